@@ -1,0 +1,3 @@
+from fairpromote.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""From papers and citations to careers."""

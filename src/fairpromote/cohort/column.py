@@ -1,0 +1,80 @@
+"""One raw column, read as categories or as numbers."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.cohort.labels import NOT_AVAILABLE, Labels, key, spelling
+from fairpromote.cohort.numbers import Ambiguity, parse_dates, parse_numbers
+from fairpromote.policy.data import Reading
+
+
+class Column:
+    """Each reading is made once, from the distinct values, so that its cost barely grows with the rows."""
+
+    def __init__(self, cells: pd.Series, reading: Reading, point_may_group: bool) -> None:
+        self.cells = cells
+        self._reading = reading
+        self._point_may_group = point_may_group
+        self._blank = {"", *map(key, reading.blank or ())}
+
+    @cached_property
+    def distinct(self) -> tuple[Ints, pd.Series]:
+        """Codes (-1 for a null) into the distinct cells as text."""
+        cells = self.cells
+        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biu" and len(cells):
+            numbers = cells.to_numpy()
+            if numbers.min() == 0 and numbers.max() == 1:  # most decision and outcome columns
+                return numbers.astype(np.int8), pd.Series(np.arange(2).astype(cells.dtype), dtype="str")
+        try:
+            codes, values = pd.factorize(cells)
+        except (TypeError, pa.ArrowException):  # lists or mappings in cells
+            codes, values = pd.factorize(cells.map(str))
+        texts = pd.Series(values).astype("str")
+        if pd.api.types.is_float_dtype(values.dtype):
+            texts = texts.fillna("").replace("nan", "")
+        return codes, texts
+
+    @cached_property
+    def labels(self) -> Labels:
+        codes, texts = self.distinct
+        spelt = Labels(codes, tuple(map(spelling, texts.tolist())))
+        return spelt.merge(lambda name: "" if (folded := name.casefold()) in self._blank else folded)
+
+    @cached_property
+    def _holds_nothing(self) -> Bools:
+        """For each distinct cell, whether it stands for a missing number."""
+        folded = self.distinct[1].str.strip().str.lower()
+        return folded.isin(self._blank | NOT_AVAILABLE).to_numpy(bool)
+
+    @cached_property
+    def numbers(self) -> Floats | Ambiguity:
+        """NaN for a blank, and infinity for a cell that is not a finite number."""
+        if not self._reading.blank:
+            if pd.api.types.is_numeric_dtype(self.cells.dtype):
+                return self.cells.to_numpy(float, na_value=np.nan)
+            if not self._point_may_group and self._reading.decimal != ",":
+                try:
+                    return pa.array(self.cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
+                except (pa.ArrowException, TypeError, OverflowError):
+                    pass  # not a clean column
+        decimal = "." if pd.api.types.is_numeric_dtype(self.cells.dtype) else self._reading.decimal
+        return self._spread(parse_numbers(self.distinct[1], decimal, self._point_may_group))
+
+    @cached_property
+    def dates(self) -> Floats | Ambiguity:
+        """As `numbers`, in days since 1970."""
+        return self._spread(parse_dates(self.distinct[1].str.strip(), self._reading.day_first))
+
+    def _spread(self, values: Floats | Ambiguity) -> Floats | Ambiguity:
+        if isinstance(values, Ambiguity):
+            return values
+        values = np.where(self._holds_nothing, np.nan, np.where(np.isnan(values), np.inf, values))
+        return np.append(values, np.nan)[self.distinct[0]]
+
+    def is_blank(self, rows: Ints) -> Bools:
+        cells = self.cells.iloc[rows]
+        return (cells.isna() | (cells.map(str).astype("str").str.strip() == "")).to_numpy(bool)

@@ -1,0 +1,67 @@
+"""Excel workbooks."""
+
+import zipfile
+from collections.abc import Collection
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
+
+from fairpromote.cohort.sheet import HEADER_WITHIN, Sheet, find_header, header_score
+from fairpromote.errors import DataError, listing, suggest
+from fairpromote.policy.base import fold
+
+MAX_UNPACKED_BYTES = 1_000_000_000
+
+
+def read_workbook(path: Path, expected: Collection[str], wanted: str | None) -> Sheet:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        if unpacked > MAX_UNPACKED_BYTES:
+            raise DataError(
+                f"{path}: it unpacks to {unpacked:,} bytes, and the limit is {MAX_UNPACKED_BYTES:,}. "
+                "Save the sheet as CSV."
+            )
+        with CalamineWorkbook.from_path(path) as book:
+            names = [name for name in book.sheet_names if wanted is None or fold(name) == fold(wanted)]
+            if not names:
+                raise DataError(f"{path}: no sheet {wanted!r}. {suggest(wanted, book.sheet_names)}")
+            sheets = {name: book.get_sheet_by_name(name) for name in names}
+    except (zipfile.BadZipFile, CalamineError) as error:
+        raise DataError(f"{path}: not a readable workbook: {error}. Save it again as .xlsx.") from None
+
+    tops = {name: _as_text(sheet.to_python(nrows=HEADER_WITHIN + 5)) for name, sheet in sheets.items()}
+    name = _choose_sheet(path, {name: top for name, top in tops.items() if top}, expected)
+    at = find_header(tops[name], expected)
+    rows = sheets[name].to_python()[at + 1 :]
+    first_row = (sheets[name].start or (0, 0))[0] + at + 2
+
+    @cache
+    def column(position: int) -> pd.Series:
+        cells = [row[position] for row in rows]
+        if all(type(cell) is float or cell == "" for cell in cells):
+            return pd.Series([None if cell == "" else cell for cell in cells], dtype=float)
+        return pd.Series(_as_text([cells])[0], dtype="str")
+
+    return Sheet(
+        f"{path} [{name}]", tops[name][at], len(rows), column, lambda row: f"row {first_row + row}", path
+    )
+
+
+def _as_text(rows: list[list[Any]]) -> list[list[str]]:
+    return [[f"{cell:.15g}" if type(cell) is float else str(cell) for cell in row] for row in rows]
+
+
+def _choose_sheet(path: Path, tops: dict[str, list[list[str]]], expected: Collection[str]) -> str:
+    if not tops:
+        raise DataError(f"{path}: the sheet is empty.")
+    scores = {name: header_score(top, find_header(top, expected), expected)[:2] for name, top in tops.items()}
+    best = [name for name, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        raise DataError(
+            f"{path}: the sheets {listing(best)} could each be the table. Name one in `data.sheet`."
+        )
+    return best[0]

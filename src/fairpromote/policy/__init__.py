@@ -1,0 +1,1 @@
+"""The policy: its models, and reading one from YAML."""

@@ -1,0 +1,115 @@
+"""The policy as a whole."""
+
+import re
+from itertools import combinations
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, StringConstraints
+
+from fairpromote.policy.base import ColumnName, Confidence, Options, as_list, fold
+from fairpromote.policy.checks import Check, CheckKind, DecideOn, Waiver
+from fairpromote.policy.data import Data, ExcludeBelow, OutcomeRule, Protected
+from fairpromote.policy.systems import AlternativeOrMitigation, Choice, Selection, Validation
+
+CROSS = " × "
+
+
+def _blank_as_defaults(value: Any) -> Any:
+    return {} if value is None else value
+
+
+class Policy(Options):
+    """What to read, which system to judge, and what it must meet."""
+
+    version: Literal[1] = 1
+    name: str = "Promotion policy"
+    data: Data = Field(default_factory=lambda: Data())
+    outcome: OutcomeRule | None = None
+    protected: dict[
+        ColumnName,
+        Annotated[Protected, BeforeValidator(_blank_as_defaults, json_schema_input_type=Protected | None)],
+    ] = Field(min_length=1, max_length=30)
+    intersections: list[Annotated[list[ColumnName], Field(min_length=2)]] = []
+    intersect_pairs: bool = Field(False, description="Also intersect every pair of protected attributes.")
+    pools: Annotated[list[ColumnName], BeforeValidator(as_list, json_schema_input_type=str | list[str])] = []
+    predictor: Choice
+    selection: Selection | None = None
+    mitigation: Choice | None = None
+    alternatives: list[AlternativeOrMitigation] = Field([], max_length=100)
+    validation: Validation = Field(default_factory=lambda: Validation(folds=5))
+    seed: int = Field(0, ge=0, lt=2**31)
+    checks: list[Check] = Field(min_length=1, max_length=500)
+    decide_on: DecideOn = "estimate"
+    confidence: Confidence = 0.95
+    per_pool: bool = Field(False, description="Gate each pool as well as the pools combined.")
+    exclude_below: ExcludeBelow | None = None
+    group_aware_basis: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = Field(
+        None, description="The organisation's ground for reading a person's group when deciding."
+    )
+    waivers: list[Waiver] = []
+    suppress_below: Annotated[int, Field(ge=2)] | None = Field(
+        None, description="Hide cells of fewer people than this in reports."
+    )
+    disclosure: Literal["nyc-ll144"] | None = Field(None, description="Add that law's summary tables.")
+
+    @property
+    def attributes(self) -> dict[str, tuple[str, ...]]:
+        """Every attribute and intersection by name, with the protected attributes that make it."""
+        stated = {fold(name): name for name in self.protected}
+        crossed = [tuple(stated.get(fold(part), part) for part in parts) for parts in self.intersections]
+        if self.intersect_pairs:
+            crossed += combinations(self.protected, 2)
+        distinct: dict[frozenset[str], tuple[str, ...]] = {}
+        for parts in [*((name,) for name in self.protected), *crossed]:
+            distinct.setdefault(frozenset(parts), parts)
+        return {CROSS.join(parts): parts for parts in distinct.values()}
+
+    @property
+    def protected_columns(self) -> list[str]:
+        return [protected.column or name for name, protected in self.protected.items()]
+
+    def find_attribute(self, name: str) -> str | None:
+        """The attribute that `name` means; `a x b` may be typed for `a × b`."""
+        meanings = ({fold(name)}, set(re.split(r" ?× ?| [x*] ", fold(name))))
+        matches = (key for key, parts in self.attributes.items() if set(map(fold, parts)) in meanings)
+        return next(matches, None)
+
+    def attributes_of(self, check: Check) -> list[str]:
+        """The attributes on which `check` compares groups."""
+        if not check.compares_groups:
+            return []
+        named = {self.find_attribute(name) for name in check.attributes or ()}
+        return [name for name in self.attributes if not check.attributes or name in named]
+
+    def is_against_best(self, check: Check, attribute: str) -> bool:
+        parts = self.attributes[attribute]
+        return check.against == "best" or any(self.protected[part].reference is None for part in parts)
+
+    def exclusion(self, check: Check, attribute: str) -> ExcludeBelow | None:
+        own = self.protected[attribute].exclude_below if attribute in self.protected else None
+        return check.exclude_below or own or self.exclude_below
+
+    def gates_each_pool(self, check: Check) -> bool:
+        return bool(self.pools) and (self.per_pool if check.per_pool is None else check.per_pool)
+
+    def checks_waived_by(self, waiver: Waiver) -> list[tuple[int, CheckKind]]:
+        """The position and kind of each check that the waiver could mean."""
+        return [
+            (at, kind)
+            for at, check in enumerate(self.checks)
+            if check.metric == waiver.metric and waiver.check in (None, at)
+            if self.find_attribute(waiver.attribute) in self.attributes_of(check)
+            for kind in check.kinds
+            if kind != "overall" and waiver.kind in (None, kind)
+        ]
+
+    def effective(self, check: Check) -> Check:
+        """The check with the policy-wide settings that it leaves unsaid filled in."""
+        return check.model_copy(
+            update={
+                "attributes": self.attributes_of(check),
+                "decide_on": check.decide_on or self.decide_on,
+                "per_pool": self.gates_each_pool(check),
+                "exclude_below": check.exclude_below or self.exclude_below,
+            }
+        )

@@ -1,0 +1,74 @@
+"""From a policy's document to its model, keeping the valid sections when others are not."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from fairpromote.errors import suggest
+from fairpromote.policy.base import fold
+from fairpromote.policy.model import Policy
+from fairpromote.policy.source import PolicySource
+
+_CHECKED_BY_ITEM = ("checks", "alternatives")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A policy of which some sections may be invalid. An invalid check or alternative stands as None."""
+
+    policy: Policy
+    invalid: frozenset[str] = frozenset()
+
+    def has(self, *sections: str) -> bool:
+        return self.invalid.isdisjoint(sections)
+
+
+def parse(source: PolicySource) -> Draft:
+    """Validate the document. Faults go to `source`, and what is left lets later rules add theirs."""
+    try:
+        draft = Draft(Policy.model_validate(source.document, context=source.context("data", "path")))
+    except ValidationError as error:
+        source.add_errors((), error, Policy)
+        draft = _salvage(source.document, error)
+    if draft.has("protected", "intersections") and not _names_are_known(draft.policy, source):
+        return Draft(draft.policy, draft.invalid | {"intersections"})
+    return draft
+
+
+def _salvage(document: dict[str, Any], error: ValidationError) -> Draft:
+    locations = [detail["loc"] for detail in error.errors()]
+    invalid = {str(location[0]) for location in locations if location}
+    sections: dict[str, Any] = {"predictor": None, "protected": {}, "checks": []}
+    for name, field in Policy.model_fields.items():
+        if name not in document:
+            # A section that was probably misspelt must not also be reported as absent.
+            if any(repr(name) in suggest(key, Policy.model_fields)[:40] for key in invalid):
+                invalid.add(name)
+            continue
+        annotation: Any = Annotated[field.annotation, field]
+        if name not in invalid:
+            sections[name] = TypeAdapter(annotation).validate_python(document[name])
+        elif name in _CHECKED_BY_ITEM and isinstance(document[name], list):
+            adapter = TypeAdapter(annotation)
+            bad = {location[1] for location in locations if location[0] == name and len(location) > 1}
+            sections[name] = [
+                None if at in bad or not bad else adapter.validate_python([item])[0]
+                for at, item in enumerate(document[name])
+            ]
+    return Draft(Policy.model_construct(**sections), frozenset(invalid))
+
+
+def _names_are_known(policy: Policy, source: PolicySource) -> bool:
+    found = len(source.problems)
+    stated = {fold(name) for name in policy.protected}
+    if len(stated) < len(policy.protected):
+        source.add(("protected",), "an attribute is named twice.")
+    for at, parts in enumerate(policy.intersections):
+        if len(set(map(fold, parts))) < len(parts):
+            source.add(("intersections", at), "names an attribute twice.")
+        for part in parts:
+            if fold(part) not in stated:
+                message = f"{part!r} is not under `protected`. {suggest(part, policy.protected)}"
+                source.add(("intersections", at), message)
+    return len(source.problems) == found
