@@ -1,0 +1,1 @@
+"""Counts, metrics, intervals and findings. Nothing here reads or writes a file."""
