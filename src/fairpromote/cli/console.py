@@ -1,0 +1,31 @@
+"""Errors and progress, on stderr."""
+
+import sys
+import time
+
+from fairpromote.errors import printable
+
+QUIET_SECONDS = 2
+
+
+def print_error(error: Exception) -> None:
+    for line in str(error).split("\n"):
+        print(f"error: {printable(line)}", file=sys.stderr)
+
+
+def print_note(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+class ProgressLines:
+    """Says nothing during a short run; in a long one, a line every few seconds at most."""
+
+    def __init__(self) -> None:
+        self._start = self._last = time.monotonic()
+
+    def __call__(self, task: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if now - self._last >= QUIET_SECONDS:
+            self._last = now
+            step = f" ({min(done + 1, total)} of {total})" if total > 1 else ""
+            print_note(f"[{now - self._start:4.0f} s] {task}{step}")

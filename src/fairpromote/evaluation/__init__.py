@@ -1,0 +1,1 @@
+"""One run, from a policy to its results."""

@@ -1,0 +1,23 @@
+"""The choices of one run that are no part of its policy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+Progress = Callable[[str, int, int], None]
+"""Called with what is being done, the steps finished, and the steps in all."""
+
+
+def _silent(task: str, done: int, total: int) -> None:
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    explain: bool = False
+    all_mitigations: bool = False
+    baseline: Path | None = None
+    """An earlier JSON report to compare with."""
+    jobs: int | None = None
+    dask: str | None = None
+    progress: Progress = _silent

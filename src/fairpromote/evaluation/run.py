@@ -1,0 +1,175 @@
+"""One run: from a plan and a table to results."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from fairpromote.audit.auditor import Audit
+from fairpromote.audit.observed import Observed
+from fairpromote.cohort.building import build_cohort
+from fairpromote.cohort.model import Cohort
+from fairpromote.cohort.reading import TableLike, read_table
+from fairpromote.errors import InputError, PluginError
+from fairpromote.evaluation import rules
+from fairpromote.evaluation.adoption import adopt
+from fairpromote.evaluation.decisions import Decisions, decide_held_out
+from fairpromote.evaluation.explain import explain
+from fairpromote.evaluation.fitting import Scorer
+from fairpromote.evaluation.options import RunOptions
+from fairpromote.evaluation.plan import Plan, System
+from fairpromote.evaluation.provenance import Provenance
+from fairpromote.evaluation.results import Results, SystemResult
+from fairpromote.evaluation.study import prepare_study
+from fairpromote.files import sha256_of
+from fairpromote.host import Evidence, FittingMitigation, Mitigation, Predictor, Section
+from fairpromote.host.plugin import blame
+from fairpromote.policy.checks import Bounds, Check
+
+
+def load_cohort(plan: Plan, data: TableLike | None) -> Cohort:
+    source = plan.policy.data.path if data is None else data
+    if source is None:
+        raise InputError("There is no data: give the policy a `data.path`, or pass --data.")
+    return build_cohort(read_table(source, plan.policy.data, plan.source.words()), plan.policy)
+
+
+def run(plan: Plan, data: TableLike | None, options: RunOptions) -> Results:
+    cohort = load_cohort(plan, data)
+    gated = plan.systems[0]
+    if rules.lacks_basis(gated.predictor, gated.mitigation, cohort.table.columns):
+        raise InputError(f"{gated.label}: {rules.NEEDS_BASIS}")
+    runner = Runner(plan, cohort, options)
+    systems = [runner.judge(system) for system in plan.systems]
+    scorer = runner.scorer(gated.predictor, None)
+    files = {path: sha256_of(path) for path in plan.input_files if path.is_file()}
+    results = Results(
+        policy=plan.policy,
+        check_places=[plan.source.place("checks", at) for at in range(len(plan.policy.checks))],
+        account=scorer.study.cohort.account,
+        systems=systems,
+        outcome=_audit_outcome(systems[0].audit),
+        provenance=Provenance(plan.policy, plan.source.path, files, cohort.table.sheet),
+        notes=list(cohort.table.sheet.notes),
+        sections=runner.sections(gated, systems[0]),
+    )
+    if options.explain:
+        results.sections += explain(scorer.study, systems[0].audit, options.progress)
+    adopt(results, options.baseline)
+    return results
+
+
+@dataclass
+class Runner:
+    """Judges systems on one cohort, fitting each model only once."""
+
+    plan: Plan
+    cohort: Cohort
+    options: RunOptions
+    _scorers: dict[tuple[Predictor, Mitigation | None], Scorer] = field(default_factory=dict)
+
+    def scorer(self, predictor: Predictor, mitigation: Mitigation | None) -> Scorer:
+        fitting = mitigation if isinstance(mitigation, FittingMitigation) else None
+        if (predictor, fitting) not in self._scorers:
+            study = (
+                self.scorer(predictor, None).study
+                if fitting
+                else prepare_study(self.plan.policy, self.cohort, predictor)
+            )
+            self._scorers[predictor, fitting] = Scorer(study, predictor, fitting, self.options)
+        return self._scorers[predictor, fitting]
+
+    def judge(self, system: System) -> SystemResult:
+        scorer = self.scorer(system.predictor, system.mitigation)
+        judged, scores = scorer.study.judged, scorer.judged.scores
+        decisions = decide_held_out(system, scorer)
+        repeats = judged.person is not None and np.bincount(judged.person).max() > 1
+        observed = Observed(
+            decisions.filled.selected,
+            scores.score,
+            judged.outcome,
+            scores.prediction,
+            scores.rank,
+            judged.person if repeats else None,
+        )
+        fitted: list[Any] = (
+            [model.model for model in scorer.judged.models] if scorer.mitigation else decisions.rules
+        )
+        by_construction = any(getattr(part, "by_construction", False) for part in fitted)
+        audit = Audit(
+            self.plan.policy, observed, judged.attributes, judged.pools, self.plan.metrics, by_construction
+        )
+        if system.role == "gated":
+            audit.require_metrics()
+        notes = [note for part in fitted for note in getattr(part, "notes", ())]
+        return SystemResult(
+            label=system.label,
+            role=system.role,
+            predictor=system.predictor.name,
+            mitigation=system.mitigation.name if system.mitigation else None,
+            group_aware=system.is_group_aware(self.cohort.table.columns),
+            randomised=bool(system.mitigation and system.mitigation.randomised),
+            audit=audit,
+            rows=judged.table.rows,
+            feasible=all(getattr(part, "feasible", True) for part in fitted),
+            tied_seats=decisions.filled.tied_seats,
+            notes=list(dict.fromkeys([*notes, *_selection_notes(system, observed, decisions)])),
+            details=[dict(part.details) for part in fitted if getattr(part, "details", None)],
+        )
+
+    def sections(self, system: System, result: SystemResult) -> list[Section]:
+        """What the predictor has to add to the report."""
+        if type(system.predictor).sections is Predictor.sections:
+            return []
+        plain, own = self.scorer(system.predictor, None), self.scorer(system.predictor, system.mitigation)
+        study = own.study
+        scores = replace(own.judged.scores, extra=own.judged.scores.extra or plain.judged.scores.extra)
+        evidence = Evidence(
+            study.judged,
+            study.of_judged(study.features),
+            study.of_judged(study.targets),
+            scores,
+            result.audit.observed.selected,
+            [model.model for model in plain.judged.models],
+        )
+        self.options.progress("Writing the report's sections", 0, 1)
+        with blame(system.predictor):
+            sections = list(system.predictor.sections(evidence))
+        if not all(isinstance(section, Section) for section in sections):
+            raise PluginError(f"The {system.predictor} returned a section that is not a Section.")
+        return sections
+
+
+def _selection_notes(system: System, observed: Observed, decisions: Decisions) -> list[str]:
+    notes, filled, selection = [], decisions.filled, system.selection
+    if filled.tied_seats and selection:
+        fate = {
+            "lottery": "a seeded lottery decided",
+            "include": "all were selected",
+            "exclude": "none was selected",
+        }
+        notes.append(
+            f"{int(filled.tied.sum()):,} people tied for the last {filled.tied_seats:,} seats: {fate[selection.ties]}."
+        )
+    if (
+        selection
+        and selection.cutoff is not None
+        and observed.score is not None
+        and np.ptp(filled.selected.view(np.int8)) == 0
+    ):
+        notes.append(
+            f"Scores run from {observed.score.min():g} to {observed.score.max():g}, and the cutoff is {selection.cutoff:g}."
+        )
+    return notes
+
+
+def _audit_outcome(gated: Audit) -> Audit | None:
+    observed = gated.observed
+    if observed.outcome is None:
+        return None
+    against = next(check.against for check in gated.policy.checks if check.compares_groups)
+    rates = Check(metric="selection_rate", ratio=Bounds(min=0), against=against)
+    policy = gated.policy.model_copy(update={"checks": [rates], "per_pool": False})
+    return Audit(
+        policy, Observed(observed.outcome.positive, person=observed.person), gated.attributes, gated.pools
+    )

@@ -1,0 +1,184 @@
+"""A cohort as one predictor sees it: its features, and who is held out from which fit."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairpromote.cohort.arrays import Bools, Ints
+from fairpromote.cohort.groups import joint_groups
+from fairpromote.cohort.model import Cohort
+from fairpromote.errors import DataError, InputError, PluginError
+from fairpromote.evaluation import rules
+from fairpromote.host import People, Predictor, Preparation, Training
+from fairpromote.host.folds import stratified_folds, stratified_order
+from fairpromote.host.plugin import blame
+from fairpromote.host.seats import Lottery
+from fairpromote.policy.model import Policy
+
+INNER_FOLDS = 3
+Fold = tuple[Ints, Ints]
+"""Positions to learn from, and positions to score."""
+
+
+@dataclass(frozen=True)
+class Study:
+    policy: Policy
+    cohort: Cohort
+    features: pd.DataFrame
+    targets: pd.DataFrame | None = None
+    barred: Bools | None = None
+    history: Bools | None = None
+    """The entries that the predictor added to learn from."""
+
+    @cached_property
+    def held_out(self) -> Bools | None:
+        """Who is judged, if one split sets them apart. Under folds everybody is, in turn."""
+        validation = self.policy.validation
+        if self.history is not None:
+            return ~self.history
+        if validation.time and validation.test_from is not None:
+            times, start = self.cohort.table.comparable_with(validation.time, validation.test_from)
+            if np.isnan(times).any():
+                self.cohort.table.refuse(validation.time, np.isnan(times), "has no value to split on.")
+            held = times >= start
+        elif validation.holdout:
+            place, _ = stratified_order(*self._strata(self.order), self.policy.seed)
+            held = np.empty(len(place), dtype=bool)
+            # Evenly spaced along the line, so that each stratum gives its share.
+            held[self.order] = np.floor((place + 1) * validation.holdout + 0.5) > np.floor(
+                place * validation.holdout + 0.5
+            )
+        else:
+            return None
+        if held.all() or not held.any():
+            raise DataError(f"`validation` leaves nobody to {'learn from' if held.any() else 'judge'}.")
+        return held
+
+    def of_judged(self, values: Any) -> Any:
+        """The judged people's part of a per-person record, or of an array."""
+        if self.held_out is None or values is None:
+            return values
+        part = values.take(np.flatnonzero(self.held_out))
+        return part.reset_index(drop=True) if isinstance(part, pd.DataFrame) else part
+
+    @cached_property
+    def judged(self) -> Cohort:
+        return self.of_judged(self.cohort)
+
+    @cached_property
+    def lottery(self) -> Lottery:
+        cohort = self.cohort
+        keys: dict[str, Any] = {"person": cohort.person, "pool": cohort.pools.codes if cohort.pools else None}
+        keys |= {f"group {name}": attribute.groups.codes for name, attribute in cohort.attributes.items()}
+        if cohort.outcome:
+            keys |= {
+                name: getattr(cohort.outcome, name) for name in ("positive", "value", "baseline", "level")
+            }
+        return Lottery(
+            {name: values for name, values in keys.items() if values is not None}, self.policy.seed
+        )
+
+    @cached_property
+    def order(self) -> Ints:
+        """Everybody in an order set by what is known of them, so that shuffling the file changes nothing."""
+        content = np.zeros(len(self.cohort), dtype=np.uint64)
+        for _, values in self.features.items():
+            comparable = (
+                values.astype(float) + 0.0
+                if values.dtype.kind in "biuf"
+                else values.astype("str").str.lower()
+            )
+            content = (
+                content * np.uint64(1_000_003)
+                + pd.util.hash_pandas_object(comparable, index=False).to_numpy()
+            )
+        keys = list(self.lottery.keys.values())
+        first = keys[:1] if self.cohort.person is not None else []
+        return np.lexsort([*reversed(keys), content, *first])
+
+    def _strata(self, rows: Ints) -> tuple[Ints, Ints | None]:
+        outcome, groups = self.cohort.outcome, joint_groups(self.cohort.attributes)
+        level: Any = 0 if outcome is None else outcome.positive if outcome.level is None else outcome.level
+        strata = level * np.int64(len(groups.names) + 1) + groups.codes + 1
+        return strata[rows], None if self.cohort.person is None else self.cohort.person[rows]
+
+    def _split(self, rows: Ints, folds: int) -> list[Fold]:
+        splits = stratified_folds(*self._strata(rows), folds, self.policy.seed)
+        if len(splits) < 2:
+            raise DataError("There must be at least two people, so that one can be held out.")
+        return [(rows[train], rows[test]) for train, test in splits]
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        """The fits that score the people judged."""
+        if self.held_out is None:
+            return self._split(self.order, self.policy.validation.folds or 0)
+        held = self.held_out[self.order]
+        return [(self.order[~held], self.order[held])]
+
+    @cached_property
+    def inner_folds(self) -> list[Fold]:
+        """Under one split, the fits that give the training side held-out scores of its own."""
+        return self._split(self.folds[0][0], INNER_FOLDS)
+
+    @cached_property
+    def people(self) -> People:
+        cohort = self.cohort
+        baseline = cohort.outcome.baseline if cohort.outcome else None
+        return People(
+            features=self.features, pools=cohort.pools, baseline=baseline, attributes=cohort.attributes
+        )
+
+    def training(self, rows: Ints) -> Training:
+        known = {"outcome": self.cohort.outcome, "person": self.cohort.person, "targets": self.targets}
+        return Training(**vars(self.people), **known).take(rows)  # type: ignore[arg-type]
+
+
+def prepare_study(policy: Policy, cohort: Cohort, predictor: Predictor, deciding: bool = False) -> Study:
+    if leak := rules.outcome_leak(predictor, cohort.table.columns):
+        raise InputError(leak)
+    with blame(predictor):
+        prepared = (predictor.prepare_to_decide if deciding else predictor.prepare)(cohort) or Preparation()
+    people = len(cohort)
+    history = np.arange(0) if prepared.history is None else prepared.history
+    parts = (
+        prepared.features,
+        prepared.targets,
+        prepared.barred,
+        getattr(prepared.outcome, "positive", None),
+    )
+    if any(part is not None and len(part) != people + len(history) for part in parts):
+        raise PluginError(f"The {predictor} prepared something of the wrong length.")
+
+    kept, remaining = np.arange(people), cohort
+    for reason, left_out in prepared.left_out.items():
+        if left_out.any():
+            remaining, kept = remaining.without(left_out[kept], reason), kept[~left_out[kept]]
+    if len(history):
+        rows = np.concatenate([kept, history])
+        numbered = replace(cohort, person=np.arange(people)) if cohort.person is None else cohort
+        remaining = replace(numbered.take(rows), account=remaining.account)
+    entries = np.concatenate([kept, people + np.arange(len(history))]) if remaining is not cohort else None
+
+    def own(part: Any) -> Any:
+        if part is None or entries is None:
+            return part
+        return (
+            part.take(entries).reset_index(drop=True)
+            if isinstance(part, pd.DataFrame)
+            else part.take(entries)
+        )
+
+    features = own(prepared.features)
+    if features is None:
+        names = rules.features_of(predictor, cohort.table.columns)
+        features = pd.DataFrame(
+            {name: remaining.table.feature(name) for name in names}, index=range(len(remaining))
+        )
+    if prepared.outcome:
+        remaining = replace(remaining, outcome=own(prepared.outcome))
+    is_history = None if prepared.history is None else np.arange(len(remaining)) >= len(kept)
+    return Study(policy, remaining, features, own(prepared.targets), own(prepared.barred), is_history)

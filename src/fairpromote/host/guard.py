@@ -1,0 +1,89 @@
+"""Holds plugins to their contracts: what they may see, and what they must return."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fairpromote.errors import PluginError
+from fairpromote.host.mitigation import Adjustment
+from fairpromote.host.plugin import blame
+from fairpromote.host.predictor import People, Predictor, Scores, Training
+
+
+@dataclass(frozen=True)
+class GuardedModel:
+    model: Any
+    culprit: str
+    sees_groups: bool = False
+
+    def predict(self, people: People) -> Scores:
+        # Built anew, so that a `Training` passed in cannot carry its outcome along.
+        shown = People(
+            features=people.features.copy(deep=False),
+            pools=people.pools,
+            baseline=people.baseline,
+            attributes=people.attributes if self.sees_groups else {},
+        )
+        with blame(self.culprit):
+            return _checked_scores(self.model.predict(shown), len(people), self.culprit)
+
+
+class GuardedPredictor(Predictor):
+    """What the host and mitigations call in place of a plugin's predictor."""
+
+    def __init__(self, inner: Predictor) -> None:
+        super().__init__(inner.options, inner.setting)
+        self.inner = inner
+
+    def __str__(self) -> str:
+        return str(self.inner)
+
+    def fit(self, training: Training) -> GuardedModel:
+        shown = replace(training, features=training.features.copy(deep=False), attributes={})
+        with blame(self):
+            return GuardedModel(self.inner.fit(shown), str(self))
+
+
+def _checked_scores(returned: Any, people: int, culprit: str) -> Scores:
+    scores = returned if isinstance(returned, Scores) else Scores(returned)
+    if scores.score is None and scores.selected is None:
+        raise PluginError(f"The {culprit} returned neither scores nor decisions.")
+    for name, values in scores.extra.items():
+        if len(values) != people:
+            raise PluginError(f"The {culprit} returned {len(values):,} of {name!r} for {people:,} people.")
+    return Scores(
+        checked_array(scores.score, float, "scores", people, culprit),
+        checked_array(scores.prediction, float, "predictions", people, culprit),
+        checked_array(scores.rank, np.int64, "ranks", people, culprit),
+        checked_array(scores.selected, bool, "decisions", people, culprit),
+        {name: np.asarray(values) for name, values in scores.extra.items()},
+    )
+
+
+def checked_adjustment(returned: Any, people: int, culprit: str) -> Adjustment:
+    if not isinstance(returned, Adjustment) or (returned.cutoff is None) == (returned.selected is None):
+        raise PluginError(f"The {culprit} must return an Adjustment with either `cutoff` or `selected`.")
+    return Adjustment(
+        checked_array(returned.cutoff, float, "cutoffs", people, culprit, finite=False),
+        checked_array(returned.selected, bool, "decisions", people, culprit),
+    )
+
+
+def checked_array(values: Any, dtype: type, what: str, people: int, culprit: str, finite: bool = True) -> Any:
+    if values is None:
+        return None
+    array = np.asarray(values)
+    if array.shape != (people,):
+        raise PluginError(f"The {culprit} returned {what} of shape {array.shape} for {people:,} people.")
+    if array.dtype.kind not in "biuf":
+        raise PluginError(f"The {culprit} returned {what} that are not numbers.")
+    if finite and array.dtype.kind == "f" and not np.isfinite(array).all():
+        count = np.count_nonzero(~np.isfinite(array))
+        raise PluginError(f"The {culprit} returned NaN or infinite {what} for {count:,} people.")
+    converted: Any = array.astype(dtype, copy=False)
+    if dtype is not float and converted is not array and (converted != array).any():
+        raise PluginError(
+            f"The {culprit} returned {what} that are not {'true or false' if dtype is bool else 'whole'}."
+        )
+    return converted

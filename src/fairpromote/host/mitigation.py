@@ -1,0 +1,97 @@
+"""The contracts of mitigations."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, ClassVar
+
+from fairpromote.cohort.arrays import Bools, Floats, Ints, PerPerson
+from fairpromote.cohort.groups import Attribute, joint_groups
+from fairpromote.cohort.labels import Labels
+from fairpromote.cohort.outcome import Outcome
+from fairpromote.host.plugin import Plugin
+from fairpromote.host.predictor import Model, Predictor, Training
+from fairpromote.host.seats import Lottery
+
+
+class Mitigation(Plugin):
+    """Subclass `FittingMitigation` or `DecisionMitigation`."""
+
+    kind = "mitigation"
+    group_aware: ClassVar[bool]
+    """Whether it reads a person's group when deciding about them. If not, it is never shown it then."""
+    randomised: ClassVar[bool] = False
+    """Whether two equal candidates can get different answers."""
+    reads_outcome: ClassVar[bool] = True
+
+
+class FittingMitigation(Mitigation):
+    """Acts before or during fitting, in each fold."""
+
+    refits: ClassVar[bool] = True
+    """Whether it needs a predictor that learns."""
+
+    def fit(self, predictor: Predictor, training: Training) -> Model:
+        """Fit `predictor` on changed data, or many times. `training.attributes` holds the groups."""
+        raise NotImplementedError("a mitigation needs a `fit` method")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Round(PerPerson):
+    """Some people with held-out scores, and what the selection rule alone made of them."""
+
+    score: Floats
+    """Minus infinity for somebody who cannot be selected."""
+    selected: Bools
+    """Under seats or a share, the number selected in each pool is the number to fill."""
+    cutoff: Floats
+    """The unmitigated cutoff that each person faced."""
+    attributes: dict[str, Attribute]
+    pools: Labels | None
+    lottery: Lottery
+    outcome: Outcome | None = None
+    person: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    @cached_property
+    def groups(self) -> Labels:
+        """Each person's combination of groups. Match these between rounds by name, not by code."""
+        return joint_groups(self.attributes)
+
+
+@dataclass(frozen=True)
+class Adjustment(PerPerson):
+    """Either each person's cutoff or the decisions themselves."""
+
+    cutoff: Floats | None = None
+    """NaN keeps the unmitigated one. Under seats or a share, those furthest above theirs are taken."""
+    selected: Bools | None = None
+
+
+class Rule:
+    """What a `DecisionMitigation` fitted. A `FittingMitigation`'s model may have these attributes too."""
+
+    notes: Sequence[str] = ()
+    details: Mapping[str, Any] = MappingProxyType({})
+    """Plain values for the JSON report, such as the cutoffs."""
+    feasible: bool = True
+    """If not, the system cannot pass, and `notes` says why."""
+    by_construction: bool = False
+    """Whether it set the selection rates of the very people who are judged."""
+
+    def apply(self, people: Round) -> Adjustment:
+        """`people.outcome` is None; and `people.attributes` is empty unless the mitigation is group-aware."""
+        raise NotImplementedError("a rule needs an `apply` method")
+
+
+class DecisionMitigation(Mitigation):
+    """Acts after fitting, on scores. All such mitigations share one fit of the predictor."""
+
+    def fit(self, people: Round) -> Rule:
+        """With `reads_outcome`, `people` are others than those judged; without, they are those judged."""
+        raise NotImplementedError("a mitigation needs a `fit` method")

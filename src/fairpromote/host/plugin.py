@@ -1,0 +1,56 @@
+"""What predictors and mitigations have in common."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from fairpromote.audit.metrics import Metric
+from fairpromote.errors import FairpromoteError, PluginError
+from fairpromote.policy import base
+from fairpromote.policy.model import Policy
+from fairpromote.policy.systems import Selection
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a plugin may know of the run before any data is read."""
+
+    policy: Policy
+    selection: Selection | None
+    """This system's rule, which for an alternative may differ from the policy's."""
+    metrics: Mapping[str, Metric]
+
+    @property
+    def seed(self) -> int:
+        return self.policy.seed
+
+
+class Plugin:
+    name: ClassVar[str]
+    """The name by which a policy asks for it."""
+    Options: ClassVar[type[base.Options]] = base.Options
+    """The model of the keys that may stand beside `name`."""
+    kind: ClassVar[str]
+
+    def __init__(self, options: Any, setting: Setting) -> None:
+        self.options = options
+        self.setting = setting
+
+    def problems(self) -> Iterable[str]:
+        """Reasons why this plugin cannot work under this policy. They are reported as policy errors."""
+        return ()
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name!r}"
+
+
+@contextmanager
+def blame(culprit: object) -> Iterator[None]:
+    """Name the plugin in whatever it raises. Its `sys.exit(0)` must not become the gate's pass."""
+    try:
+        yield
+    except (FairpromoteError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"The {culprit} crashed: {type(error).__name__}: {error}") from error

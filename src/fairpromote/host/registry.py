@@ -1,0 +1,157 @@
+"""Finds plugins, and keeps a broken one from stopping the others."""
+
+import hashlib
+import importlib.util
+import os
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any, Literal
+
+import pluggy
+
+from fairpromote.audit.metrics import METRICS, CountMetric, Mean, Metric, Statistic
+from fairpromote.errors import InputError, suggest
+from fairpromote.host import hooks
+from fairpromote.host.mitigation import DecisionMitigation, FittingMitigation
+from fairpromote.host.plugin import Plugin
+from fairpromote.host.predictor import Predictor
+from fairpromote.policy.base import Options
+
+Kind = Literal["predictor", "mitigation", "metric"]
+KINDS: tuple[Kind, ...] = ("predictor", "mitigation", "metric")
+PluginLike = str | os.PathLike[str] | ModuleType | type[Plugin] | Metric
+_HOOKS = [f"fairpromote_{kind}s" for kind in KINDS]
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: Kind
+    name: str
+    provided: Any
+    """The class of a predictor or mitigation, or the metric itself."""
+    origin: str
+
+
+class _Manager(pluggy.PluginManager):
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> Any:
+        """A function named like a hook is one, so that a forgotten decorator is harmless."""
+        options = super().parse_hookimpl_opts(plugin, name)
+        if options is None and name.startswith("fairpromote_") and callable(getattr(plugin, name)):
+            return {}
+        return options
+
+
+@cache
+def _installed() -> list[EntryPoint]:
+    return sorted(entry_points(group="fairpromote"))
+
+
+class Registry:
+    """The installed plugins, and any given as files, modules, classes or metrics."""
+
+    def __init__(self, extra: Iterable[PluginLike] = ()) -> None:
+        self.entries = [Entry("metric", name, metric, "fairpromote") for name, metric in METRICS.items()]
+        self.broken: dict[str, str] = {}
+        """Why each plugin that could not be loaded could not."""
+        self.files: list[Path] = []
+        self._manager = _Manager("fairpromote")
+        self._manager.add_hookspecs(hooks)
+        for point in _installed():
+            self._add(point.value, point.load)
+        for plugin in extra:
+            if isinstance(plugin, str | os.PathLike):
+                self._add_file(Path(plugin))
+            else:
+                self._add_object(plugin)
+
+    def _add_file(self, path: Path) -> None:
+        if not os.path.isfile(path) or path.suffix != ".py":
+            raise InputError(f"{path}: there is no Python file here to load as a plugin.")
+        if not any(path.samefile(known) for known in self.files):
+            self.files.append(path)
+            self._add(str(path), lambda: _import_file(path))
+
+    def _add_object(self, plugin: Any) -> None:
+        if isinstance(plugin, ModuleType):
+            self._add(plugin.__name__, lambda: plugin)
+        else:
+            kind = "metric" if isinstance(plugin, Metric) else getattr(plugin, "kind", "predictor")
+            holder = SimpleNamespace(**{f"fairpromote_{kind}s": hooks.hookimpl(lambda: [plugin])})
+            self._add(
+                getattr(plugin, "__qualname__", None) or getattr(plugin, "name", repr(plugin)), lambda: holder
+            )
+
+    def _add(self, origin: str, load: Callable[[], object]) -> None:
+        # Each plugin is registered and called alone, so that its faults are its own.
+        try:
+            plugin = load()
+            self._manager.register(plugin, origin)
+            for caller in self._manager.get_hookcallers(plugin) or ():
+                if caller.name not in _HOOKS:
+                    raise TypeError(f"there is no hook {caller.name!r}. {suggest(caller.name, _HOOKS)}")
+            entries = [
+                _entry(kind, provided, origin)
+                for kind, hook in zip(KINDS, _HOOKS, strict=True)
+                for returned in getattr(self._manager.hook, hook)()
+                for provided in returned
+            ]
+            if not entries:
+                raise TypeError(f"it provides nothing. Define one of {', '.join(_HOOKS)}.")
+            known = [entry.provided for entry in self.entries]
+            self.entries += [entry for entry in entries if not any(entry.provided is k for k in known)]
+        except (Exception, SystemExit) as error:
+            self.broken[origin] = f"{type(error).__name__}: {error}"
+        finally:
+            if self._manager.has_plugin(origin):
+                self._manager.unregister(name=origin)
+
+    def of_kind(self, kind: Kind) -> dict[str, Any]:
+        """What is provided under each name. Where two share a name, the first stands here."""
+        return {e.name: e.provided for e in reversed(self.entries) if e.kind == kind}
+
+    def find(self, kind: Kind, name: str) -> Any:
+        """What `name` means, or a LookupError that says why it means nothing, or two things."""
+        found = [entry for entry in self.entries if entry.kind == kind and entry.name == name]
+        if len(found) > 1:
+            origins = " and ".join(entry.origin for entry in found)
+            raise LookupError(f"the {kind} {name!r} is provided twice, by {origins}. Rename one.")
+        if not found:
+            broken = "".join(
+                f" The plugin {origin} did not load: {why}" for origin, why in self.broken.items()
+            )
+            raise LookupError(
+                f"unknown {kind} {name[:60]!r}. {suggest(name, sorted(self.of_kind(kind)))}{broken}"
+            )
+        return found[0].provided
+
+
+def _entry(kind: Kind, provided: Any, origin: str) -> Entry:
+    if kind == "metric":
+        if not isinstance(provided, CountMetric | Mean | Statistic):
+            raise TypeError(f"{provided!r} is not a Rate, a Mean or a Statistic.")
+    else:
+        bases = (Predictor,) if kind == "predictor" else (FittingMitigation, DecisionMitigation)
+        if not (isinstance(provided, type) and issubclass(provided, bases)):
+            raise TypeError(f"{provided!r} is not a subclass of {' or '.join(b.__name__ for b in bases)}.")
+        if not issubclass(provided.Options, Options):
+            raise TypeError(f"the Options of {provided.__name__} must subclass fairpromote.Options.")
+        if kind == "mitigation" and not isinstance(getattr(provided, "group_aware", None), bool):
+            raise TypeError(f"{provided.__name__} must declare `group_aware = True` or `False`.")
+    if not isinstance(name := getattr(provided, "name", None), str):
+        raise TypeError(f"{provided!r} has no `name`.")
+    return Entry(kind, name, provided, origin)
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = f"fairpromote_plugin_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    # Compiled from source: a cached copy could be stale after an edit within the same second.
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    return module

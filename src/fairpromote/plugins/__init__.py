@@ -1,0 +1,1 @@
+"""The built-in plugins, which come in by the same hooks as anyone's."""

@@ -1,0 +1,1 @@
+"""Renderers, each reading only a run's results."""
