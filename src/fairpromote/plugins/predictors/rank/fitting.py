@@ -1,0 +1,105 @@
+"""From the options to a fitted model, and from its answers to scores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from fairpromote.cohort.arrays import Ints
+from fairpromote.cohort.labels import key
+from fairpromote.host import People, Scores, Training
+from fairpromote.plugins.predictors.rank.ladder import Placer, Placing, Ranked, pool_codes
+from fairpromote.plugins.predictors.rank.options import RankOptions
+from fairpromote.plugins.predictors.rank.ordinal import Ordinal
+from fairpromote.plugins.predictors.rank.search import OneMethod, Search
+
+MIN_POOL = 10
+"""The fewest people on whom a pool gets a model of its own."""
+
+
+@dataclass(frozen=True)
+class RankModel:
+    placer: Placer
+    levels: tuple[str, ...]
+    positive_level: int
+
+    def predict(self, people: People) -> Scores:
+        placing = self.placer.place(people)
+        score = np.clip(placing.chances[:, self.positive_level :].sum(axis=1), 0, 1)
+        extra = {f"chance_of_{name}": placing.chances[:, at] for at, name in enumerate(self.levels)}
+        return Scores(score, rank=placing.rank, extra=extra)
+
+
+class SameForAll:
+    def __init__(self, ranked: Ranked) -> None:
+        self._held, self._levels = ranked.level[:1], ranked.levels
+
+    def place(self, people: People) -> Placing:
+        return Placing.likeliest(np.ones((len(people), 1)), self._held, self._levels)
+
+
+class PoolByPool:
+    """A model for each pool that is large enough, and everybody's model for the others."""
+
+    def __init__(self, ranked: Ranked, fit: Callable[[Ranked], Placer]) -> None:
+        assert ranked.pools is not None
+        self.common = fit(ranked)
+        self.own: list[Placer] = []
+        self._pools: dict[str, int] = {}
+        for code, rows in _members(ranked.pools.codes):
+            if len(rows if ranked.person is None else np.unique(ranked.person[rows])) >= MIN_POOL:
+                self._pools[key(ranked.pools.names[code])] = len(self.own)
+                self.own.append(fit(ranked.take(rows)))
+
+    def place(self, people: People) -> Placing:
+        placing = self.common.place(people)
+        for code, rows in _members(pool_codes(people, self._pools)):
+            own = self.own[code].place(people.take(rows))
+            placing.chances[rows], placing.rank[rows] = own.chances, own.rank
+        return placing
+
+
+def _members(codes: Ints) -> list[tuple[int, Ints]]:
+    order = np.argsort(codes, kind="stable")
+    found, starts = np.unique(codes[order], return_index=True)
+    return [(code, rows) for code, rows in zip(found, np.split(order, starts)[1:], strict=True) if code >= 0]
+
+
+def fit_rank_model(training: Training, options: RankOptions, seed: int) -> RankModel:
+    outcome = training.outcome
+    assert outcome is not None
+    assert outcome.level is not None
+    assert outcome.positive_level is not None
+    # A mitigation may turn some outcomes over. Each of those people moves to the nearest level that agrees.
+    line = outcome.positive_level
+    level = np.where(outcome.positive, np.maximum(outcome.level, line), np.minimum(outcome.level, line - 1))
+    weights = np.ones(len(training)) if training.weights is None else np.asarray(training.weights, float)
+    counted = np.flatnonzero(weights > 0)
+    ranked = Ranked(
+        features=training.features,
+        level=level,
+        levels=len(outcome.levels),
+        weights=weights / weights[counted].mean(),
+        person=training.person,
+        pools=training.pools if options.standards == "by_pool" else None,
+    ).take(counted)
+    return RankModel(_placer(ranked, options, seed), outcome.levels, line)
+
+
+def _placer(ranked: Ranked, options: RankOptions, seed: int) -> Placer:
+    if np.ptp(ranked.level) == 0:
+        return SameForAll(ranked)
+    fit: Callable[[Ranked], Placer]
+    match options.model:
+        case "ordinal":
+            return Ordinal(ranked)
+        case "nltv":
+            from fairpromote.plugins.predictors.rank.clusters import Clusters
+
+            return Clusters(ranked, options, seed)
+        case "search":
+            fit = partial(Search, methods=options.methods, rounding=options.rounding, seed=seed)
+        case method:
+            fit = partial(OneMethod, method=method, rounding=options.rounding, seed=seed)
+    return PoolByPool(ranked, fit) if ranked.pools and len(ranked.pools.names) > 1 else fit(ranked)

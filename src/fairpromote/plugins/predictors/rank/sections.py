@@ -1,0 +1,104 @@
+"""What the `rank` predictor adds to a report."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from fairpromote.audit.metrics import METRICS
+from fairpromote.audit.observed import Observed
+from fairpromote.cohort.arrays import Bools, Ints
+from fairpromote.host import Evidence, Mean, Section, SectionTable
+from fairpromote.plugins.predictors.rank.fitting import PoolByPool
+from fairpromote.plugins.predictors.rank.options import RankOptions
+from fairpromote.plugins.predictors.rank.search import Search
+
+SHOWN_TRIALS = 10
+_LEARNS_THE_PAST = (
+    "Under-ranked means below the rank that the record predicts. The model learns past decisions, and their "
+    "bias with them: a gap is a reason to review cases, and no gap is no proof that there was none."
+)
+
+
+def rank_sections(evidence: Evidence, options: RankOptions) -> Iterator[Section]:
+    outcome, rank = evidence.cohort.outcome, evidence.scores.rank
+    if outcome is None or outcome.level is None or rank is None:  # a mitigation may give scores alone
+        return
+    level, names = outcome.level, outcome.levels
+    counts = np.bincount(level * len(names) + rank, minlength=len(names) ** 2).reshape(len(names), -1)
+    rows = [(name, *row) for name, row in zip(names, counts.tolist(), strict=True)]
+    yield Section(
+        "Real and predicted ranks",
+        "Each rank was predicted by a model that had not seen the person. Right of the diagonal are the under-ranked.",
+        [SectionTable("Real rank by row, predicted rank by column", ("real rank", *names), rows)],
+        by_group=False,
+    )
+    yield Section("Ranks by group", _LEARNS_THE_PAST, list(_by_group(evidence)))
+    if options.model == "search":
+        yield from _search(evidence.models)
+    if options.model == "nltv":
+        yield _centroids(evidence, level, rank, names)
+
+
+def _by_group(evidence: Evidence) -> Iterator[SectionTable]:
+    observed = Observed(evidence.selected, outcome=evidence.cohort.outcome, rank=evidence.scores.rank)
+    metrics = [METRICS[name] for name in ("rank_accuracy", "rank_deviation", "under_ranked_rate")]
+    values = [metric.per_person(observed) for metric in metrics if isinstance(metric, Mean)]
+    for name, attribute in evidence.cohort.attributes.items():
+        groups = attribute.groups.present()
+        totals = np.array([np.bincount(groups.codes + 1, value)[1:] for value in values]).T
+        rows = [
+            (group, int(size), int(total[-1]), *(total / size).tolist())
+            for group, size, total in zip(groups.names, groups.sizes, totals, strict=True)
+        ]
+        yield SectionTable(
+            name, ("group", "size", "under-ranked", *(metric.name for metric in metrics)), rows
+        )
+
+
+def _search(models: Any) -> Iterator[Section]:
+    placers = [model.placer for model in models]
+    fitted = [own for p in placers for own in ((p.own or [p.common]) if isinstance(p, PoolByPool) else [p])]
+    searches = [placer for placer in fitted if isinstance(placer, Search)]
+    if not searches:
+        return
+    chosen = Counter((search.best.method, search.best.features) for search in searches)
+    scores = np.mean([[(t.accuracy, t.deviation) for t in search.trials] for search in searches], axis=0)
+    rows = [
+        (trial.method, ", ".join(trial.features), chosen[trial.method, trial.features], *mean)
+        for trial, mean in zip(searches[0].trials, scores.tolist(), strict=True)
+    ]
+    rows.sort(key=lambda row: (-row[2], -row[3]))
+    columns = ("method", "features", "times chosen", "inner accuracy", "inner deviation")
+    yield Section(
+        "Search over methods and features",
+        f"{len(rows):,} candidates were tried in each of {len(searches):,} searches, on the people to learn from "
+        "alone. The winners' inner scores flatter them; the held-out scores elsewhere in this report do not.",
+        [SectionTable("Most often chosen", columns, rows[:SHOWN_TRIALS])],
+        by_group=False,
+    )
+
+
+def _centroids(evidence: Evidence, level: Ints, rank: Ints, names: tuple[str, ...]) -> Section:
+    numbers = evidence.features.select_dtypes("number")
+
+    def summary(members: Bools) -> list[Any]:
+        return [int(members.sum()), *(None if np.isnan(mean) else mean for mean in numbers[members].mean())]
+
+    rows = [
+        (name, kind, *summary(of == at))
+        for at, name in enumerate(names)
+        for kind, of in (("cluster", rank), ("real rank", level))
+    ]
+    text = "Held-out people by the cluster that they fall in, beside those who really hold the rank."
+    fitted = [model.placer.nltv for model in evidence.models if hasattr(model.placer, "nltv")]
+    if merged := sum(len(nltv.cluster_centers_) < nltv.n_clusters for nltv in fitted):
+        text += (
+            f" In {merged} of {len(fitted)} fits some clusters merged; a higher `fidelity` keeps them apart."
+        )
+    if unsettled := sum(not nltv.converged_ for nltv in fitted):
+        text += f" {unsettled} of {len(fitted)} fits reached the limit on iterations before they settled."
+    return Section(
+        "Centroids", text, [SectionTable("Size and means", ("rank", "of", "size", *numbers), rows)]
+    )
