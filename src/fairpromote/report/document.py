@@ -1,60 +1,103 @@
 """The JSON report."""
 
-import json
-import math
-from collections.abc import Mapping
-from dataclasses import asdict
-from datetime import date
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic_core import from_json, to_json
 
-from fairpromote.audit import summaries
-from fairpromote.audit.auditor import Audit
-from fairpromote.evaluation.results import Results, SystemResult
+from fairpromote.audit.findings import Finding
+from fairpromote.report import wording
+from fairpromote.report.disclosure import disclosure_tables
+from fairpromote.report.view import AuditView, Batch, SystemView, View
 
 SCHEMA_VERSION = 1
+MAX_INDENTED_FINDINGS = 20_000
 _OUTCOME_FIELDS = (
     "attribute", "group", "reference", "size", "numerator", "denominator", "value", "reference_value", "ratio",
-    "interval", "p_value",
+    "interval", "p_value", "suppressed",
 )  # fmt: skip
 
 
-def to_document(results: Results) -> dict[str, Any]:
-    """The results as plain values. Numbers are unrounded, and undefined or infinite ones are None."""
-    account, policy = results.account, results.policy
-    return plain(
-        {
-            "schema_version": SCHEMA_VERSION,
-            "verdict": results.verdict,
-            "name": policy.name,
-            "rows": {
-                "read": account.read,
-                "used": account.used,
-                "filtered": account.filtered,
-                "dropped": account.dropped,
-            },
-            "dropped_by_group": account.dropped_by_group,
-            "decide_on": policy.decide_on,
-            "confidence": policy.confidence,
-            "group_aware_basis": policy.group_aware_basis,
-            "checks": [policy.effective(check) for check in policy.checks],
-            "systems": [_system(system) for system in results.systems],
-            "outcome": _outcome(results.outcome) if results.outcome else None,
-            **results.extras,
-            "sections": [asdict(section) for section in results.sections],
-            "notes": results.notes,
-            "provenance": results.provenance.facts,
-        }
+def to_document(view: View) -> dict[str, Any]:
+    """The report as plain values. Numbers are unrounded, and undefined or infinite ones are None."""
+    return plain(_document(view))
+
+
+def plain(value: Any) -> Any:
+    """Only what JSON can hold."""
+    return from_json(_encoded(value))
+
+
+def render_json(batch: Batch) -> bytes:
+    documents = [_document(view) for view in batch.views]
+    findings = sum(len(system["findings"]) for document in documents for system in document["systems"])
+    whole = {
+        "schema_version": SCHEMA_VERSION,
+        "verdict": batch.verdict,
+        "reports": documents,
+        "errors": [{"file": policy.file, "message": policy.message} for policy in batch.unjudged],
+    }
+    alone = len(documents) == 1 and not batch.unjudged
+    return (
+        _encoded(documents[0] if alone else whole, 2 if findings <= MAX_INDENTED_FINDINGS else None) + b"\n"
     )
 
 
-def render_json(results: Results) -> str:
-    return json.dumps(to_document(results), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+def _encoded(value: Any, indent: int | None = None) -> bytes:
+    return to_json(value, indent=indent, inf_nan_mode="null", fallback=_unusual)
 
 
-def _system(system: SystemResult) -> dict[str, Any]:
+def _unusual(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return dict(value) if hasattr(value, "keys") else str(value)
+
+
+def _document(view: View) -> dict[str, Any]:
+    account, policy = view.account, view.policy
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "verdict": view.verdict,
+        "name": policy.name,
+        "summary": " ".join(wording.summary(view)),
+        "rows": {
+            "read": account.read,
+            "used": account.used,
+            "filtered": account.filtered,
+            "dropped": account.dropped,
+        },
+        "dropped_by_group": account.dropped_by_group,
+        "decide_on": policy.decide_on,
+        "confidence": policy.confidence,
+        "suppress_below": policy.suppress_below,
+        "group_aware_basis": policy.group_aware_basis,
+        "checks": [policy.effective(check).model_dump() for check in policy.checks],
+        "systems": [_system(system) for system in view.systems],
+        "outcome": _outcome(view.outcome) if view.outcome else None,
+        "disclosure": {"law": policy.disclosure, "tables": disclosure_tables(view)}
+        if policy.disclosure
+        else None,
+        **view.extras,
+        "sections": view.sections,
+        "notes": view.notes,
+        "provenance": view.provenance.facts,
+    }
+
+
+def finding_records(findings: Iterable[Finding]) -> list[dict[str, Any]]:
+    return [
+        {
+            **vars(f),
+            "bounds": vars(f.bounds),
+            "waiver": f.waiver and vars(f.waiver),
+            "suppressed": getattr(f, "suppressed", None),
+        }
+        for f in findings
+    ]
+
+
+def _system(system: SystemView) -> dict[str, Any]:
     return {
         "label": system.label,
         "role": system.role,
@@ -65,37 +108,21 @@ def _system(system: SystemResult) -> dict[str, Any]:
         "verdict": system.verdict,
         "feasible": system.feasible,
         "tied_seats": system.tied_seats,
-        "overall": summaries.overall_values(system.audit),
-        "overall_intervals": summaries.overall_intervals(system.audit),
-        "groups": summaries.group_values(system.audit),
-        "findings": [vars(finding) for finding in system.findings],
+        "overall": system.overall,
+        "overall_intervals": system.overall_intervals,
+        "groups": system.groups,
+        "findings": finding_records(system.all_findings),
         "details": system.details,
         "notes": system.notes,
     }
 
 
-def _outcome(audit: Audit) -> dict[str, Any]:
-    counts = audit.counts()
+def _outcome(outcome: AuditView) -> dict[str, Any]:
+    positives, size = outcome.totals or (None, None)
+    records = finding_records(finding for finding in outcome.findings if finding.group)
     return {
-        "size": counts.size[0],
-        "positives": counts.selected[0],
-        "rate": counts.selected[0] / counts.size[0],
-        "findings": [{name: getattr(f, name) for name in _OUTCOME_FIELDS} for f in audit.findings if f.group],
+        "size": size,
+        "positives": positives,
+        "rate": positives / size if size and positives is not None else None,
+        "findings": [{name: record[name] for name in _OUTCOME_FIELDS} for record in records],
     }
-
-
-def plain(value: Any) -> Any:
-    """Only what JSON can hold."""
-    if value is None or type(value) in (str, int, bool):
-        return value
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, Mapping):
-        return {str(name): plain(item) for name, item in value.items()}
-    if isinstance(value, BaseModel):
-        return plain(vars(value))
-    if isinstance(value, np.generic | np.ndarray):
-        return plain(value.tolist())
-    return value.isoformat() if isinstance(value, date) else str(value)

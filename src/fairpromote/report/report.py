@@ -1,5 +1,9 @@
 """A run's results, as Python callers hold them."""
 
+import html
+import os
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -7,35 +11,72 @@ import pandas as pd
 from fairpromote.audit.findings import Verdict
 from fairpromote.errors import PolicyNotMet
 from fairpromote.evaluation.results import Results
-from fairpromote.report import wording
-from fairpromote.report.document import to_document
+from fairpromote.files import check_outputs
+from fairpromote.report import formats, wording
+from fairpromote.report.document import finding_records, plain, to_document
+from fairpromote.report.view import Batch, View
 
 
 class Report:
     def __init__(self, results: Results) -> None:
         self.results = results
+        """Everything that the run found, with nothing suppressed."""
         self.verdict: Verdict = results.verdict
         """"pass", "fail" or "inconclusive": the gated system's verdict."""
 
+    @cached_property
+    def _view(self) -> View:
+        return View(self.results)
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON report."""
-        return to_document(self.results)
+        return to_document(self._view)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each finding of each system."""
-        systems = self.to_dict()["systems"]
         return pd.DataFrame(
-            {"system": s["label"], "role": s["role"], **f} for s in systems for f in s["findings"]
+            {"system": system.label, "role": system.role, **finding}
+            for system in self._view.systems
+            for finding in plain(finding_records(system.all_findings))
         )
+
+    def to_html(self) -> str:
+        return formats.render(Batch([self._view]), ".html").decode()
+
+    def to_markdown(self) -> str:
+        return formats.render(Batch([self._view]), ".md").decode()
+
+    def save(self, *paths: str | os.PathLike[str]) -> None:
+        """Write reports, each of the kind that its extension names: .html .json .md .xml .sarif .csv."""
+        outputs, provenance = [Path(path) for path in paths], self.results.provenance
+        for path in outputs:
+            formats.kind_of(path)
+        check_outputs(outputs, [*provenance.files, *filter(None, [provenance.sheet.path])])
+        for path in outputs:
+            formats.write_report(Batch([self._view]), path)
+
+    def under_ranked(self) -> pd.DataFrame:
+        """The people whose rank is below the one that their record predicts. It names them by id."""
+        from fairpromote.report.under_ranked import under_ranked
+
+        return under_ranked(self.results)
 
     def raise_for_verdict(self) -> None:
         """Raise PolicyNotMet unless the gated system meets the policy."""
         if self.verdict != "pass":
-            raise PolicyNotMet(wording.headline(self.results), self.verdict)
+            raise PolicyNotMet(str(self), self.verdict)
 
     def __bool__(self) -> bool:
         """So that `assert evaluate(...)` cannot pass a system that fails."""
         return self.verdict == "pass"
 
+    def __str__(self) -> str:
+        return " ".join([f"{wording.headline(self._view)}.", *wording.summary(self._view)])
+
     def __repr__(self) -> str:
-        return f"<Report {wording.headline(self.results)}>"
+        return f"<Report {self}>"
+
+    def _repr_html_(self) -> str:
+        """In a frame of its own, so that the notebook's styles and the page's stay apart."""
+        style = "width: 100%; height: 42rem; border: 0; resize: vertical"
+        return f'<iframe title="fairpromote report" style="{style}" srcdoc="{html.escape(self.to_html())}"></iframe>'

@@ -1,37 +1,77 @@
 """Words and numbers that every format shares."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from fairpromote.audit.findings import Finding, Interval
 from fairpromote.cohort.model import Account
-from fairpromote.evaluation.results import Results
+from fairpromote.policy.checks import Bounds
+from fairpromote.policy.model import CROSS
+from fairpromote.report.masking import suppression_of
+from fairpromote.report.view import View
+
+_METRICS = {
+    "tpr": "true positive rate", "fpr": "false positive rate", "tnr": "true negative rate",
+    "fnr": "false negative rate", "ppv": "positive predictive value", "npv": "negative predictive value",
+    "f1": "F1 score", "auc": "AUC", "brier": "Brier score", "r2": "R²", "pa_r2": "past-adjusted R²",
+    "rmse": "root mean squared error", "mae": "mean absolute error", "under_ranked_rate": "under-ranked rate",
+}  # fmt: skip
+_OUTCOMES = {
+    "pass": "meets the policy",
+    "fail": "does not meet the policy",
+    "inconclusive": "cannot be shown to meet the policy",
+}
 
 
 def number(value: float | None, digits: int = 3) -> str:
     if value is None or math.isnan(value):
         return "–"
-    return "∞" if value == math.inf else f"{value:,.{digits}f}"
+    return f"{value:,.{digits}f}".replace("inf", "∞")
 
 
-def span(interval: Interval | None) -> str:
-    return f"{number(interval[0], 2)} to {number(interval[1], 2)}" if interval else "–"
+def p_value(value: float | None) -> str:
+    return "<0.001" if value is not None and value < 0.001 else number(value)
 
 
-def judged(finding: Finding) -> str:
-    """The judged number, with as many digits as keep it from looking equal to a bound that it misses."""
-    value, digits = finding.judged_value, 3
-    bounds = [bound for bound in (finding.bounds.min, finding.bounds.max) if bound is not None]
-    while (
-        value is not None
-        and digits < 10
-        and any(abs(value - b) > 1e-12 and round(value, digits) == b for b in bounds)
-    ):
+def span(interval: Interval | None, digits: int = 2) -> str:
+    return f"{number(interval[0], digits)} to {number(interval[1], digits)}" if interval else "–"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def some(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def metric_name(metric: str) -> str:
+    return _METRICS.get(metric, metric.replace("_", " "))
+
+
+def judged(finding: Finding, digits: int = 3) -> str:
+    """The judged number, with as many digits as keep it on its own side of every bound."""
+    value = finding.judged_value
+    if value is None:
+        return "*" if suppression_of(finding) else "–"
+    if finding.kind == "significance" and value < min(0.001, finding.bounds.min or 1):
+        return f"<{min(0.001, finding.bounds.min or 1):g}"
+    digits = 2 if suppression_of(finding) == "rounded" else digits
+    bounds = [b for b in (finding.bounds.min, finding.bounds.max) if b is not None and abs(value - b) > 1e-12]
+    while digits < 12 and any((round(value, digits) - bound) * (value - bound) <= 0 for bound in bounds):
         digits += 1
     return number(value, digits)
 
 
-def counts(numerator: int | None, denominator: int | None, size: int) -> str:
-    return f"{size:,}" if numerator is None else f"{numerator:,}/{denominator:,}"
+def counts(numerator: int | None, denominator: int | None, size: int | None) -> str:
+    if size is None:
+        return "*"
+    return f"{size:,}" if numerator is None else f"{numerator:,} of {denominator:,}"
 
 
 def status(finding: Finding) -> str:
@@ -40,28 +80,122 @@ def status(finding: Finding) -> str:
     return "warn" if finding.severity == "warn" and finding.verdict == "fail" else finding.verdict
 
 
+def _bound(value: float | None) -> str:
+    return f"{value:.2f}" if value is not None and round(value, 2) == value else f"{value:g}"
+
+
+def _range(bounds: Bounds) -> str:
+    if bounds.min is not None and bounds.max is not None:
+        return f"{_bound(bounds.min)} to {_bound(bounds.max)}"
+    return f"at most {_bound(bounds.max)}" if bounds.min is None else f"at least {_bound(bounds.min)}"
+
+
 def requirement(finding: Finding) -> str:
-    bounds = finding.bounds
-    return {
-        "ratio": f"ratio {bounds}",
-        "difference": f"difference within {bounds.max or 0:g}",
-        "significance": f"no significant gap at {bounds.min or 0:g}",
-        "overall": f"overall {bounds}",
-    }[finding.kind]
+    """What the policy asks for."""
+    if finding.kind == "difference":
+        return f"a difference of at most {_bound(finding.bounds.max)}"
+    if finding.kind == "significance":
+        return f"no gap significant at {finding.bounds.min:g}"
+    return _range(finding.bounds)
 
 
-def headline(results: Results) -> str:
-    gated = results.gated
-    phrase = {
-        "pass": "meets the policy",
-        "fail": "does not meet the policy",
-        "inconclusive": "cannot be shown to meet the policy",
-    }[results.verdict]
-    return f"{results.verdict.upper()}: {gated.label} {phrase}"
+def _people(attribute: str | None, group: str | None) -> str:
+    """A group's name stands alone if it is a word; "B", "<40" and "true" need their attribute."""
+    parts = (group or "").lower().split(CROSS)
+    is_word = all(len(p) > 3 and p.replace(" ", "").isalpha() and p not in ("true", "false") for p in parts)
+    return f"{group} candidates" if is_word else f"candidates with {attribute} {group}"
+
+
+def sentence(finding: Finding) -> str:
+    """A finding in plain words."""
+    metric, asks = metric_name(finding.metric), f"the policy asks for {requirement(finding)}."
+    where = "" if finding.pool is None else f"In pool {finding.pool}, "
+    if finding.attribute is None:
+        return f"The {metric} over everybody is {_or_why(finding, judged(finding))}; {asks}"
+    if finding.group is None:
+        return capital(f"{where}the {metric} cannot be compared by {finding.attribute}.")
+    people, others = (_people(finding.attribute, name) for name in (finding.group, finding.reference))
+    if finding.metric == "selection_rate" and finding.numerator is not None:
+        verb = "was" if finding.numerator == 1 else "were"
+        own, theirs = f"{finding.numerator:,} of {finding.denominator:,} {people} {verb} selected", "the rate"
+    else:
+        own, theirs = f"the {metric} of {people} is {_or_why(finding, number(finding.value))}", "that"
+    value = finding.judged_value
+    if value is None:
+        gap = f" and the comparison with {others} is {_or_why(finding, '–')}"
+    elif finding.is_the_best:
+        gap = " the best of any group"
+    elif finding.kind == "ratio":
+        gap = f" {judged(finding, 2)} times {theirs} of {others}"
+    elif finding.kind == "difference":
+        gap = f" {judged(finding).lstrip('-')} {'below' if value < 0 else 'above'} {theirs} of {others}"
+    else:
+        gap = f" against {number(finding.reference_value)} for {others} (adjusted p {judged(finding)})"
+    pooled = " in the same pools" if finding.crude_ratio is not None and not finding.is_the_best else ""
+    return capital(f"{where}{own},{gap}{pooled}; {asks}")
+
+
+def _or_why(finding: Finding, shown: str) -> str:
+    if shown not in ("–", "*"):
+        return shown
+    return "withheld" if suppression_of(finding) else "undefined"
+
+
+def explained(finding: Finding) -> str:
+    """The sentence, with the reasons for a verdict that the number alone does not explain."""
+    value = finding.judged_value
+    evident = finding.verdict == "pass" or (
+        finding.verdict == "fail" and value is not None and _room(finding) < 0 and not finding.waiver
+    )
+    return " ".join([sentence(finding), *(() if evident else finding.notes)])
+
+
+def _room(finding: Finding) -> float:
+    """How far inside its bounds a finding is; negative outside them."""
+    value, low, high = finding.judged_value, finding.bounds.min, finding.bounds.max
+    if value is None:
+        return math.inf
+    rooms = [(value - low, low)] if low is not None else []
+    rooms += [(high - value, high)] if high is not None else []
+    return min(room / (abs(bound) or 1) for room, bound in rooms)
+
+
+def urgency(finding: Finding) -> tuple[bool, int, bool, bool, bool, float]:
+    """Sorts the finding that a reader most needs to see first."""
+    rank = {"fail": 0, "inconclusive": 1, "pass": 2, "excluded": 3}[finding.verdict]
+    settled = rank > 1 or not finding.gating
+    minor = finding.kind != "ratio"
+    return settled, rank, finding.judged_value is None, finding.is_the_best, minor, _room(finding)
+
+
+def tally(findings: Iterable[Finding]) -> str:
+    found = Counter(map(status, findings))
+    order = ("fail", "inconclusive", "warn", "waived", "excluded", "pass")
+    return ", ".join(f"{found[word]:,} {word}" for word in order if found[word])
+
+
+def outcome_phrase(view: View) -> str:
+    system = "the system" if view.gated.label == "column" else view.gated.label
+    return f"{system} {_OUTCOMES[view.verdict]}"
+
+
+def headline(view: View) -> str:
+    return f"{view.verdict.upper()}: {outcome_phrase(view)}"
+
+
+def summary(view: View) -> list[str]:
+    """Why the verdict is what it is."""
+    findings = [f for f in view.gated.judged_findings if f.pool is None or f.size != 0 or f.gating]
+    lines = [] if view.gated.feasible else ["Its mitigation found no way to do what was asked of it."]
+    worst = min(findings, key=urgency)
+    lead = "Nearest to its bound: " if worst.verdict == "pass" else ""
+    if not worst.gating and worst.verdict != "pass":
+        lead = "Waived: " if worst.waiver else "Not counted in the verdict: "
+    return [*lines, lead + explained(worst), f"Findings: {tally(findings)}."]
 
 
 def rows_account(account: Account) -> str:
-    parts = [f"{account.read:,} rows read", f"{account.used:,} used"]
+    parts = [f"{counted(account.read, 'row')} read", f"{account.used:,} used"]
     if account.filtered:
         parts.append(f"{account.filtered:,} filtered out")
     return ", ".join([*parts, *(f"{rows:,} dropped ({reason})" for reason, rows in account.dropped.items())])

@@ -1,36 +1,81 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from fairpromote.cli import options
-from fairpromote.cli.console import ProgressLines
-from fairpromote.errors import ExitCode
+from fairpromote.cli.console import ProgressLines, print_note
+from fairpromote.cli.output import emit, emit_drawn
+from fairpromote.errors import InputError
+
+if TYPE_CHECKING:
+    from fairpromote.evaluation.plan import Plan
+    from fairpromote.report.view import Batch
+
+Format = Literal["text", "json", "markdown"]
+_HELP = {
+    "report": "Write a report: .html .json .md .xml (JUnit) .sarif or .csv. Repeatable.",
+    "baseline": "An earlier JSON report: show what moved, and apply max_drop.",
+    "explain": "Add where the gap between groups comes from.",
+    "all": "Also try every mitigation that applies, as alternatives.",
+    "under": "Write the people whose rank is below the one their record predicts to this CSV file. "
+    "It names them by id.",
+}
 
 
 def command(
-    policy: Path,
+    policies: Annotated[list[Path], typer.Argument(metavar="POLICY...", help="One or more policy files.")],
     data: options.Data = None,
     plugin: options.Plugins = None,
-    output_format: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
-    explain: bool = False,
-    all_mitigations: bool = False,
-    baseline: Path | None = None,
+    output_format: Annotated[Format, typer.Option("--format", help="What to print.")] = "text",
+    report: Annotated[list[Path] | None, typer.Option("--report", help=_HELP["report"])] = None,
+    baseline: Annotated[Path | None, typer.Option("--baseline", help=_HELP["baseline"])] = None,
+    explain: Annotated[bool, typer.Option("--explain", help=_HELP["explain"])] = False,
+    all_mitigations: Annotated[bool, typer.Option("--all-mitigations", help=_HELP["all"])] = False,
+    under_ranked: Annotated[Path | None, typer.Option("--under-ranked", help=_HELP["under"])] = None,
     jobs: options.Jobs = None,
     dask: options.Dask = None,
 ) -> None:
-    """Judge a promotion system against a policy."""
-    from fairpromote.evaluation.plan import load_plan
+    """Judge a promotion system against a policy.
 
-    plan = load_plan(policy, plugin or ())
+    Exit codes: 0 pass, 1 a check failed, 2 bad policy, data or usage, 3 inconclusive, 4 a crash.
+    Among several policies the worst decides: 4, then 2, then 1, then 3.
 
-    from rich.console import Console
+    \b
+    Examples:
+      fairpromote evaluate policy.yaml --report report.html
+      fairpromote evaluate policy.yaml --data this-round.xlsx --baseline last-round.json
+      fairpromote evaluate policies/*.yaml --report junit.xml --report results.sarif
+    """
+    from fairpromote.cli.gate import Faults
+    from fairpromote.files import check_outputs
+    from fairpromote.report import formats
 
+    reports, plugins, faults = report or [], plugin or [], Faults()
+    if len(set(policies)) > 1 and (baseline or under_ranked):
+        raise InputError("--baseline and --under-ranked are for one policy. Run each policy on its own.")
+    for path in reports:
+        formats.kind_of(path)
+    plans = faults.load(policies, plugins)
+    if not plans:
+        raise typer.Exit(faults.exit_code)
+    read = [*policies, *plugins, data, baseline, *(path for _, plan in plans for path in _inputs(plan))]
+    outputs = [*reports, *filter(None, [under_ranked])]
+    check_outputs(outputs, filter(None, read))
+    if faults.found and (
+        kept := [path for path in outputs if path.suffix.lower() == ".csv" and path.exists()]
+    ):
+        raise InputError(
+            f"{kept[0]}: it may be the data of a policy that did not load. Mend that policy first."
+        )
+
+    from fairpromote.evaluation.baseline import read_baseline
     from fairpromote.evaluation.options import RunOptions
     from fairpromote.evaluation.run import run
-    from fairpromote.report.document import render_json
-    from fairpromote.report.terminal import print_report
+    from fairpromote.report.view import Batch, Unjudged, View
 
+    if baseline:
+        read_baseline(baseline)  # a bad one is found before the work starts
     chosen = RunOptions(
         explain=explain,
         all_mitigations=all_mitigations,
@@ -39,9 +84,40 @@ def command(
         dask=dask,
         progress=ProgressLines(),
     )
-    results = run(plan, data, chosen)
-    if output_format == "json":
-        typer.echo(render_json(results), nl=False)
+    views = []
+    for path, plan in plans:
+        with faults.of(path):
+            results = run(plan, data, chosen)
+            if under_ranked:
+                from fairpromote.report.under_ranked import write_under_ranked
+
+                write_under_ranked(results, under_ranked)
+            views.append(View(results))
+    if not views:
+        raise typer.Exit(faults.exit_code)
+    # An error may quote a cell of the table, so it goes to the log and not into what is passed around.
+    unjudged = (
+        Unjudged(str(path), "It gave no verdict. The log says why.", code) for path, _, code in faults.found
+    )
+    batch = Batch(views, tuple(unjudged))
+    for path in reports:
+        formats.write_report(batch, path)
+    _print(batch, output_format)
+    for path in outputs:
+        print_note(f"Wrote {path}")
+    raise typer.Exit(batch.exit_code)
+
+
+def _inputs(plan: "Plan") -> list[Path | None]:
+    return [*plan.input_files, plan.policy.data.path]
+
+
+def _print(batch: "Batch", output_format: Format) -> None:
+    from fairpromote.report import formats
+
+    if output_format == "text":
+        from fairpromote.report.terminal import print_batch
+
+        emit_drawn(lambda console: print_batch(batch, console))
     else:
-        print_report(results, Console())
-    raise typer.Exit(ExitCode[results.verdict.upper()])
+        emit(formats.render(batch, ".json" if output_format == "json" else ".md"))

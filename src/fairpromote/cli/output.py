@@ -1,0 +1,45 @@
+"""Standard output, whose troubles must never change the exit code."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from fairpromote.errors import InputError
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+LOG_WIDTH = 200
+_IN_ASCII = str.maketrans({"×": "x", "–": "-", "−": "-", "∞": "inf", "²": "2", "…": "..."})
+
+
+def emit(content: str | bytes) -> None:
+    """Text goes out in the terminal's encoding, with what that lacks spelt out; bytes go out as they are."""
+    if sys.stdout is None:
+        return
+    if isinstance(content, str):
+        encoding = sys.stdout.encoding or "utf-8"
+        content = content if encoding.lower().startswith("utf") else content.translate(_IN_ASCII)
+        content = content.encode(encoding, "backslashreplace")
+    try:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content)
+        sys.stdout.flush()
+    except OSError as error:
+        # Otherwise Python would try again as it exits, and exit with 120.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"Cannot write to standard output: {error.strerror}.") from None
+
+
+def emit_drawn(draw: Callable[["Console"], None]) -> None:
+    """Emit what `draw` prints. Left to itself, rich exits with 1 when a pipe closes."""
+    from rich.console import Console
+
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = LOG_WIDTH
+    with console.capture() as captured:
+        draw(console)
+    emit(captured.get())

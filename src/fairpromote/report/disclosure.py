@@ -1,0 +1,68 @@
+"""The summary tables of New York City's Local Law 144 (6 RCNY 5-301 and 5-303)."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fairpromote.report.blocks import Grid, Item, Part, Remarks
+from fairpromote.report.view import View
+from fairpromote.report.wording import counted, number
+
+EXCLUDABLE_SHARE = 0.02
+
+
+def _is_scored(view: View) -> bool:
+    return view.policy.selection is not None and view.policy.selection.rule == "above_median"
+
+
+def disclosure_tables(view: View) -> list[dict[str, Any]]:
+    """For each attribute, every category's rate over the highest, on the whole sample whatever the pools."""
+    gated, tables = view.gated, []
+    for attribute in view.policy.attributes:
+        rule = next(
+            filter(None, (view.policy.exclusion(check, attribute) for check in view.policy.checks)), None
+        )
+        # The law lets only categories under 2% go without a ratio, whatever the policy excludes.
+        rows = gated.impact_ratios(attribute, rule, EXCLUDABLE_SHARE)
+        unknown = gated.unknown(attribute)
+        tables.append(
+            {"attribute": attribute, "categories": rows, "unknown": unknown[1] if unknown else None}
+        )
+    return tables
+
+
+def disclosure_parts(view: View) -> Iterator[Part]:
+    if view.policy.disclosure is None:
+        return
+    facts, scored = view.provenance.facts, _is_scored(view)
+    source = facts["data"]["file"] or "a data frame"
+    items: list[Item] = [
+        f"Date of this calculation: {facts['date'][:10]}. Source of the data: {source}. "
+        "The law requires an independent auditor, and these tables do not replace one."
+    ]
+    if scored and view.policy.pools:
+        items.append("The median is taken within each pool here, while the law takes the whole sample's.")
+    columns = ("above the median", "scoring rate") if scored else ("selected", "selection rate")
+    missing = "*" if view.gated.mask else "–"
+    for table in disclosure_tables(view):
+        rows = [
+            [row["group"], "*", "*", "*", "*"]
+            if row["size"] is None
+            else [
+                row["group"],
+                f"{row['size']:,}",
+                f"{row['selected']:,}",
+                f"{row['rate']:.1%}",
+                "under 2%"
+                if row["excluded"]
+                else missing
+                if row["impact_ratio"] is None
+                else number(row["impact_ratio"]),
+            ]
+            for row in table["categories"]
+        ]
+        unknown = "withheld" if table["unknown"] is None else counted(table["unknown"], "person", "people")
+        items.append(
+            Grid(("category", "applicants", *columns, "impact ratio"), rows, f"By {table['attribute']}")
+        )
+        items.append(Remarks([f"In an unknown category, and so not in this table: {unknown}."]))
+    yield Part("Local Law 144 summary", items)

@@ -1,0 +1,189 @@
+"""Findings as tables, one for each check and attribute, with their remarks said once."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from fairpromote.audit.findings import Finding, Interval
+from fairpromote.policy.model import Policy
+from fairpromote.report import wording
+from fairpromote.report.blocks import Grid, Item, Remarks, Status
+from fairpromote.report.masking import NUMBER, suppression_of
+from fairpromote.report.wording import number, some
+
+_JUDGED = {"ratio": "ratio", "difference": "difference", "significance": "adjusted p"}
+
+
+def by_check(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """The findings that compare groups, a list for each check and attribute."""
+    blocks: dict[tuple[int, str, str], list[Finding]] = {}
+    for finding in findings:
+        if finding.attribute is not None:
+            blocks.setdefault((finding.check, finding.kind, finding.attribute), []).append(finding)
+    return list(blocks.values())
+
+
+def title(first: Finding) -> str:
+    return wording.capital(f"{wording.metric_name(first.metric)} by {first.attribute}")
+
+
+def demand(first: Finding, policy: Policy) -> str:
+    """What a check asks, and of what."""
+    asked = wording.requirement(first)
+    if first.kind == "ratio":
+        asked = f"a ratio of {asked}"
+    against = {"best": ", against the best-off group", "reference": f", against {first.reference}"}
+    parts = [f"The policy asks for {asked}{against.get(first.against or '', '') if first.group else ''}."]
+    if on_interval(first, policy):
+        parts.append("The whole interval must meet it.")
+    if first.severity == "warn":
+        parts.append("This check only warns.")
+    return " ".join(parts)
+
+
+def on_interval(finding: Finding, policy: Policy) -> bool:
+    decide_on = policy.checks[finding.check].decide_on or policy.decide_on
+    return decide_on == "interval" and finding.kind != "significance"
+
+
+def shown_interval(finding: Finding, policy: Policy) -> Interval | None:
+    if on_interval(finding, policy) and not finding.is_the_best:
+        return finding.judged_interval
+    return finding.difference_interval if finding.kind == "difference" else finding.interval
+
+
+def name_of(finding: Finding) -> str:
+    return " / ".join(name for name in (finding.pool, finding.group or "(all)") if name is not None)
+
+
+def _or_star(finding: Finding, text: str) -> str:
+    return "*" if text == "–" and suppression_of(finding) and not finding.is_the_best else text
+
+
+def comparison_items(findings: list[Finding], policy: Policy, most_rows: int) -> Iterator[Item]:
+    """One check on one attribute, for the whole cohort or pool by pool."""
+    first, shown = findings[0], findings
+    if len(findings) > most_rows:
+        ranked = sorted(findings, key=wording.urgency)
+        shown = ranked[:most_rows]
+    columns: dict[str, Callable[[Finding], str]] = {"group": name_of}
+    if first.pool is not None:
+        columns = {"pool": lambda f: f.pool or "", "group": lambda f: f.group or "(all)"}
+    left = len(columns)
+    is_rate = any(f.numerator is not None for f in shown)
+    heading = "selected" if first.metric == "selection_rate" else "count" if is_rate else "people"
+    columns[heading] = lambda f: wording.counts(f.numerator, f.denominator, f.size)
+    columns["rate" if is_rate else "value"] = lambda f: "*" if f.size is None else number(f.value)
+    if first.pool is None and len({f.reference for f in shown if f.group}) > 1:
+        columns["against"] = lambda f: f.reference or ""
+    if any(f.baseline_value is not None for f in shown):
+        columns["was"] = lambda f: _or_star(f, number(f.baseline_value))
+    if first.kind != "significance":
+        columns[_JUDGED[first.kind]] = wording.judged
+        digits = {"rounded": 1}
+        columns[f"{policy.confidence * 100:g}% interval"] = lambda f: _or_star(
+            f, wording.span(shown_interval(f, policy), digits.get(suppression_of(f) or "", 2))
+        )
+    columns["p"] = lambda f: _or_star(f, wording.p_value(f.p_value))
+    if first.kind == "significance":
+        columns["adjusted p"] = wording.judged
+    columns["verdict"] = lambda f: Status(wording.status(f))
+    rows = [[text(finding) for text in columns.values()] for finding in shown]
+    named = next((f for f in shown if f.against == "reference" and f.reference_size is not None), None)
+    if named and first.pool is None:
+        counts = wording.counts(named.reference_numerator, named.reference_denominator, named.reference_size)
+        blanks = [""] * (len(columns) - 4)
+        rows.insert(0, [named.reference or "", counts, number(named.reference_value), *blanks, "reference"])
+    yield Grid(list(columns), rows, "Pool by pool" if first.pool is not None else "", left)
+    lines = list(remarks(shown, policy))
+    if shown is not findings:
+        rest = f"{len(findings) - most_rows:,} more ({wording.tally(ranked[most_rows:])})"
+        lines.insert(0, f"The worst come first. Not shown: {rest}. The JSON and CSV reports hold them all.")
+    if lines:
+        yield Remarks(lines)
+
+
+def overall_items(findings: Sequence[Finding], policy: Policy) -> Iterator[Item]:
+    rows = [
+        [
+            wording.metric_name(f.metric),
+            wording.judged(f),
+            wording.span(f.interval, 3),
+            wording.requirement(f),
+            Status(wording.status(f)),
+        ]
+        for f in findings
+    ]
+    yield Grid(("metric", "value", f"{policy.confidence * 100:g}% interval", "policy", "verdict"), rows)
+    if lines := list(
+        merged_notes((wording.metric_name(f.metric), note) for f in findings for note in f.notes)
+    ):
+        yield Remarks(lines)
+
+
+def remarks(findings: Sequence[Finding], policy: Policy) -> Iterator[str]:
+    def listed(test: Callable[[Finding], object], figure: Callable[[Finding], str] | None = None) -> str:
+        chosen = [f for f in findings if test(f)]
+        return some([f"{name_of(f)} {figure(f)}" if figure else name_of(f) for f in chosen])
+
+    def missed(finding: Finding) -> bool:
+        return finding.verdict == "fail" and (finding.shortfall or 0) > 0
+
+    def wider(finding: Finding) -> bool:
+        plain, low, high = shown_interval(finding, policy), finding.bounds.min, finding.bounds.max
+        crosses = plain and any(b is not None and plain[0] < b < plain[1] for b in (low, high))
+        return bool(finding.people_needed and plain and not crosses)
+
+    if any(f.met_by_construction for f in findings):
+        yield "Met by construction: the mitigation set these rates, so they are no evidence about a new round."
+    if names := listed(lambda f: f.verdict == "excluded"):
+        yield f"Listed but not judged, under `exclude_below`: {names}."
+    if names := listed(missed, lambda f: number(f.shortfall, 1)):
+        yield f"Shortfall, in selections to equal rates: {names}."
+    if names := listed(lambda f: f.flip_flop and f.verdict == "fail"):
+        yield f"One changed selection would reverse the gap (flip-flop): {names}."
+    if names := listed(
+        lambda f: f.crude_ratio is not None and not f.is_the_best, lambda f: number(f.crude_ratio)
+    ):
+        yield f"Pools are combined like for like (Mantel-Haenszel). Ratio ignoring pools: {names}."
+    if names := listed(lambda f: f.comparable_share is not None, lambda f: f"{f.comparable_share:.0%}"):
+        yield f"Share of the group in pools that allow a comparison: {names}."
+    if names := listed(lambda f: f.breslow_day_p is not None, lambda f: wording.p_value(f.breslow_day_p)):
+        yield f"Whether the gap differs between pools, as a Breslow-Day p-value: {names}."
+    for fate in ("passes", "fails"):
+        opening = f"The estimate {fate}"
+        unsure = [f for f in findings if any(note.startswith(opening) for note in f.notes)]
+        if names := some(
+            [name_of(f) + (f" ({f.people_needed:,})" if f.people_needed else "") for f in unsure]
+        ):
+            needed = " (people needed to know)" if any(f.people_needed for f in unsure) else ""
+            yield f"{opening}, but its interval crosses the bound{needed}: {names}."
+    if names := listed(wider, lambda f: wording.span(f.judged_interval)):
+        yield f"Allowing for having picked the best-off group, the interval is wider: {names}."
+    yield from merged_notes(
+        (name_of(f), note)
+        for f in findings
+        for note in f.notes
+        if not note.startswith(("Waived", "The estimate"))
+    )
+    for finding in findings:
+        if waiver := finding.waiver:
+            until = f"waived until {waiver.expires} by {waiver.owner}"
+            yield f"{name_of(finding)}: {finding.verdict}, {until}: {waiver.reason}"
+
+
+def merged_notes(notes: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Each sentence once, naming whom it is about. Where only a number differs, the numbers are listed."""
+    alike: dict[tuple[str, ...], list[tuple[str, list[str]]]] = {}
+    for name, note in notes:
+        alike.setdefault(tuple(NUMBER.split(note)), []).append((name, NUMBER.findall(note)))
+    for words, uses in alike.items():
+        text, varies = words[0], False
+        for slot, after in enumerate(words[1:]):
+            if len({numbers[slot] for _, numbers in uses}) == 1:
+                text += uses[0][1][slot] + after
+            else:
+                unit = "%" if after.startswith("%") else ""
+                text += (
+                    some([f"{numbers[slot]}{unit} ({name})" for name, numbers in uses]) + after[len(unit) :]
+                )
+                varies = True
+        yield text if varies else f"{some([name for name, _ in uses])}: {text}"

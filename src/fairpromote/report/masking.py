@@ -1,0 +1,136 @@
+"""Taking out of a report every number that belongs to a hidden cell, or that would give one away."""
+
+import re
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Literal
+
+from fairpromote.audit.findings import Finding
+from fairpromote.audit.judging import within
+from fairpromote.cohort.model import UNKNOWN
+from fairpromote.policy.model import CROSS
+
+WITHHELD = "(withheld)"
+NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*")
+# A finding keeps only what is listed, so that a field added to it later is hidden until it is thought about.
+_NAMES = (
+    "metric", "attribute", "group", "reference", "pool", "check", "kind", "bounds", "against", "severity",
+    "verdict", "gating", "met_by_construction", "waiver",
+)  # fmt: skip
+_OWN = ("size", "numerator", "denominator", "value")
+_CRUDE = (*_OWN, *(f"reference_{name}" for name in _OWN), "crude_ratio", "significant")
+_BLANK = {field.name: None for field in fields(Finding)}
+
+
+@dataclass(kw_only=True)
+class MaskedFinding(Finding):
+    suppressed: Literal["group", "reference", "rounded", "adjustments"]
+    """Why numbers are missing: its own cell is hidden, or its reference's, or some pools, or other groups."""
+
+
+def suppression_of(finding: Finding) -> str | None:
+    return getattr(finding, "suppressed", None)
+
+
+@dataclass(frozen=True)
+class Mask:
+    cells: frozenset[tuple[str | None, str | None]] = frozenset()
+    """Attribute and group. The group None is the people of unknown group."""
+    pools: frozenset[str] = frozenset()
+    everything: bool = False
+    """Whether every group is hidden."""
+    totals: bool = False
+    """Whether the numbers for everybody together are hidden too."""
+
+    def __bool__(self) -> bool:
+        return bool(self.cells or self.pools or self.everything)
+
+    @cached_property
+    def _attributes(self) -> set[str | None]:
+        return {attribute for attribute, _ in self.cells}
+
+    def hides(self, attribute: str | None, group: str | None) -> bool:
+        return self.everything or (attribute, group) in self.cells
+
+    def hides_pool(self, pool: str | None) -> bool:
+        return self.everything or pool in self.pools
+
+    def findings(self, findings: list[Finding]) -> list[Finding]:
+        return [self._finding(finding) for finding in findings] if self else findings
+
+    def _finding(self, finding: Finding) -> Finding:
+        attribute, in_pool = finding.attribute, finding.pool is not None
+        if attribute is None:
+            return _only(finding, (), "group") if self.totals else finding
+        if self.hides_pool(finding.pool) or (not in_pool and self.hides(attribute, finding.group)):
+            return _only(finding, (), "group")
+        if finding.group is None:
+            return _only(finding, (), "group", notes=finding.notes)
+        if not in_pool and self.hides(attribute, finding.reference):
+            return _only(finding, _OWN, "reference")
+        if not in_pool and self.pools and finding.comparable_share is not None:
+            return _rounded(finding)
+        if self.pools if in_pool else attribute in self._attributes:
+            return _without_adjustments(finding)
+        return finding
+
+
+def _only(finding: Finding, kept: tuple[str, ...], why: Any, **others: Any) -> MaskedFinding:
+    values = {name: getattr(finding, name) for name in (*_NAMES, *kept)}
+    return MaskedFinding(**_BLANK | values | {"notes": ()} | others, suppressed=why)
+
+
+def _masked_notes(finding: Finding) -> tuple[str, ...]:
+    return tuple(NUMBER.sub("*", note) for note in finding.notes if not note.startswith("Waived"))
+
+
+def _own_holm(finding: Finding) -> float | None:
+    """Holm's adjustment can hand a group a multiple of a hidden group's p-value."""
+    if not finding.p_holm or not finding.p_value or finding.p_holm == 1:
+        return finding.p_holm
+    multiple = finding.p_holm / finding.p_value
+    return finding.p_holm if abs(multiple - round(multiple)) < 1e-9 else None
+
+
+def _without_adjustments(finding: Finding) -> MaskedFinding:
+    """Without what is worked out over all the groups at once."""
+    kept = (
+        *_CRUDE, "ratio", "interval", "difference", "difference_interval", "p_value", "mid_p", "z", "shortfall",
+        "flip_flop", "comparable_share", "breslow_day_p",
+        *(() if finding.kind == "significance" else ("baseline_value",)),
+        *(() if finding.against == "best" else ("people_needed",)),
+    )  # fmt: skip
+    return _only(finding, kept, "adjustments", p_holm=_own_holm(finding), notes=_masked_notes(finding))
+
+
+def _rounded(finding: Finding) -> MaskedFinding:
+    """A figure combined over pools, to the last digit, fits only one set of counts in the hidden pools."""
+    rounded: dict[str, Any] = {}
+    kept = ("difference", "difference_interval") if finding.kind == "difference" else ("ratio", "interval")
+    for name in (*kept, "baseline_value"):
+        value = getattr(finding, name)
+        if isinstance(value, tuple):
+            rounded[name] = round(value[0], 1), round(value[1], 1)
+        elif value is not None:
+            rounded[name] = round(value, 2)
+    value = finding.judged_value
+    if finding.kind in rounded and value is not None:
+        shown = rounded[finding.kind]
+        if within(shown, finding.bounds) != within(value, finding.bounds):
+            rounded[finding.kind] = round(shown + (0.01 if value > shown else -0.01), 2)
+    return _only(finding, _CRUDE, "rounded", **rounded, notes=_masked_notes(finding))
+
+
+def masked_drops(by_attribute: dict[str, dict[str, int]], least: int) -> dict[str, dict[str, int]]:
+    """The people dropped for one reason. Small cells are merged, since even their names would tell."""
+    masked = {}
+    for attribute, groups in by_attribute.items():
+        if CROSS in attribute:
+            continue
+        shown, merged = dict(groups), list[int]()
+        for group in sorted(groups, key=lambda name: (groups[name] >= least, name != UNKNOWN, groups[name])):
+            if groups[group] < least or (merged and (len(merged) < 2 or sum(merged) < least)):
+                merged.append(shown.pop(group))
+        if shown:
+            masked[attribute] = shown | ({WITHHELD: sum(merged)} if merged else {})
+    return masked
