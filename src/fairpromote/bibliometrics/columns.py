@@ -1,0 +1,40 @@
+"""The names of the features. The `impact` predictor imports this on every run, so it stays light."""
+
+KEY_FEATURES = ("key_citations", "key_citations_this_year", "key_citations_last_year")
+AUTHOR_FEATURES = (
+    "h_index",
+    "h_index_change",
+    "citations",
+    "citations_this_year",
+    "citations_last_year",
+    *KEY_FEATURES,
+    "citations_per_paper",
+    "citations_per_paper_change",
+    "citations_per_year",
+    "citations_per_year_rank",
+    "max_citations",
+    "papers",
+    "recent_papers",
+    "career_age",
+    "recent_coauthors",
+    "pagerank",
+    "weighted_pagerank",
+)
+VENUE_MEASURES = (
+    "h_index",
+    "h_index_change",
+    "citations_per_paper",
+    "citations_per_paper_change",
+    "papers",
+    "papers_change",
+    "rank",
+    "max_citations",
+)
+VENUE_FEATURES = tuple(
+    f"venue_{name}_{summary}" for name in VENUE_MEASURES for summary in ("mean", "min", "max")
+)
+FEATURES = (*AUTHOR_FEATURES, "venues", *VENUE_FEATURES)
+"""The 44 of Weihs and Etzioni (2017)."""
+
+FUTURE = "future_"
+TARGETS = (f"{FUTURE}h_index", f"{FUTURE}citations")

@@ -1,0 +1,73 @@
+"""An embedded DuckDB that keeps within a memory budget by spilling to a private scratch folder."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import duckdb
+
+from fairpromote.errors import DataError, InputError
+
+Database: TypeAlias = duckdb.DuckDBPyConnection
+
+_DATABASE_SHARE = 0.55  # the rest is for Python, the co-author graph and what DuckDB does not count
+_MEGABYTES_PER_THREAD = 250
+_NOT_A_CAUSE = re.compile(r"\s*(Possible (fixes|Solution)|LINE \d+:|Try ).*", re.DOTALL)
+# `trim` decodes every character, so it is kept for the rare cell that needs it.
+_TIDY = """
+CREATE MACRO tidy(cell) AS CASE
+    WHEN cell < '!' OR cell > '~' OR suffix(cell, ' ') OR suffix(cell, chr(160)) OR suffix(cell, chr(9))
+    THEN nullif(trim(cell, ' ' || chr(160) || chr(9)), '') ELSE cell END
+"""
+
+
+@contextmanager
+def open_database(gigabytes: float) -> Iterator[Database]:
+    megabytes = int(gigabytes * 1000 * _DATABASE_SHARE)
+    with tempfile.TemporaryDirectory(prefix="fairpromote-") as scratch:
+        settings: dict[str, Any] = {
+            "memory_limit": f"{megabytes}MB",
+            "temp_directory": scratch,
+            "preserve_insertion_order": False,
+            "autoinstall_known_extensions": False,
+        }
+        try:
+            with duckdb.connect(config=settings) as database:
+                cores = one(database, "SELECT current_setting('threads')")[0]
+                database.execute("SET threads = ?", [max(min(cores, megabytes // _MEGABYTES_PER_THREAD), 1)])
+                database.execute("SET enable_progress_bar = false")
+                # The planner takes any unread file for tiny, and would hold 30 million citations in a hash
+                # table. With these off it joins as written, so every query has its smaller side on the right.
+                database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+                database.execute(_TIDY)
+                yield database
+        except duckdb.OutOfMemoryException:
+            raise InputError(
+                f"This corpus does not fit in {gigabytes:g} GB of memory and the free disk in "
+                f"{os.path.dirname(scratch)}. Raise --memory, or set TMPDIR to a larger disk."
+            ) from None
+        except RuntimeError as error:
+            if isinstance(error.__cause__, KeyboardInterrupt):  # how DuckDB reports Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
+
+
+def one(database: Database, query: str, **parameters: Any) -> tuple[Any, ...]:
+    """The single row that a query gives."""
+    (row,) = database.execute(query, parameters).fetchall()
+    return row
+
+
+@contextmanager
+def reading(source: object, advice: str = "") -> Iterator[None]:
+    """Blame a user's file for what DuckDB cannot parse. Views are lazy, so this goes round their use."""
+    try:
+        yield
+    except (duckdb.OutOfMemoryException, duckdb.InterruptException, duckdb.InternalException):
+        raise
+    except duckdb.Error as error:
+        cause = " ".join(_NOT_A_CAUSE.sub("", str(error)).partition("Error: ")[2].split())
+        raise DataError(f"{source}: cannot be read: {cause[:500]} {advice}".strip()) from None

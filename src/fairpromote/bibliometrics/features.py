@@ -1,0 +1,110 @@
+"""One row for each author: the record as it stood in the as-of year, and what came of it."""
+
+from fairpromote.bibliometrics.columns import FEATURES, KEY_FEATURES, TARGETS, VENUE_MEASURES
+from fairpromote.bibliometrics.corpus import Corpus
+from fairpromote.bibliometrics.network import network_features
+
+RECENT_YEARS = 2
+DECIMALS = 6
+_FRACTIONS = ("per_paper", "per_year", "rank", "_mean")
+
+
+def feature_columns(corpus: Corpus, horizon: int | None) -> list[str]:
+    features = [name for name in FEATURES if corpus.has_keys or name not in KEY_FEATURES]
+    return [*features, *(TARGETS if horizon else ())]
+
+
+def build_features(corpus: Corpus, horizon: int | None) -> None:
+    """Make the view features(author, ...)."""
+    database, now = corpus.database, corpus.as_of
+    before, end = now - RECENT_YEARS, now + (horizon or 0)
+    database.register("network", network_features(corpus, recent_from=before + 1))
+    _count_citations(corpus, before, end)
+    key_sums = "".join(f"sum({name})::BIGINT AS {name}, " for name in KEY_FEATURES if corpus.has_keys)
+    database.execute(f"""
+        CREATE TABLE works AS
+        SELECT author, counted.* EXCLUDE (paper) FROM authorships JOIN counted USING (paper);
+
+        CREATE TABLE records AS
+        SELECT author, {_record(now, before)}, {key_sums}
+            sum(this_year)::BIGINT AS citations_this_year, sum(last_year)::BIGINT AS citations_last_year,
+            {now:d} - min(year) AS career_age, sum(by_end)::BIGINT AS future_citations,
+            {_h_index("by_end")} AS future_h_index
+        FROM works GROUP BY author;
+
+        CREATE TABLE venue_records AS
+        SELECT *, recent_papers AS papers_change, percent_rank() OVER (ORDER BY citations_per_paper) AS rank
+        FROM (SELECT venue, {_record(now, before)} FROM counted WHERE year <= {now:d} GROUP BY venue)
+        WHERE venue IS NOT NULL;
+
+        CREATE TABLE author_venues AS
+        SELECT author, count(*) AS venues, {", ".join(map(_over_venues, VENUE_MEASURES))}
+        FROM (SELECT DISTINCT author, venue FROM works WHERE year <= {now:d}) JOIN venue_records USING (venue)
+        GROUP BY author;
+
+        DROP TABLE works; DROP TABLE counted;
+
+        CREATE VIEW features AS
+        SELECT author, {", ".join(map(_rounded, feature_columns(corpus, horizon)))} FROM (
+            SELECT * REPLACE (coalesce(venues, 0) AS venues) FROM (
+                SELECT *, citations / (career_age + 1) AS citations_per_year,
+                    percent_rank() OVER (ORDER BY citations_per_year) AS citations_per_year_rank
+                FROM records SEMI JOIN (FROM authors WHERE is_subject) USING (author)
+            ) JOIN network USING (author) LEFT JOIN author_venues USING (author)
+        );
+    """)
+
+
+def _count_citations(corpus: Corpus, before: int, end: int) -> None:
+    """Each paper's citations over each span. A paper is never cited before its own year."""
+    now = corpus.as_of
+    spans = {
+        "by_before": f"year <= {before:d}",
+        "last_year": f"year = {now - 1:d}",
+        "this_year": f"year = {now:d}",
+        "by_now": f"year <= {now:d}",
+        "by_end": f"year <= {end:d}",
+    }
+    if corpus.has_keys:
+        for name, span in zip(KEY_FEATURES, ("by_now", "this_year", "last_year"), strict=True):
+            spans[name] = f"is_key AND {spans[span]}"
+    counts = ", ".join(f"count_if({span}) AS {name}" for name, span in spans.items())
+    filled = ", ".join(f"coalesce({name}, 0)::INTEGER AS {name}" for name in spans)
+    corpus.database.execute(f"""
+        CREATE TABLE counted AS
+        SELECT paper, year, venue, {filled} FROM papers
+        LEFT JOIN (SELECT paper, {counts} FROM citations WHERE year <= {end:d} GROUP BY paper) USING (paper)
+        WHERE year <= {end:d};
+
+        DROP VIEW citations; DROP TABLE links;
+    """)
+
+
+def _record(now: int, before: int) -> str:
+    """What is measured of authors and venues alike, as aggregates over their papers."""
+    return f"""
+        count_if(year <= {now:d})::BIGINT AS papers, papers - count_if(year <= {before:d})::BIGINT AS recent_papers,
+        sum(by_now)::BIGINT AS citations, max(by_now) AS max_citations, citations / papers AS citations_per_paper,
+        citations_per_paper - sum(by_before) / greatest(papers - recent_papers, 1) AS citations_per_paper_change,
+        {_h_index("by_now")} AS h_index, h_index - {_h_index("by_before")} AS h_index_change
+    """
+
+
+def _h_index(citations: str) -> str:
+    ranked = f"list_sort(list({citations}) FILTER ({citations} > 0), 'DESC')"
+    return f"coalesce(len(list_filter({ranked}, lambda cited, place: cited >= place)), 0)"
+
+
+def _over_venues(measure: str) -> str:
+    # Whole numbers add up to the same in any order, which floats on several threads do not.
+    mean = f"sum(({measure} * 1e9)::BIGINT) / 1e9 / count(*)" if _is_fraction(measure) else f"avg({measure})"
+    name = f"venue_{measure}"
+    return f"{mean} AS {name}_mean, min({measure}) AS {name}_min, max({measure}) AS {name}_max"
+
+
+def _is_fraction(name: str) -> bool:
+    return any(part in name for part in _FRACTIONS)
+
+
+def _rounded(name: str) -> str:
+    return f"round({name}, {DECIMALS}) + 0.0 AS {name}" if _is_fraction(name) else name

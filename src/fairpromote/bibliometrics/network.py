@@ -1,0 +1,42 @@
+"""Each author's place in the co-author graph as it stood in the as-of year."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from fairpromote.bibliometrics.corpus import Corpus
+from fairpromote.bibliometrics.database import one
+from fairpromote.bibliometrics.pagerank import pagerank
+
+PAIRS = "teams one JOIN teams other ON one.paper = other.paper AND one.author < other.author"
+
+
+def network_features(corpus: Corpus, recent_from: int) -> pa.Table:
+    (size,) = one(corpus.database, "SELECT count(*) FROM authors")
+    weighted, recent_coauthors = _graph(corpus, size, recent_from)
+    unweighted = sparse.csr_array((np.ones(weighted.nnz), weighted.indices, weighted.indptr), weighted.shape)
+    with ThreadPoolExecutor(2) as pool:
+        plain, by_papers = pool.map(pagerank, (unweighted, weighted))
+    return pa.table(
+        {
+            "author": np.arange(size, dtype=np.int32),
+            "recent_coauthors": recent_coauthors,
+            "pagerank": plain,
+            "weighted_pagerank": by_papers,
+        }
+    )
+
+
+def _graph(corpus: Corpus, size: int, recent_from: int) -> tuple[sparse.csr_array, np.ndarray]:
+    """Joint papers for each pair of authors, and each author's number of recent co-authors."""
+    query = f"""
+        SELECT one.author AS low, other.author AS high, count(*)::INTEGER AS papers, max(one.year) >= $year AS recent
+        FROM {PAIRS} GROUP BY ALL
+    """
+    edges = corpus.database.execute(query, {"year": recent_from}).fetchnumpy()
+    low, high, papers, recent = (np.asarray(edges[name]) for name in ("low", "high", "papers", "recent"))
+    coauthors = np.bincount(low[recent], minlength=size) + np.bincount(high[recent], minlength=size)
+    # The conversion sorts each row, so the sums in PageRank do not depend on the order of the edges.
+    return sparse.csr_array((papers, (low, high)), (size, size)).astype(float), coauthors

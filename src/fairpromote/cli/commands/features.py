@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fairpromote.cli.console import ProgressLines, print_note
+from fairpromote.errors import InputError
+
+
+def command(
+    source: Annotated[
+        Path, typer.Argument(help="A folder of papers, authorships and citations; or OpenAlex works.")
+    ],
+    as_of: Annotated[int, typer.Option(min=1000, max=2999, metavar="YEAR", help="No later record is used.")],
+    out: Annotated[Path, typer.Option(help="A .csv or .parquet file; with --yearly, a folder.")],
+    horizon: Annotated[
+        int | None,
+        typer.Option(min=1, max=100, metavar="YEARS", help="Add the h-index and citations this much later."),
+    ] = None,
+    yearly: Annotated[
+        bool, typer.Option("--yearly", help="Write careers.csv, coauthors.csv and people.csv instead.")
+    ] = False,
+    people: Annotated[
+        Path | None, typer.Option(help="A table of author_id and details, in place of the source's own.")
+    ] = None,
+    max_team: Annotated[
+        int,
+        typer.Option(min=2, metavar="N", help="Papers with more authors stay out of the co-author graph."),
+    ] = 50,
+    memory: Annotated[
+        float, typer.Option(min=0.25, max=1e5, metavar="GB", help="Memory to use before spilling to disk.")
+    ] = 4,
+) -> None:
+    """Compute each author's bibliometrics as they stood at the end of a year.
+
+    \b
+    Examples:
+      fairpromote features records/ --as-of 2019 --horizon 5 --out authors.csv
+      fairpromote features records/ --as-of 2024 --yearly --out yearly/
+    """
+    if yearly and horizon:
+        raise InputError("--yearly writes every year up to --as-of and has no targets. Leave out --horizon.")
+    from fairpromote.bibliometrics.export import Request, write_features, write_yearly
+
+    request = Request(source, as_of, horizon, people, max_team, memory, ProgressLines())
+    summary = (write_yearly if yearly else write_features)(request, out)
+    for path, rows in summary.rows.items():
+        print_note(f"Wrote {rows:,} rows to {path}, as of {as_of}.")
+    for description, count in summary.irregular.items():
+        print_note(f"{count:>11,} {description}")
+    for note in summary.notes:
+        print_note(note)
