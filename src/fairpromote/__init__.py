@@ -16,6 +16,7 @@ _HOMES = {
     "api": ("evaluate", "decide", "Report"),
     "errors": ("FairpromoteError", "InputError", "PolicyError", "DataError", "PluginError", "PolicyNotMet"),
     "policy.model": ("Policy",),
+    "plugins.predictors.rank.nltv": ("NLTV",),
 }
 
 

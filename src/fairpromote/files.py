@@ -20,11 +20,11 @@ def read_utf8(path: Path) -> bytes:
         raw = path.read_bytes()
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: cannot read it: {getattr(error, 'strerror', error)}.") from None
-    # The threshold is out of reach so that unusual names never count against an encoding that decodes.
-    text = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False).best()
-    if text is None:
+    # The first encoding that decodes it wins: judged by how its text looks, good UTF-8 can lose.
+    readings = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    if not readings:
         raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(text).encode()
+    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))).encode()
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
@@ -67,3 +67,12 @@ def atomic_write(path: Path) -> Iterator[Path]:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def spreadsheet_safe(text: str) -> str:
+    """A CSV cell that a spreadsheet shows as text instead of running as a formula."""
+    return (
+        f"'{text}"
+        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+        else text
+    )

@@ -102,7 +102,7 @@ class Audit:
         """The people divided by an attribute's groups (or not at all), within pools or not."""
         if (attribute, by_pool) not in self._cells:
             groups = self.attributes[attribute].groups if attribute else None
-            codes = groups.codes if groups else np.zeros(len(self.observed), dtype=np.int8)
+            codes = groups.codes if groups else np.zeros(len(self.observed), dtype=np.intp)
             shape = 1, max(len(groups.names), 1) if groups else 1
             if by_pool and self.pools:
                 shape = len(self.pools.names), shape[1]

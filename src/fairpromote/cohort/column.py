@@ -62,7 +62,9 @@ class Column:
                 except (pa.ArrowException, TypeError, OverflowError):
                     pass  # not a clean column
         decimal = "." if pd.api.types.is_numeric_dtype(self.cells.dtype) else self._reading.decimal
-        return self._spread(parse_numbers(self.distinct[1], decimal, self._point_may_group))
+        return self._spread(
+            parse_numbers(self.distinct[1].mask(self._holds_nothing, ""), decimal, self._point_may_group)
+        )
 
     @cached_property
     def dates(self) -> Floats | Ambiguity:

@@ -30,7 +30,7 @@ def _records(text: bytes, separator: str, strict: bool = False) -> Iterator[tupl
 def read_delimited(path: Path, expected: Collection[str]) -> Sheet:
     text = read_utf8(path)
     try:
-        separator, header_line, header = _layout(text, expected)
+        separator, header_line, header = find_layout(text, expected)
     except csv.Error as error:
         raise DataError(f"{path}: not a readable table: {error}. Is a quotation mark left open?") from None
     if not any(map(str.strip, header)):
@@ -59,7 +59,7 @@ def read_delimited(path: Path, expected: Collection[str]) -> Sheet:
     return Sheet(str(path), header, first.num_rows, column, locate, path, separator == ";", notes)
 
 
-def _layout(text: bytes, expected: Collection[str]) -> tuple[str, int, list[str]]:
+def find_layout(text: bytes, expected: Collection[str]) -> tuple[str, int, list[str]]:
     """The separator, and the header with its line."""
     candidates = []
     for separator in _SEPARATORS:

@@ -1,12 +1,15 @@
 """Open a table, whatever its format."""
 
 import io
+import json
 import os
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
+import pyarrow as pa
 
 from fairpromote.cohort.labels import key
 from fairpromote.cohort.sheet import Sheet
@@ -39,8 +42,10 @@ def _from_file(path: Path, reading: Reading, expected: Collection[str]) -> Sheet
             from fairpromote.cohort.workbook import read_workbook
 
             return read_workbook(path, expected, reading.sheet)
-        case ".parquet" | ".pq" | ".jsonl" | ".ndjson":
-            return _from_frame(_read_typed(path), str(path), path)
+        case ".parquet" | ".pq":
+            return _from_frame(_read_parquet(path), str(path), path)
+        case ".jsonl" | ".ndjson":
+            return _read_json_lines(path)
         case ".xls" | ".ods" | ".json" | ".gz" | ".zip":
             raise DataError(f"{path}: save it as .csv, .tsv, .xlsx, .parquet or .jsonl.")
     from fairpromote.cohort.delimited import read_delimited
@@ -48,16 +53,33 @@ def _from_file(path: Path, reading: Reading, expected: Collection[str]) -> Sheet
     return read_delimited(path, expected)
 
 
-def _read_typed(path: Path) -> pd.DataFrame:
-    import pyarrow as pa
-
+def _read_parquet(path: Path) -> pd.DataFrame:
     try:
-        if path.suffix.lower() in (".parquet", ".pq"):
-            return pd.read_parquet(path, dtype_backend="pyarrow")
-        lines = io.BytesIO(read_utf8(path))
-        return pd.read_json(lines, lines=True, dtype=False, convert_dates=False, precise_float=True)
-    except (ValueError, TypeError, AttributeError, OSError, pa.ArrowException) as error:
-        raise DataError(f"{path}: not a readable {path.suffix} file: {error}") from None
+        return pd.read_parquet(path, dtype_backend="pyarrow")
+    except (ValueError, OSError, pa.ArrowException) as error:
+        raise DataError(f"{path}: not a readable Parquet file: {error}") from None
+
+
+def _read_json_lines(path: Path) -> Sheet:
+    records, decoder = {}, json.JSONDecoder(object_pairs_hook=_once_each)
+    for line, text in enumerate(io.StringIO(read_utf8(path).decode(), newline=None), start=1):
+        if text.strip():
+            try:
+                records[line] = decoder.decode(text)
+                if not isinstance(records[line], dict):
+                    raise ValueError("it is some other value")
+            except (ValueError, RecursionError) as error:
+                cause = getattr(error, "msg", error)
+                raise DataError(f"{path}, line {line}: each line must be one JSON object: {cause}.") from None
+    lines = list(records)
+    sheet = _from_frame(pd.DataFrame(list(records.values())), str(path), path)
+    return replace(sheet, locate=lambda row: f"line {lines[row]}")
+
+
+def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(record := dict(pairs)) < len(pairs):
+        raise ValueError("a key is given twice")
+    return record
 
 
 def _from_frame(frame: pd.DataFrame, name: str, path: Path | None = None) -> Sheet:

@@ -78,6 +78,7 @@ def fit_estimator(
     estimator: Any, features: pd.DataFrame, target: Any, weights: Floats | None, encode: bool = True
 ) -> FittedEstimator:
     """Fit with weights, which are never quietly ignored."""
+    from sklearn.compose import TransformedTargetRegressor
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.pipeline import Pipeline
     from sklearn.utils.validation import has_fit_parameter
@@ -85,8 +86,11 @@ def fit_estimator(
     weighted = {}
     if weights is not None:
         last, prefix = estimator, ""
-        while isinstance(last, Pipeline):
-            prefix, last = f"{prefix}{last.steps[-1][0]}__", last.steps[-1][1]
+        while isinstance(last, Pipeline | TransformedTargetRegressor):
+            if isinstance(last, Pipeline):
+                prefix, last = f"{prefix}{last.steps[-1][0]}__", last.steps[-1][1]
+            else:
+                last = last.regressor
         if not has_fit_parameter(last, "sample_weight"):
             raise InputError(f"{type(last).__name__} takes no sample weights, which this mitigation needs.")
         weighted = {f"{prefix}sample_weight": weights}

@@ -23,6 +23,7 @@ class GuardedModel:
             features=people.features.copy(deep=False),
             pools=people.pools,
             baseline=people.baseline,
+            records=people.records,
             attributes=people.attributes if self.sees_groups else {},
         )
         with blame(self.culprit):
