@@ -26,19 +26,7 @@ _TERMS = (
 
 
 def render_html(batch: Batch) -> str:
-    articles = [
-        Article(
-            view.policy.name,
-            list(_parts(view)),
-            view.verdict,
-            wording.capital(wording.outcome_phrase(view))
-            if view.gated.label == "column"
-            else wording.outcome_phrase(view),
-            wording.summary(view),
-            outline.context(view),
-        )
-        for view in batch.views
-    ]
+    articles = [_article(view) for view in batch.views]
     articles += [
         Article(p.file, (), "error", "This policy gave no verdict", p.message.split("\n"))
         for p in batch.unjudged
@@ -50,12 +38,20 @@ def render_html(batch: Batch) -> str:
     return render_page(f"{batch.verdict.upper()}: {articles[0].title}", articles)
 
 
+def _article(view: View) -> Article:
+    headline = wording.outcome_phrase(view, unnamed="The system")
+    parts = list(_parts(view))
+    return Article(
+        view.policy.name, parts, view.verdict, headline, wording.summary(view), outline.context(view)
+    )
+
+
 def _parts(view: View) -> Iterator[Part]:
     yield from outline.finding_parts(view, ROOM, partial(figures.gap_figure, view.policy))
     yield from disclosure_parts(view)
     yield Part("The counts", list(_counts(view)))
     if scores := list(figures.score_figures(view)):
-        key = "A box spans the middle half of a group, its line is the median, and its whiskers leave out a tenth at each end."
+        key = "A box spans a group's middle half, with a line at the median. Whiskers leave out a tenth at each end."
         yield Part("Scores", [key, *scores])
     for part in systems_part(view, MAX_ROWS, changes=True):
         yield Part(part.title, [*part.items[:2], *figures.frontier_figure(view), *part.items[2:]])

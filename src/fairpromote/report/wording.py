@@ -174,8 +174,8 @@ def tally(findings: Iterable[Finding]) -> str:
     return ", ".join(f"{found[word]:,} {word}" for word in order if found[word])
 
 
-def outcome_phrase(view: View) -> str:
-    system = "the system" if view.gated.label == "column" else view.gated.label
+def outcome_phrase(view: View, unnamed: str = "the system") -> str:
+    system = unnamed if view.gated.label == "column" else view.gated.label
     return f"{system} {_OUTCOMES[view.verdict]}"
 
 

@@ -1,0 +1,1 @@
+"""First contact: a policy drafted from a table, runnable examples, and the schema."""

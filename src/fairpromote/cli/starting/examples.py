@@ -1,0 +1,64 @@
+"""`init --example`: a policy with synthetic data to run it on."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from fairpromote.errors import InputError, suggest
+
+_POLICIES = Path(__file__).with_name("policies")
+_AUTHORS, _BIAS, _SEED = 2500, 0.5, 0
+
+
+def _staff(folder: Path) -> None:
+    from fairpromote.testing.synthetic import synthetic_staff
+
+    synthetic_staff(1200).to_csv(folder / "synthetic-staff.csv", index=False)
+
+
+def _community(folder: Path) -> Path:
+    from fairpromote.bibliometrics.sample import write_sample
+
+    write_sample(folder / "synthetic-records", _AUTHORS, _BIAS, _SEED)
+    return folder / "synthetic-records"
+
+
+def _authors(folder: Path) -> None:
+    from fairpromote.bibliometrics.export import Request, write_features
+
+    write_features(Request(_community(folder), as_of=2019, horizon=5), folder / "synthetic-authors.csv")
+
+
+def _careers(folder: Path) -> None:
+    from fairpromote.bibliometrics.export import Request, write_yearly
+
+    write_yearly(Request(_community(folder), as_of=2024), folder / "synthetic-careers")
+
+
+EXAMPLES: dict[str, Callable[[Path], None]] = {
+    "decisions": _staff,
+    "scores": _staff,
+    "model": _staff,
+    "nyc-ll144": _staff,
+    "rank": _staff,
+    "impact": _authors,
+    "fellow": _careers,
+}
+
+
+def write_example(name: str, folder: Path) -> Path:
+    """Make the folder, whole or not at all, and return its policy."""
+    if name not in EXAMPLES:
+        raise InputError(f"There is no example {name[:60]!r}. {suggest(name, EXAMPLES)}")
+    try:
+        if folder.is_symlink() or folder.exists():
+            raise InputError(f"{folder}: this exists, and stays as it is. Name a new folder with --out.")
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial.") as scratch:
+            made = Path(scratch, "example")
+            made.mkdir()
+            EXAMPLES[name](made)
+            (made / "policy.yaml").write_bytes((_POLICIES / f"{name}.yaml").read_bytes())
+            made.rename(folder)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write there: {error.strerror}.") from None
+    return folder / "policy.yaml"
