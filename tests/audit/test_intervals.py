@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +8,7 @@ from scipy import stats
 from statsmodels.stats import proportion
 
 from fairpromote.audit.estimates import Estimates
-from fairpromote.audit.intervals import difference_limits, ratio_limits, value_limits
+from fairpromote.audit.intervals import difference_limits, overall_limits, ratio_limits, value_limits
 
 counts = st.integers(2, 3000).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 
@@ -23,6 +25,13 @@ def flat(limits):
 def test_a_rate_has_wilsons_interval(group, alpha):
     expected = proportion.proportion_confint(*group, alpha=alpha, method="wilson")
     assert flat(value_limits(share(*group), alpha / 2)) == pytest.approx(expected, abs=1e-12)
+
+
+@given(counts)
+def test_an_overall_rate_has_the_continuity_correction(group):
+    counted = replace(share(*group), numerator=group[0], denominator=group[1])
+    expected = stats.binomtest(*group).proportion_ci(method="wilsoncc")
+    assert flat(overall_limits(counted, 0.025)) == pytest.approx(expected, abs=1e-12)
 
 
 @given(counts, counts)

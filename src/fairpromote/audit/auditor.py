@@ -11,7 +11,7 @@ import numpy as np
 from fairpromote.audit.comparison import Comparison, Terms, compare, compare_across_pools
 from fairpromote.audit.estimates import Estimates, estimate
 from fairpromote.audit.findings import Finding, Verdict, verdict_of
-from fairpromote.audit.intervals import value_limits
+from fairpromote.audit.intervals import overall_limits
 from fairpromote.audit.judging import judge
 from fairpromote.audit.metrics import METRICS, Metric
 from fairpromote.audit.observed import Cells, Counts, Need, Observed
@@ -151,7 +151,7 @@ class Audit:
 
     def _overall(self, position: int, check: Check) -> Finding:
         metric, estimates = self.metrics[check.metric], self.estimates(check.metric)
-        numbers = {"value": estimates.value, "interval": value_limits(estimates, self.tail)}
+        numbers = {"value": estimates.value, "interval": overall_limits(estimates, self.tail)}
         if metric.is_rate:
             numbers |= {"numerator": estimates.numerator, "denominator": estimates.denominator}
         finding = self._blank(position, check, "overall")(size=len(self.observed), **next(_rows(numbers)))

@@ -1,5 +1,6 @@
 """Confidence intervals for a value, a ratio and a difference. `tail` is the chance left on each side."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,21 @@ def value_limits(estimates: Estimates, tail: Any) -> Limits:
         rest = 1 - value
         return 1 - rest * np.exp(half / rest), 1 - rest * np.exp(-half / rest)
     return value - half, value + half
+
+
+@np.errstate(all="ignore")
+def overall_limits(estimates: Estimates, tail: float) -> Limits:
+    """As `value_limits`, with a continuity correction for a fraction of counts.
+
+    Alone, one count's Wilson interval can cover as little as 92.8% at 30 people; two together even out.
+    """
+    if estimates.numerator is None:
+        return value_limits(estimates, tail)
+    lower, upper = (
+        replace(estimates, value=np.clip(estimates.value + step / estimates.effective, 0, 1))
+        for step in (-0.5, 0.5)
+    )
+    return value_limits(lower, tail)[0], value_limits(upper, tail)[1]
 
 
 @np.errstate(all="ignore")

@@ -6,7 +6,7 @@ from scipy.special import chdtrc, ndtr
 from fairpromote.audit.estimates import Estimates
 from fairpromote.cohort.arrays import Floats
 
-_CHUNK = 2**16
+_CHUNK = 2**14
 
 
 def fisher(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Floats, Floats]:
@@ -18,7 +18,7 @@ def fisher(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Floats, Floa
     mean = successes * n1 / total
     deviation = np.sqrt(mean * n2 * (total - successes) / total / np.maximum(total - 1, 1))
     # Tables further out than this add nothing that a float can hold.
-    reach = np.minimum(1.3 * np.hypot(x1 - mean, 7 * deviation), 42 * deviation + 400) + 30
+    reach = np.minimum(1.3 * np.hypot(x1 - mean, 6 * deviation), 42 * deviation + 400) + 30
     first = np.maximum(np.maximum(successes - n2, 0), np.floor(mean - reach))
     widths = np.minimum(np.minimum(successes, n1), np.ceil(mean + reach)) - first + 1
     order = np.argsort(-widths)
@@ -32,9 +32,9 @@ def fisher(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Floats, Floa
         rise[:, 0] = 0
         log_chance = np.cumsum(rise, axis=1)
         chance = np.exp(log_chance - log_chance.max(axis=1, keepdims=True))
-        seen, whole = chance.sum(axis=1, where=k == x), chance.sum(axis=1)
-        p[rows[chunk]] = chance.sum(axis=1, where=chance <= seen[:, None] * (1 + 1e-7)) / whole
-        mid_p[rows[chunk]] = (chance.sum(axis=1, where=k < x) + seen / 2) / whole
+        seen, whole = np.vecdot(chance, k == x), chance.sum(axis=1)
+        p[rows[chunk]] = np.vecdot(chance, chance <= seen[:, None] * (1 + 1e-7)) / whole
+        mid_p[rows[chunk]] = (np.vecdot(chance, k < x) + seen / 2) / whole
     return np.minimum(p, 1), mid_p
 
 

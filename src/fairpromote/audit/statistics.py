@@ -20,6 +20,7 @@ class Measured:
 
 
 UNDEFINED = Measured(np.nan)
+_PRIOR_PEOPLE = 30
 
 
 def auc(people: Any) -> Measured:
@@ -38,6 +39,12 @@ def auc(people: Any) -> Measured:
     influence = np.empty(len(score))
     for side, placements in ((positive, wins), (~positive, losses)):
         influence[side] = (placements - value) / np.sqrt(len(placements) * (len(placements) - 1.0))
+    # A few well-parted scores show hardly any variance, though the next few might. Where DeLong's is below
+    # that of Hanley and McNeil's model it is pulled towards it, by a weight that fades as people are added.
+    seen, pairs = np.square(influence).sum(), len(wins) * len(losses)
+    shape = 1 + (len(score) / 2 - 1) * ((1 - value) / (2 - value) + value / (1 + value))
+    if 0 < seen < (modelled := value * (1 - value) * shape / pairs):
+        influence *= np.sqrt((fewer + _PRIOR_PEOPLE * modelled / seen) / (fewer + _PRIOR_PEOPLE))
     return Measured(value, influence, fewer)
 
 

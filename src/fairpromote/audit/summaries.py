@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fairpromote.audit.auditor import Audit
-from fairpromote.audit.intervals import value_limits
+from fairpromote.audit.intervals import overall_limits
 from fairpromote.audit.metrics import CountMetric
 
 
@@ -20,7 +20,7 @@ def overall_values(audit: Audit) -> dict[str, Any]:
 
 
 def overall_intervals(audit: Audit) -> dict[str, tuple[float, float] | None]:
-    limits = {name: value_limits(audit.estimates(name), audit.tail) for name in _applicable(audit)}
+    limits = {name: overall_limits(audit.estimates(name), audit.tail) for name in _applicable(audit)}
     return {
         name: (low.item(), high.item()) if np.isfinite(low + high) else None
         for name, (low, high) in limits.items()

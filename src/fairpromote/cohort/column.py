@@ -11,6 +11,8 @@ from fairpromote.cohort.labels import NOT_AVAILABLE, Labels, key, spelling
 from fairpromote.cohort.numbers import Ambiguity, parse_dates, parse_numbers
 from fairpromote.policy.data import Reading
 
+_BOTH = pd.Series(["0", "1"], dtype="str"), pd.Series(["False", "True"], dtype="str")
+
 
 class Column:
     """Each reading is made once, from the distinct values, so that its cost barely grows with the rows."""
@@ -27,8 +29,10 @@ class Column:
         cells = self.cells
         if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biu" and len(cells):
             numbers = cells.to_numpy()
-            if numbers.min() == 0 and numbers.max() == 1:  # most decision and outcome columns
-                return numbers.astype(np.int8), pd.Series(np.arange(2).astype(cells.dtype), dtype="str")
+            if (
+                np.bitwise_or.reduce(numbers) == 1 and not numbers.all()
+            ):  # 0 and 1: most decisions and outcomes
+                return numbers.astype(np.intp, copy=False), _BOTH[cells.dtype.kind == "b"]
         try:
             codes, values = pd.factorize(cells)
         except (TypeError, pa.ArrowException):  # lists or mappings in cells

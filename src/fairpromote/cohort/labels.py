@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from fairpromote.cohort.arrays import Bools, Ints, PerPerson
-from fairpromote.policy.base import fold
 from fairpromote.policy.model import CROSS
 
 YES = frozenset({"yes", "y", "true", "1"})
@@ -21,14 +20,17 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
 
 def spelling(value: object) -> str:
     """A cell as text, without stray spaces, and with 1.0 written as 1."""
-    text = " ".join(unicodedata.normalize("NFC", str(value)).translate(_INVISIBLE).split())
+    text = str(value)
+    text = " ".join(
+        (text if text.isascii() else unicodedata.normalize("NFC", text).translate(_INVISIBLE)).split()
+    )
     whole = _WHOLE_WITH_DECIMALS.fullmatch(text)
     return whole[1] if whole else text
 
 
 def key(value: object) -> str:
     """The form in which cells and headers are compared."""
-    return fold(spelling(value))
+    return spelling(value).casefold()
 
 
 def meaning(value: object) -> str:
@@ -59,7 +61,8 @@ class Labels(PerPerson):
 
     def having(self, test: Callable[[str], bool]) -> Bools:
         """Who is in a category whose name passes `test`."""
-        return np.array([*map(test, self.names), False])[self.codes]
+        passing = np.array([*map(test, self.names), False])
+        return self.codes == passing.argmax() if passing.sum() == 1 else passing[self.codes]
 
     def texts(self, unknown: str | None = None) -> np.ndarray:
         """Each person's category by name."""
@@ -67,7 +70,9 @@ class Labels(PerPerson):
 
     def recode(self, codes: Iterable[int], names: Sequence[str]) -> "Labels":
         """Move each category to a new code."""
-        return Labels(np.array([*codes, -1])[self.codes], tuple(names))
+        moves = np.array([*codes, -1])
+        unmoved = (moves[:-1] == np.arange(len(moves) - 1)).all()
+        return Labels(self.codes if unmoved else moves[self.codes], tuple(names))
 
     def merge(self, same: Callable[[str], str]) -> "Labels":
         """Join the categories that `same` maps together, under their commonest spelling; "" is unknown."""

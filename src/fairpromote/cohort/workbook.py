@@ -40,11 +40,11 @@ def _refuse_oversized(path: Path) -> None:
 def read_workbook(path: Path, expected: Collection[str], wanted: str | None) -> Sheet:
     try:
         _refuse_oversized(path)
-        with CalamineWorkbook.from_path(path, load_merged_cells=True) as book:
+        with CalamineWorkbook.from_path(path) as book:
             names = [name for name in book.sheet_names if wanted is None or fold(name) == fold(wanted)]
             if not names:
                 raise DataError(f"{path}: no sheet {wanted!r}. {suggest(wanted, book.sheet_names)}")
-            sheets = {name: book.get_sheet_by_name(name) for name in names}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=True) for name in names}
     except (zipfile.BadZipFile, zlib.error, NotImplementedError, OSError, CalamineError) as error:
         raise DataError(f"{path}: not a readable workbook: {error}. Save it again as .xlsx.") from None
 

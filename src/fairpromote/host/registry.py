@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, Literal
@@ -46,23 +46,15 @@ class _Manager(pluggy.PluginManager):
         return options
 
 
-@cache
-def _installed() -> list[EntryPoint]:
-    return sorted(entry_points(group="fairpromote"))
-
-
 class Registry:
     """The installed plugins, and any given as files, modules, classes or metrics."""
 
     def __init__(self, extra: Iterable[PluginLike] = ()) -> None:
-        self.entries = [Entry("metric", name, metric, "fairpromote") for name, metric in METRICS.items()]
-        self.broken: dict[str, str] = {}
+        entries, broken = _installed()
+        self.entries = list(entries)
+        self.broken = dict(broken)
         """Why each plugin that could not be loaded could not."""
         self.files: list[Path] = []
-        self._manager = _Manager("fairpromote")
-        self._manager.add_hookspecs(hooks)
-        for point in _installed():
-            self._add(point.value, point.load)
         for plugin in extra:
             if isinstance(plugin, str | os.PathLike):
                 self._add_file(Path(plugin))
@@ -74,41 +66,15 @@ class Registry:
             raise InputError(f"{path}: there is no Python file here to load as a plugin.")
         if not any(path.samefile(known) for known in self.files):
             self.files.append(path)
-            self._add(str(path), lambda: _import_file(path))
+            _load(str(path), lambda: _import_file(path), self.entries, self.broken)
 
     def _add_object(self, plugin: Any) -> None:
-        if isinstance(plugin, ModuleType):
-            self._add(plugin.__name__, lambda: plugin)
-        else:
+        holder = plugin
+        if not isinstance(plugin, ModuleType):
             kind = "metric" if isinstance(plugin, Metric) else getattr(plugin, "kind", "predictor")
             holder = SimpleNamespace(**{f"fairpromote_{kind}s": hooks.hookimpl(lambda: [plugin])})
-            self._add(
-                getattr(plugin, "__qualname__", None) or getattr(plugin, "name", repr(plugin)), lambda: holder
-            )
-
-    def _add(self, origin: str, load: Callable[[], object]) -> None:
-        # Each plugin is registered and called alone, so that its faults are its own.
-        try:
-            plugin = load()
-            self._manager.register(plugin, origin)
-            for caller in self._manager.get_hookcallers(plugin) or ():
-                if caller.name not in _HOOKS:
-                    raise TypeError(f"there is no hook {caller.name!r}. {suggest(caller.name, _HOOKS)}")
-            entries = [
-                _entry(kind, provided, origin)
-                for kind, hook in zip(KINDS, _HOOKS, strict=True)
-                for returned in getattr(self._manager.hook, hook)()
-                for provided in returned
-            ]
-            if not entries:
-                raise TypeError(f"it provides nothing. Define one of {', '.join(_HOOKS)}.")
-            known = [entry.provided for entry in self.entries]
-            self.entries += [entry for entry in entries if not any(entry.provided is k for k in known)]
-        except (Exception, SystemExit) as error:
-            self.broken[origin] = f"{type(error).__name__}: {error}"
-        finally:
-            if self._manager.has_plugin(origin):
-                self._manager.unregister(name=origin)
+        origin = getattr(plugin, "__name__", None) or str(getattr(plugin, "name", plugin))
+        _load(origin, lambda: holder, self.entries, self.broken)
 
     def of_kind(self, kind: Kind) -> dict[str, Any]:
         """What is provided under each name. Where two share a name, the first stands here."""
@@ -128,6 +94,38 @@ class Registry:
                 f"unknown {kind} {name[:60]!r}. {suggest(name, sorted(self.of_kind(kind)))}{broken}"
             )
         return found[0].provided
+
+
+@cache
+def _installed() -> tuple[list[Entry], dict[str, str]]:
+    entries = [Entry("metric", name, metric, "fairpromote") for name, metric in METRICS.items()]
+    broken: dict[str, str] = {}
+    for point in sorted(entry_points(group="fairpromote"), key=lambda point: point.name):
+        _load(point.value, point.load, entries, broken)
+    return entries, broken
+
+
+def _load(origin: str, load: Callable[[], object], entries: list[Entry], broken: dict[str, str]) -> None:
+    """Each plugin is registered and called alone, so that its faults are its own."""
+    manager = _Manager("fairpromote")
+    manager.add_hookspecs(hooks)
+    try:
+        plugin = load()
+        manager.register(plugin, origin)
+        for caller in manager.get_hookcallers(plugin) or ():
+            if caller.name not in _HOOKS:
+                raise TypeError(f"there is no hook {caller.name!r}. {suggest(caller.name, _HOOKS)}")
+        own = [
+            _entry(kind, provided, origin)
+            for kind, hook in zip(KINDS, _HOOKS, strict=True)
+            for returned in getattr(manager.hook, hook)()
+            for provided in returned
+        ]
+        if not own:
+            raise TypeError(f"it provides nothing. Define one of {', '.join(_HOOKS)}.")
+        entries += [entry for entry in own if not any(entry.provided is known.provided for known in entries)]
+    except (Exception, SystemExit) as error:
+        broken[origin] = f"{type(error).__name__}: {error}"
 
 
 def _entry(kind: Kind, provided: Any, origin: str) -> Entry:
