@@ -1,8 +1,11 @@
 """The Python entry points."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
+
+import pandas as pd
 
 from fairpromote.cohort.reading import TableLike
 from fairpromote.evaluation.options import RunOptions
@@ -12,7 +15,7 @@ from fairpromote.host.registry import PluginLike
 from fairpromote.policy.source import PolicyLike
 from fairpromote.report.report import Report
 
-__all__ = ["Report", "evaluate"]
+__all__ = ["Report", "decide", "evaluate"]
 
 
 def evaluate(
@@ -36,3 +39,35 @@ def evaluate(
         explain=explain, all_mitigations=all_mitigations, baseline=earlier, jobs=jobs, dask=dask
     )
     return Report(run(load_plan(policy, plugins), data, options))
+
+
+def decide(
+    policy: PolicyLike,
+    candidates: TableLike,
+    data: TableLike | None = None,
+    force: bool = False,
+    *,
+    seats: int | None = None,
+    plugins: Iterable[PluginLike] = (),
+    jobs: int | None = None,
+    dask: str | None = None,
+) -> pd.DataFrame:
+    """The candidates in their own order, with `score`, `selected`, `tied` and `left_out` beside them.
+
+    Raises PolicyNotMet unless the gated system meets its policy; `force` skips that evaluation. The audit
+    of the new selection rates is in the frame's `attrs["audit"]`, shaped as the JSON report, and a
+    warning is given if they do not pass.
+    """
+    from fairpromote.evaluation import deciding
+
+    decided = deciding.decide(
+        load_plan(policy, plugins), candidates, data, force, seats, RunOptions(jobs=jobs, dask=dask)
+    )
+    audit = Report(decided.results)
+    decided.frame.attrs["audit"] = audit.to_dict()
+    if audit.verdict != "pass":
+        message = (
+            f"The audit of the new selection rates says {audit.verdict}. See the frame's attrs['audit']."
+        )
+        warnings.warn(message, stacklevel=2)
+    return decided.frame

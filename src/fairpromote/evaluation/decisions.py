@@ -2,28 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Floats, Ints
+from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.cohort.model import Cohort
 from fairpromote.errors import InputError, PluginError
 from fairpromote.evaluation.fitting import Scorer
+from fairpromote.evaluation.parallel import run_fits
 from fairpromote.evaluation.plan import System
-from fairpromote.evaluation.selection import (
-    above_median,
-    at_cutoff,
-    nearest_seats,
-    pool_codes,
-    seats_for,
-    youden_cutoff,
-)
-from fairpromote.host import Adjustment, DecisionMitigation, Round, Rule
-from fairpromote.host.guard import checked_adjustment
+from fairpromote.evaluation.selection import Quota, at_cutoff, pool_codes, select, youden_cutoff
+from fairpromote.host import Adjustment, DecisionMitigation, Round, Rule, Scores
+from fairpromote.host.guard import checked_adjustment, checked_array
 from fairpromote.host.plugin import blame
-from fairpromote.host.seats import Filled, fill_seats
+from fairpromote.host.seats import Filled, Lottery, fill_seats
 from fairpromote.policy.systems import Selection
 
 
@@ -37,27 +31,106 @@ class Decisions:
 def decide_held_out(system: System, scorer: Scorer) -> Decisions:
     """Decisions about the people judged, none of them fitted to that person's outcome."""
     scores = scorer.judged.scores
-    if scores.selected is not None:
-        return Decisions(replace(at_cutoff(np.zeros(len(scores.selected)), np.nan), selected=scores.selected))
-    if system.selection is None or scores.score is None:
-        raise PluginError(f"The {system.predictor} says that it gives decisions, but returned none.")
+    if made := already_made(system, scores):
+        return made
+    assert system.selection is not None
+    assert scores.score is not None
     selector = _Selector(system.selection, scorer, scores.score)
     if isinstance(system.mitigation, DecisionMitigation):
         return selector.mitigated(system.mitigation)
     return Decisions(selector.unmitigated)
 
 
+def already_made(system: System, scores: Scores) -> Decisions | None:
+    """The decisions that came with the scores, if any did."""
+    if scores.selected is not None:
+        if system.selection and system.selection.is_quota:
+            raise _ignores_seats(system.mitigation or system.predictor)
+        return Decisions(_made(scores.selected))
+    if system.selection is None or scores.score is None:
+        raise PluginError(f"The {system.predictor} says that it gives decisions, but returned none.")
+    return None
+
+
+def _made(selected: Bools) -> Filled:
+    return replace(at_cutoff(np.zeros(len(selected)), np.nan), selected=selected)
+
+
+def _ignores_seats(culprit: object) -> InputError:
+    return InputError(f"The {culprit} cannot fill a set number of seats. Select by `cutoff` or `rule`.")
+
+
+def round_of(cohort: Cohort, lottery: Lottery, score: Floats, filled: Filled) -> Round:
+    return Round(
+        score=score,
+        selected=filled.selected,
+        cutoff=filled.cutoff,
+        attributes=cohort.attributes,
+        pools=cohort.pools,
+        lottery=lottery,
+        outcome=cohort.outcome,
+        person=cohort.person,
+    )
+
+
+def training_round(
+    selection: Selection, cohort: Cohort, lottery: Lottery, score: Floats, quota: Quota | None, judged: Filled
+) -> Round:
+    """People to fit a rule on, selected as the people `judged` were."""
+    if selection.rule == "youden":
+        return round_of(cohort, lottery, score, at_cutoff(score, judged.cutoff[0]))
+    seats = quota.among(cohort.pools, len(cohort)) if quota else None
+    return round_of(cohort, lottery, score, select(selection, score, cohort.pools, seats, lottery))
+
+
+def fit_rule(mitigation: DecisionMitigation, people: Round) -> Rule:
+    with blame(mitigation):
+        return mitigation.fit(people if mitigation.reads_outcome else replace(people, outcome=None))
+
+
+def decide_by(
+    mitigation: DecisionMitigation, fitted_on: Round, people: Round, selection: Selection, seats: Ints | None
+) -> Decisions:
+    rule = fit_rule(mitigation, fitted_on)
+    return Decisions(
+        _settled(mitigation, people, apply_rule(mitigation, rule, people), selection, seats), [rule]
+    )
+
+
+def _settled(
+    mitigation: DecisionMitigation,
+    people: Round,
+    adjustment: Adjustment,
+    selection: Selection,
+    seats: Ints | None,
+) -> Filled:
+    filled = adjusted(people, adjustment, selection, seats)
+    if adjustment.selected is not None and seats is not None:
+        pool = pool_codes(people.pools, len(people))[0]
+        now, due = (
+            np.bincount(pool[who], minlength=len(seats)) for who in (filled.selected, people.selected)
+        )
+        if (now != due).any():
+            raise _ignores_seats(mitigation)
+    return filled
+
+
 def apply_rule(mitigation: DecisionMitigation, rule: Rule, people: Round) -> Adjustment:
     """Apply a rule, showing it no outcome, and no group unless it is declared group-aware."""
     shown = replace(people, outcome=None, attributes=people.attributes if mitigation.group_aware else {})
     with blame(mitigation):
-        return checked_adjustment(rule.apply(shown), len(people), str(mitigation))
+        returned = rule.apply(shown)
+    checked = checked_adjustment(returned, len(people), str(mitigation))
+    return replace(checked, tied=checked_array(returned.tied, bool, "ties", len(people), str(mitigation)))
 
 
 def adjusted(people: Round, adjustment: Adjustment, selection: Selection, seats: Ints | None) -> Filled:
     """The decisions that an adjustment comes to. Under a quota, cutoffs act as offsets."""
     if adjustment.selected is not None:
-        return replace(at_cutoff(people.score, np.nan), selected=adjustment.selected)
+        made, tied = _made(adjustment.selected & (people.score > -np.inf)), adjustment.tied
+        return (
+            made if tied is None else replace(made, tied=tied, tied_seats=int((tied & made.selected).sum()))
+        )
     cutoff: Any = adjustment.cutoff
     cutoff = np.where(np.isnan(cutoff), people.cutoff, cutoff)
     if seats is None:
@@ -76,38 +149,24 @@ class _Selector:
 
     def __post_init__(self) -> None:
         self.study = self.scorer.study
-
-    @cached_property
-    def seats(self) -> Ints | None:
-        if not self.selection.is_quota:
-            return None
-        judged = self.study.judged
-        seats = seats_for(self.selection, judged.pools, len(judged))
-        holdout = self.study.policy.validation.holdout
-        if holdout and self.study.history is None and self.selection.seats is not None:
-            return nearest_seats(
-                seats, Fraction(str(holdout))
-            )  # a part of the people gets that part of the seats
-        return seats
+        self.quota = self.scorer.quota(self.selection)
+        self.seats = self.quota.seats if self.quota else None
 
     @cached_property
     def unmitigated(self) -> Filled:
         if self.selection.rule != "youden":
-            return self._select(
-                self.score, self.study.judged.pools, self.seats, self.study.of_judged(self.study.lottery)
+            return select(
+                self.selection,
+                self.score,
+                self.study.judged.pools,
+                self.seats,
+                self.study.of_judged(self.study.lottery),
             )
         cutoff = np.empty(len(self.score))
         for learn, score, rows in self._tunings():
             outcome: Any = self.study.cohort.outcome
             cutoff[rows] = youden_cutoff(score, outcome.positive[learn])
         return at_cutoff(self.score, cutoff)
-
-    def _select(self, score: Floats, pools: Any, seats: Ints | None, lottery: Any) -> Filled:
-        if seats is not None:
-            return fill_seats(score, pool_codes(pools, len(score))[0], seats, lottery, self.selection.ties)
-        if self.selection.cutoff is not None:
-            return at_cutoff(score, self.selection.cutoff)
-        return above_median(score, pools)
 
     def _tunings(self) -> Iterator[tuple[Ints, Floats, Ints]]:
         """For each fold: who may be learnt from, their held-out scores, and which of the judged it serves."""
@@ -120,59 +179,32 @@ class _Selector:
             score: Any = self.scorer.training_side.score
             yield train, score[np.argsort(np.argsort(train))], np.argsort(np.argsort(test))
 
-    def _round(self, cohort: Any, lottery: Any, score: Floats, filled: Filled) -> Round:
-        return Round(
-            score=score,
-            selected=filled.selected,
-            cutoff=filled.cutoff,
-            attributes=cohort.attributes,
-            pools=cohort.pools,
-            lottery=lottery,
-            outcome=cohort.outcome,
-            person=cohort.person,
-        )
-
-    def _training_round(self, rows: Ints, score: Floats) -> Round:
-        """The training side of one split, selected as the judged side is."""
-        cohort, lottery = self.study.cohort.take(rows), self.study.lottery.take(rows)
-        if self.selection.rule == "youden":
-            return self._round(cohort, lottery, score, at_cutoff(score, self.unmitigated.cutoff[0]))
-        seats = self.seats
-        if seats is not None:
-            judged = pool_codes(self.study.judged.pools, len(self.score))[1]
-            share = np.where(judged > 0, seats / np.maximum(judged, 1), self.unmitigated.selected.mean())
-            seats = np.rint(share * pool_codes(cohort.pools, len(rows))[1]).astype(np.int64)
-        return self._round(cohort, lottery, score, self._select(score, cohort.pools, seats, lottery))
-
     def mitigated(self, mitigation: DecisionMitigation) -> Decisions:
         study = self.study
-        judged = self._round(study.judged, study.of_judged(study.lottery), self.score, self.unmitigated)
+        judged = round_of(study.judged, study.of_judged(study.lottery), self.score, self.unmitigated)
         if not mitigation.reads_outcome:
-            with blame(mitigation):
-                rule = mitigation.fit(replace(judged, outcome=None))
-            return Decisions(
-                adjusted(judged, apply_rule(mitigation, rule, judged), self.selection, self.seats), [rule]
+            return decide_by(mitigation, judged, judged, self.selection, self.seats)
+
+        def gather(learn: Ints, score: Floats) -> Any:
+            if study.held_out is None:
+                return partial(fit_rule, mitigation, judged.take(learn))
+            others = study.cohort.take(learn), study.lottery.take(learn), score
+            return partial(
+                fit_rule, mitigation, training_round(self.selection, *others, self.quota, self.unmitigated)
             )
 
-        rules, parts, served = [], [], []
-        for done, (learn, score, rows) in enumerate(self._tunings()):
-            self.scorer.options.progress(f"Fitting {mitigation.name}", done, len(study.folds))
-            others = judged.take(learn) if study.held_out is None else self._training_round(learn, score)
-            with blame(mitigation):
-                rules.append(mitigation.fit(others))
-            parts.append(apply_rule(mitigation, rules[-1], judged.take(rows)))
-            served.append(rows)
+        tunings = list(self._tunings())
+        fits = [partial(gather, learn, score) for learn, score, _ in tunings]
+        rules = run_fits(f"Fitting {mitigation.name}", fits, self.scorer.options)
+        served = [rows for _, _, rows in tunings]
+        parts = [
+            apply_rule(mitigation, rule, judged.take(rows)) for rule, rows in zip(rules, served, strict=True)
+        ]
         kinds = {"cutoff" if part.selected is None else "selected" for part in parts}
         if len(kinds) > 1:
             raise PluginError(f"The {mitigation} returned cutoffs in some folds and decisions in others.")
-        if kinds == {"selected"} and self.seats is not None:
-            raise InputError(
-                f"The {mitigation} cannot fill a set number of seats. Select by `cutoff` or `rule`."
-            )
         whole = Adjustment(
             **{kind: np.concatenate([getattr(part, kind) for part in parts]) for kind in kinds}
         )
-        return Decisions(
-            adjusted(judged, whole.take(np.argsort(np.concatenate(served))), self.selection, self.seats),
-            rules,
-        )
+        whole = whole.take(np.argsort(np.concatenate(served)))
+        return Decisions(_settled(mitigation, judged, whole, self.selection, self.seats), rules)

@@ -1,18 +1,22 @@
 """Held-out scores: each person is scored by a model that did not see them."""
 
+from copy import copy
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Ints
+from fairpromote.cohort.arrays import Bools, Ints
 from fairpromote.errors import DataError, PluginError
 from fairpromote.evaluation.options import RunOptions
+from fairpromote.evaluation.parallel import run_fits
+from fairpromote.evaluation.selection import Quota, quota_for
 from fairpromote.evaluation.study import Fold, Study
 from fairpromote.host import FittingMitigation, People, Predictor, Scores, Training
 from fairpromote.host.guard import GuardedModel, GuardedPredictor
 from fairpromote.host.plugin import blame
+from fairpromote.policy.systems import Selection
 
 
 def fit_model(predictor: Predictor, mitigation: FittingMitigation | None, training: Training) -> GuardedModel:
@@ -26,6 +30,30 @@ def fit_model(predictor: Predictor, mitigation: FittingMitigation | None, traini
         return guarded.fit(training)
     with blame(mitigation):
         return GuardedModel(mitigation.fit(guarded, training), str(mitigation), mitigation.group_aware)
+
+
+def in_proportion(
+    mitigation: FittingMitigation | None, quota: Quota | None, training: Training
+) -> FittingMitigation | None:
+    """The mitigation, told how many seats the people it is fitted on would have."""
+    selection = mitigation.setting.selection if mitigation else None
+    if mitigation is None or quota is None or selection is None or selection.seats is None:
+        return mitigation
+    seats, scaled = quota.among(training.pools, len(training)).tolist(), copy(mitigation)
+    stated = dict(zip(training.pools.names, seats, strict=True)) if training.pools else seats[0]
+    scaled.setting = replace(mitigation.setting, selection=selection.model_copy(update={"seats": stated}))
+    return scaled
+
+
+def barred(scores: Scores, who: Bools | None) -> Scores:
+    """The scores, with nobody selectable who is barred."""
+    if who is None:
+        return scores
+    return replace(
+        scores,
+        score=None if scores.score is None else np.where(who, -np.inf, scores.score),
+        selected=None if scores.selected is None else scores.selected & ~who,
+    )
 
 
 def _fit_and_score(
@@ -59,7 +87,8 @@ class Scorer:
     def _fixed(self) -> Fitted:
         nobody = self.study.training(np.arange(0))
         model, scores = _fit_and_score(self.predictor, None, nobody, self.study.people)
-        return Fitted([model], self._bar(scores, slice(None)))
+        # Decisions that were already made stand, barred or not.
+        return Fitted([model], replace(barred(scores, self.study.barred), selected=scores.selected))
 
     @cached_property
     def judged(self) -> Fitted:
@@ -76,24 +105,30 @@ class Scorer:
 
     def _cross_fit(self, folds: list[Fold]) -> Fitted:
         task = "Fitting " + " + ".join(plugin.name for plugin in (self.predictor, self.mitigation) if plugin)
-        results = []
-        for done, (train, test) in enumerate(folds):
-            self.options.progress(task, done, len(folds))
-            people = self.study.people.take(test)
-            results.append(
-                _fit_and_score(self.predictor, self.mitigation, self.study.training(train), people)
-            )
+        study, mitigation = self.study, self.mitigation
+        quota = self.quota(mitigation.setting.selection) if mitigation else None
+
+        def gather(train: Ints, test: Ints) -> Any:
+            training = study.training(train)
+            fitting = in_proportion(mitigation, quota, training)
+            return partial(_fit_and_score, self.predictor, fitting, training, study.people.take(test))
+
+        results = run_fits(
+            task, [partial(gather, *fold) for fold in folds], self.options, study.features.size
+        )
         rows = np.concatenate([test for _, test in folds])
-        scores = _joined([scores for _, scores in results], results[0][0].culprit).take(np.argsort(rows))
-        return Fitted([model for model, _ in results], self._bar(scores, np.sort(rows)))
+        scores = joined([scores for _, scores in results], results[0][0].culprit).take(np.argsort(rows))
+        who = None if study.barred is None else study.barred[np.sort(rows)]
+        return Fitted([model for model, _ in results], barred(scores, who))
 
-    def _bar(self, scores: Scores, rows: Ints | slice) -> Scores:
-        if self.study.barred is None or scores.score is None:
-            return scores
-        return replace(scores, score=np.where(self.study.barred[rows], -np.inf, scores.score))
+    def quota(self, selection: Selection | None) -> Quota | None:
+        """The seats for the people judged."""
+        study = self.study
+        part = study.policy.validation.holdout if study.history is None else None
+        return quota_for(selection, study.judged.pools, len(study.judged), part)
 
 
-def _joined(parts: list[Scores], culprit: str) -> Scores:
+def joined(parts: list[Scores], culprit: str) -> Scores:
     def join(arrays: list[Any]) -> Any:
         given = [array for array in arrays if array is not None]
         if given and len(given) < len(arrays):

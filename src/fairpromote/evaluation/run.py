@@ -1,5 +1,6 @@
 """One run: from a plan and a table to results."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -7,13 +8,17 @@ import numpy as np
 
 from fairpromote.audit.auditor import Audit
 from fairpromote.audit.observed import Observed
+from fairpromote.cohort.arrays import Ints
 from fairpromote.cohort.building import build_cohort
 from fairpromote.cohort.model import Cohort
 from fairpromote.cohort.reading import TableLike, read_table
+from fairpromote.cohort.sheet import Sheet
 from fairpromote.errors import InputError, PluginError
 from fairpromote.evaluation import rules
 from fairpromote.evaluation.adoption import adopt
+from fairpromote.evaluation.comparison import compare_systems
 from fairpromote.evaluation.decisions import Decisions, decide_held_out
+from fairpromote.evaluation.every_mitigation import judge_every_mitigation
 from fairpromote.evaluation.explain import explain
 from fairpromote.evaluation.fitting import Scorer
 from fairpromote.evaluation.options import RunOptions
@@ -35,27 +40,38 @@ def load_cohort(plan: Plan, data: TableLike | None) -> Cohort:
 
 
 def run(plan: Plan, data: TableLike | None, options: RunOptions) -> Results:
-    cohort = load_cohort(plan, data)
+    return run_on(Runner(plan, load_cohort(plan, data), options))
+
+
+def provenance_of(plan: Plan, sheet: Sheet) -> Provenance:
+    files = {path: sha256_of(path) for path in plan.input_files if path.is_file()}
+    return Provenance(plan.policy, plan.source.path, files, sheet)
+
+
+def run_on(runner: "Runner", with_sections: bool = True) -> Results:
+    plan, cohort, options = runner.plan, runner.cohort, runner.options
     gated = plan.systems[0]
     if rules.lacks_basis(gated.predictor, gated.mitigation, cohort.table.columns):
         raise InputError(f"{gated.label}: {rules.NEEDS_BASIS}")
-    runner = Runner(plan, cohort, options)
     systems = [runner.judge(system) for system in plan.systems]
+    further, skipped = judge_every_mitigation(plan, runner.judge) if options.all_mitigations else ([], {})
+    systems += further
     scorer = runner.scorer(gated.predictor, None)
-    files = {path: sha256_of(path) for path in plan.input_files if path.is_file()}
     results = Results(
         policy=plan.policy,
         check_places=[plan.source.place("checks", at) for at in range(len(plan.policy.checks))],
         account=scorer.study.cohort.account,
         systems=systems,
         outcome=_audit_outcome(systems[0].audit),
-        provenance=Provenance(plan.policy, plan.source.path, files, cohort.table.sheet),
+        provenance=provenance_of(plan, cohort.table.sheet),
         notes=list(cohort.table.sheet.notes),
-        sections=runner.sections(gated, systems[0]),
+        sections=runner.sections(gated, systems[0]) if with_sections else [],
     )
     if options.explain:
         results.sections += explain(scorer.study, systems[0].audit, options.progress)
     adopt(results, options.baseline)
+    if len(systems) > 1 or skipped:
+        results.extras["comparison"] = compare_systems(plan.policy, systems, skipped)
     return results
 
 
@@ -95,27 +111,11 @@ class Runner:
         fitted: list[Any] = (
             [model.model for model in scorer.judged.models] if scorer.mitigation else decisions.rules
         )
-        by_construction = any(getattr(part, "by_construction", False) for part in fitted)
-        audit = Audit(
-            self.plan.policy, observed, judged.attributes, judged.pools, self.plan.metrics, by_construction
-        )
+        audit = Audit(self.plan.policy, observed, judged.attributes, judged.pools, self.plan.metrics)
         if system.role == "gated":
             audit.require_metrics()
-        notes = [note for part in fitted for note in getattr(part, "notes", ())]
-        return SystemResult(
-            label=system.label,
-            role=system.role,
-            predictor=system.predictor.name,
-            mitigation=system.mitigation.name if system.mitigation else None,
-            group_aware=system.is_group_aware(self.cohort.table.columns),
-            randomised=bool(system.mitigation and system.mitigation.randomised),
-            audit=audit,
-            rows=judged.table.rows,
-            feasible=all(getattr(part, "feasible", True) for part in fitted),
-            tied_seats=decisions.filled.tied_seats,
-            notes=list(dict.fromkeys([*notes, *_selection_notes(system, observed, decisions)])),
-            details=[dict(part.details) for part in fitted if getattr(part, "details", None)],
-        )
+        group_aware = system.is_group_aware(self.cohort.table.columns)
+        return system_result(system, audit, decisions, fitted, judged.table.rows, group_aware)
 
     def sections(self, system: System, result: SystemResult) -> list[Section]:
         """What the predictor has to add to the report."""
@@ -140,16 +140,43 @@ class Runner:
         return sections
 
 
+def system_result(
+    system: System, audit: Audit, decisions: Decisions, fitted: list[Any], rows: Ints, group_aware: bool
+) -> SystemResult:
+    """`fitted` holds what the mitigation fitted, for each fold."""
+    audit.by_construction = any(getattr(part, "by_construction", False) for part in fitted)
+    said = Counter(note for part in fitted for note in dict.fromkeys(getattr(part, "notes", ())))
+    notes = [
+        note if count == len(fitted) else f"In {count} of {len(fitted)} folds: {note}"
+        for note, count in said.items()
+    ]
+    return SystemResult(
+        label=system.label,
+        role=system.role,
+        predictor=system.predictor.name,
+        mitigation=system.mitigation.name if system.mitigation else None,
+        group_aware=group_aware,
+        randomised=bool(system.mitigation and system.mitigation.randomised),
+        audit=audit,
+        rows=rows,
+        feasible=all(getattr(part, "feasible", True) for part in fitted),
+        tied_seats=decisions.filled.tied_seats,
+        notes=[*notes, *_selection_notes(system, audit.observed, decisions)],
+        details=[dict(part.details) for part in fitted if getattr(part, "details", None)],
+    )
+
+
 def _selection_notes(system: System, observed: Observed, decisions: Decisions) -> list[str]:
     notes, filled, selection = [], decisions.filled, system.selection
     if filled.tied_seats and selection:
+        ties = "lottery" if np.isnan(filled.cutoff[0]) else selection.ties  # a mitigation's own draw
         fate = {
             "lottery": "a seeded lottery decided",
             "include": "all were selected",
             "exclude": "none was selected",
         }
         notes.append(
-            f"{int(filled.tied.sum()):,} people tied for the last {filled.tied_seats:,} seats: {fate[selection.ties]}."
+            f"{int(filled.tied.sum()):,} people tied for the last {filled.tied_seats:,} seats: {fate[ties]}."
         )
     if (
         selection

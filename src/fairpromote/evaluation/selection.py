@@ -1,5 +1,6 @@
 """From scores to decisions, by the policy's selection rule."""
 
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -7,13 +8,40 @@ import numpy as np
 from fairpromote.cohort.arrays import Bools, Floats, Ints
 from fairpromote.cohort.labels import Labels, key
 from fairpromote.errors import DataError, listing, suggest
-from fairpromote.host.seats import Filled
+from fairpromote.host.seats import Filled, Lottery, fill_seats
 from fairpromote.policy.systems import Selection
 
 
 def pool_codes(pools: Labels | None, people: int) -> tuple[Ints, Ints]:
     """Each person's pool, and each pool's size. Without pools, everybody is in one."""
     return (pools.codes, pools.sizes) if pools else (np.zeros(people, dtype=np.intp), np.array([people]))
+
+
+@dataclass(frozen=True)
+class Quota:
+    """The seats of each pool, and the number of people who compete for them."""
+
+    seats: Ints
+    sizes: Ints
+
+    def among(self, pools: Labels | None, people: int) -> Ints:
+        """The seats that would give other people, whose pools have the same codes, the same chance."""
+        sizes = pool_codes(pools, people)[1]
+        usual = min(self.seats[self.sizes > 0].sum() / self.sizes.sum(), 1)
+        share = np.where(self.sizes > 0, self.seats / np.maximum(self.sizes, 1), usual)
+        return np.rint(np.minimum(share[: len(sizes)], 1) * sizes).astype(np.int64)
+
+
+def quota_for(
+    selection: Selection | None, pools: Labels | None, people: int, part: float | None = None
+) -> Quota | None:
+    """A `part` of the people, such as a holdout, gets that part of a stated number of seats."""
+    if selection is None or not selection.is_quota:
+        return None
+    seats = seats_for(selection, pools, people)
+    if part and selection.seats is not None:
+        seats = nearest_seats(seats, Fraction(str(part)))
+    return Quota(seats, pool_codes(pools, people)[1])
 
 
 def seats_for(selection: Selection, pools: Labels | None, people: int) -> Ints:
@@ -45,6 +73,17 @@ def nearest_seats(sizes: Ints, share: Fraction) -> Ints:
             for size in sizes.tolist()
         ]
     )
+
+
+def select(
+    selection: Selection, score: Floats, pools: Labels | None, seats: Ints | None, lottery: Lottery
+) -> Filled:
+    """By any rule but Youden's, which has to be fitted first."""
+    if seats is not None:
+        return fill_seats(score, pool_codes(pools, len(score))[0], seats, lottery, selection.ties)
+    if selection.cutoff is not None:
+        return at_cutoff(score, selection.cutoff)
+    return above_median(score, pools)
 
 
 def at_cutoff(score: Floats, cutoff: Floats | float) -> Filled:

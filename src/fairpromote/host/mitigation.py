@@ -71,6 +71,9 @@ class Adjustment(PerPerson):
     cutoff: Floats | None = None
     """NaN keeps the unmitigated one. Under seats or a share, those furthest above theirs are taken."""
     selected: Bools | None = None
+    """Under seats or a share, it must select as many in each pool as the selection rule did."""
+    tied: Bools | None = None
+    """With `selected`: whose decision was left to a lottery among equal scores."""
 
 
 class Rule:

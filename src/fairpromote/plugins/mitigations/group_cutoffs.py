@@ -12,7 +12,7 @@ from fairpromote.cohort.labels import Labels
 from fairpromote.errors import DataError, suggest
 from fairpromote.host import Adjustment, Cell, DecisionMitigation, Mitigation, Options, Round, Rule, hookimpl
 from fairpromote.host.seats import fill_seats
-from fairpromote.policy.model import CROSS
+from fairpromote.plugins.mitigations.names import find_typed
 
 
 class GroupCutoffsOptions(Options):
@@ -34,9 +34,7 @@ class _Stated(Rule):
         groups = people.attributes[self.attribute].groups if self.attribute else people.groups
         cutoffs = np.full(len(groups.names) + 1, np.nan)
         for name, cutoff in self.cutoffs.items():
-            code = groups.find(name)
-            code = groups.find(name.replace(" x ", CROSS)) if code is None else code
-            if code is None:
+            if (code := find_typed(groups, name)) is None:
                 raise DataError(f"group_cutoffs: nobody is in {name!r}. {suggest(name, groups.names)}")
             cutoffs[code] = cutoff
         return Adjustment(cutoff=cutoffs[groups.codes])
@@ -45,9 +43,10 @@ class _Stated(Rule):
 @dataclass
 class _Reallocated(Rule):
     selected: Bools
+    tied: Bools | None = None
 
     def apply(self, people: Round) -> Adjustment:
-        return Adjustment(selected=self.selected)
+        return Adjustment(selected=self.selected, tied=self.tied)
 
 
 class GroupCutoffs(DecisionMitigation):
@@ -93,12 +92,11 @@ class GroupCutoffs(DecisionMitigation):
             np.where(was, -score, -np.inf), found.cell, (-found.change).clip(0), people.lottery
         )
         rule.selected = (was | added.selected) & ~removed.selected
+        rule.tied = _parted(found.cell, score, rule.selected)
         moved = int(added.selected.sum())
         notes = [
             f"{moved:,} of {int(was.sum()):,} seats changed hands. Selection rates are met by construction."
         ]
-        if drawn := added.tied_seats + removed.tied_seats:
-            notes.append(f"A seeded lottery among equal scores decided {drawn:,} of the changes.")
         if not found.proven:
             notes.append(f"The search stopped after {SECONDS} seconds, so fewer changes may be possible.")
         rule.notes, rule.by_construction = notes, True
@@ -106,6 +104,14 @@ class GroupCutoffs(DecisionMitigation):
         if people.pools is None:
             rule.details = {**rule.details, "cutoffs": _lowest_selected(people.groups, score, rule.selected)}
         return rule
+
+
+def _parted(cell: Any, score: Any, selected: Bools) -> Bools:
+    """Who has the same pool, groups and score as somebody with the other decision."""
+    lowest_in, highest_out = np.full(cell.max() + 1, np.inf), np.full(cell.max() + 1, -np.inf)
+    np.minimum.at(lowest_in, cell[selected], score[selected])
+    np.maximum.at(highest_out, cell[~selected], score[~selected])
+    return (score == lowest_in[cell]) & (score == highest_out[cell])
 
 
 def _lowest_selected(groups: Labels, score: Any, selected: Bools) -> dict[str, float]:

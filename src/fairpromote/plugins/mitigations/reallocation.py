@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.optimize import Bounds, LinearConstraint
 
 from fairpromote.audit.auditor import too_small
 from fairpromote.audit.pooling import pool_weights
 from fairpromote.cohort.arrays import Bools, Floats, Ints
 from fairpromote.host import Round
+from fairpromote.plugins.mitigations.highs import milp
 from fairpromote.policy.checks import Check
 from fairpromote.policy.model import Policy
 

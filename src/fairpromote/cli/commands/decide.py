@@ -1,0 +1,61 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fairpromote.cli import options
+from fairpromote.cli.console import ProgressLines
+from fairpromote.errors import ExitCode, printable
+from fairpromote.files import check_outputs
+
+
+def command(
+    policy: Annotated[Path, typer.Argument(help="The policy whose gated system decides.")],
+    candidates: Annotated[Path, typer.Option("--candidates", help="The table of people to decide about.")],
+    out: Annotated[Path, typer.Option("--out", help="The file to write: .csv, .tsv, .parquet or .jsonl.")],
+    seats: Annotated[
+        int | None,
+        typer.Option("--seats", min=0, help="Select this many in each pool, in place of the policy's rule."),
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Decide without evaluating the system first.")
+    ] = False,
+    data: options.Data = None,
+    plugin: options.Plugins = None,
+    jobs: options.Jobs = None,
+    dask: options.Dask = None,
+) -> None:
+    """Fit the gated system on the policy's data, and decide about new people.
+
+    Writes the candidates with score, selected and tied beside them, but only if the system meets its
+    policy. The new selection rates are audited too, and set the exit code.
+
+    \b
+    Example:
+      fairpromote decide policy.yaml --candidates 2027.csv --out decisions.csv --seats 12
+    """
+    from fairpromote.evaluation.plan import load_plan
+
+    plan = load_plan(policy, plugin or ())
+
+    from rich.console import Console
+
+    from fairpromote.evaluation.deciding import decide
+    from fairpromote.evaluation.decision_table import check_format, write_decisions
+    from fairpromote.evaluation.options import RunOptions
+    from fairpromote.report.terminal import print_report
+
+    check_format(out)
+    check_outputs([out], [*plan.input_files, *filter(None, (candidates, data, plan.policy.data.path))])
+    decided = decide(
+        plan, candidates, data, force, seats, RunOptions(jobs=jobs, dask=dask, progress=ProgressLines())
+    )
+    write_decisions(frame := decided.frame, out)
+    counts = (frame[name].sum() for name in ("selected", "tied"))
+    summary = "{:,} selected, {:,} tied".format(*counts)
+    typer.echo(
+        printable(f"Wrote {out}: {len(frame):,} rows, {summary}, {frame['left_out'].count():,} left out.")
+    )
+    typer.echo("The selection rates among these candidates:\n")
+    print_report(decided.results, Console())
+    raise typer.Exit(ExitCode[decided.results.verdict.upper()])

@@ -1,0 +1,1 @@
+"""The search for the best cutoffs under a policy's bounds, shared by the cutoff methods and their estimators."""
