@@ -21,7 +21,7 @@ def by_group(groups: Labels, fitted: Mapping[str, float], method: str) -> Floats
     present = (name for name, size in zip(groups.names, groups.sizes, strict=True) if size)
     if unseen := [name for name in present if name not in fitted]:
         raise DataError(
-            f"{method} has no cutoff for {listing(unseen)}: nobody in it was among the people it was fitted "
+            f"{method} has nothing fitted for {listing(unseen)}: nobody in it was among the people it was fitted "
             f"on, who were in {listing(fitted)}. Join so small a group to another with `groups`, or list it "
             "as `unknown`."
         )

@@ -1,4 +1,4 @@
-"""Importing AIF360 without its notices."""
+"""Calling AIF360 and fairlearn without their notices."""
 
 import logging
 import warnings

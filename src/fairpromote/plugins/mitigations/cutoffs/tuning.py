@@ -56,6 +56,13 @@ def fit_cutoffs(
     rule.details = {"offsets" if rule.relative else "cutoffs": rule.cutoffs, **rule.details}
     if people.outcome:
         rule.details[options.objective] = search.value(choice)
+    else:
+        moved, counts = (
+            next(iter(rule.cutoffs.values())),
+            (search.selected(choice).sum(), people.selected.sum()),
+        )
+        where = f"moves by {moved:+.6g}" if rule.relative else f"is {moved:.6g}"
+        rule.notes.append("The cutoff {}, which selects {:,} people in place of {:,}.".format(where, *counts))
     if extreme := search.extreme(choice):
         rule.details["selects_almost"] = extreme
         rule.notes.append(f"These cutoffs select almost {extreme}, which makes any bound easy to meet.")
