@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fairpromote.cohort.labels import key
 from fairpromote.cohort.model import Cohort
 from fairpromote.host import Evidence, Model, Predictor, Preparation, Section, Training, hookimpl
 from fairpromote.plugins.predictors.rank.options import RankOptions
@@ -24,15 +25,17 @@ class Rank(Predictor):
             yield "the rank predictor needs an outcome with `order`, or a yes/no one. For numbers, use tabular."
         if self.options.time and not policy.data.id:
             yield "`time` follows each person from year to year, so the policy needs `data.id`."
+        if self.options.time and policy.outcome and key(policy.outcome.column) in map(key, policy.data.where):
+            yield "`data.where` filters on the rank, which would hide promotions from `time`. Remove one of them."
 
     def prepare(self, cohort: Cohort) -> Preparation | None:
         prepared = self.prepare_to_decide(cohort)
-        if self.options.time:
+        if self.options.time and (id_column := self.setting.policy.data.id):
             from fairpromote.plugins.predictors.rank.time_in_rank import time_in_rank_sections
 
             # Worked out here, from every row: a holdout would leave `sections` only part of each career.
             laddered = replace(cohort, outcome=prepared.outcome) if prepared else cohort
-            self._time_in_rank = time_in_rank_sections(laddered, self.options)
+            self._time_in_rank = time_in_rank_sections(laddered, self.options, id_column)
         return prepared
 
     def prepare_to_decide(self, cohort: Cohort) -> Preparation | None:

@@ -1,7 +1,10 @@
 """NLTV clusters as ranks. The ranks have no say in the clusters, only in which stands for which."""
 
+import warnings
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from sklearn.exceptions import ConvergenceWarning
 
 from fairpromote.cohort.arrays import Floats, Ints
 from fairpromote.host import People
@@ -29,7 +32,11 @@ class Clusters:
             fidelity=options.fidelity,
             n_neighbors=options.neighbours,
             random_state=seed,
-        ).fit(self._scaling(x), sample_weight=ranked.weights)
+        )
+        with warnings.catch_warnings(
+            action="ignore", category=ConvergenceWarning
+        ):  # the report says so instead
+            self.nltv.fit(self._scaling(x), sample_weight=ranked.weights)
         counts = np.zeros((len(self.nltv.cluster_centers_), ranked.levels))
         np.add.at(counts, (self.nltv.labels_, ranked.level), ranked.weights)
         self._ranks = cluster_ranks(counts)

@@ -1,11 +1,13 @@
 """Nonlocal total variation clustering, as a scikit-learn estimator."""
 
+import warnings
 from numbers import Integral, Real
 from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
@@ -44,7 +46,7 @@ class NLTV(ClusterMixin, BaseEstimator):
         fidelity: float | None = None,
         n_neighbors: int | Literal["all"] = 10,
         max_iter: int = 50,
-        max_inner_iter: int = 200,
+        max_inner_iter: int = 1000,
         tol: float = 1e-3,
         random_state: int | None = 0,
     ) -> None:
@@ -104,6 +106,13 @@ class NLTV(ClusterMixin, BaseEstimator):
         self.memberships_ = np.eye(len(used))[self.labels_]
         kept = memberships[:, used]
         self.memberships_[counted] = (kept / kept.sum(axis=1, keepdims=True))[point_of]
+        if len(used) < self.n_clusters:
+            message = f"Only {len(used)} of {self.n_clusters} clusters are left. A higher fidelity keeps more apart."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        elif not self.converged_:
+            warnings.warn(
+                "NLTV did not settle. Raise max_iter and max_inner_iter.", ConvergenceWarning, stacklevel=2
+            )
         return self
 
     def _alternate(self, points: Floats) -> Floats:
@@ -116,21 +125,20 @@ class NLTV(ClusterMixin, BaseEstimator):
         start = KMeans(clusters, n_init=10, random_state=self.random_state)
         labels = start.fit_predict(embedded, sample_weight=self._mass)
         solver = TotalVariation(*self._graph(points), np.eye(clusters)[labels])
-        centroids = np.zeros((clusters, points.shape[1]))
+        centroids: Floats = np.zeros((clusters, points.shape[1]))
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
             centroids = self._centroids(points, labels, centroids)
             cost = self._mass[:, None] * self._cost(points, centroids)
             before, labels = labels, solver.minimise(cost, self.tol, self.max_inner_iter).argmax(axis=1)
-            self.duality_gap_ = solver.gap
-            self.converged_ = bool(solver.gap <= self.tol and np.array_equal(before, labels))
-            if self.converged_:
+            if settled := np.array_equal(before, labels):
                 break
+        self.duality_gap_, self.converged_ = solver.gap, settled and solver.gap <= self.tol
         return solver.memberships
 
     def _graph(self, points: Floats) -> tuple[Ints, Floats]:
         near, distances = self._index.nearest(points, min(self._links + 1, len(points)))
         others = np.argsort(near == np.arange(len(points))[:, None], axis=1, kind="stable")[:, :-1]
-        near, distances = (np.take_along_axis(part, others, axis=1) for part in (near, distances))
+        near, distances = np.take_along_axis(near, others, 1), np.take_along_axis(distances, others, 1)
         return near, self._mass[:, None] * np.sqrt(self._link_weights(near, distances))
 
     def _link_weights(self, near: Ints, distances: Floats) -> Floats:

@@ -27,10 +27,10 @@ def rank_sections(evidence: Evidence, options: RankOptions) -> Iterator[Section]
         return
     level, names = outcome.level, outcome.levels
     counts = np.bincount(level * len(names) + rank, minlength=len(names) ** 2).reshape(len(names), -1)
-    rows = [(name, *row) for name, row in zip(names, counts.tolist(), strict=True)]
+    rows: list[tuple[Any, ...]] = [(name, *row) for name, row in zip(names, counts.tolist(), strict=True)]
     yield Section(
         "Real and predicted ranks",
-        "Each rank was predicted by a model that had not seen the person. Right of the diagonal are the under-ranked.",
+        "The predictions are held out. Right of the diagonal are the under-ranked.",
         [SectionTable("Real rank by row, predicted rank by column", ("real rank", *names), rows)],
         by_group=False,
     )
@@ -48,7 +48,7 @@ def _by_group(evidence: Evidence) -> Iterator[SectionTable]:
     for name, attribute in evidence.cohort.attributes.items():
         groups = attribute.groups.present()
         totals = np.array([np.bincount(groups.codes + 1, value)[1:] for value in values]).T
-        rows = [
+        rows: list[tuple[Any, ...]] = [
             (group, int(size), int(total[-1]), *(total / size).tolist())
             for group, size, total in zip(groups.names, groups.sizes, totals, strict=True)
         ]
@@ -65,7 +65,7 @@ def _search(models: Any) -> Iterator[Section]:
         return
     chosen = Counter((search.best.method, search.best.features) for search in searches)
     scores = np.mean([[(t.accuracy, t.deviation) for t in search.trials] for search in searches], axis=0)
-    rows = [
+    rows: list[tuple[Any, ...]] = [
         (trial.method, ", ".join(trial.features), chosen[trial.method, trial.features], *mean)
         for trial, mean in zip(searches[0].trials, scores.tolist(), strict=True)
     ]
@@ -86,7 +86,7 @@ def _centroids(evidence: Evidence, level: Ints, rank: Ints, names: tuple[str, ..
     def summary(members: Bools) -> list[Any]:
         return [int(members.sum()), *(None if np.isnan(mean) else mean for mean in numbers[members].mean())]
 
-    rows = [
+    rows: list[tuple[Any, ...]] = [
         (name, kind, *summary(of == at))
         for at, name in enumerate(names)
         for kind, of in (("cluster", rank), ("real rank", level))

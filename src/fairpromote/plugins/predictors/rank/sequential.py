@@ -89,6 +89,7 @@ def fit_sequential(
     variances[FLAT] = _FLAT_VARIANCE
     common, by_pool = np.zeros(len(layout.block)), np.zeros((climbs.pool.max() + 1, len(pool_layout.block)))
     blocks = np.concatenate([layout.block, np.tile(pool_layout.block, len(by_pool))])
+    change, pace = np.zeros(len(guesses)), np.ones(len(guesses))
     for _ in range(_MAX_ROUNDS):
         model = SequentialLogit(layout, pool_layout, common, by_pool, variances)
         move, pool_move, uncertainty, decrement = _newton(model, climbs)
@@ -98,13 +99,15 @@ def fit_sequential(
             moved = SequentialLogit(layout, pool_layout, common, by_pool, variances)
             if _loss(moved, climbs) <= before + 1e-9:
                 break
-        previous = variances
         if learn_priors:
             squares = np.bincount(blocks, np.append(common, by_pool) ** 2, len(guesses))
             determined = np.bincount(blocks, 1 - uncertainty / variances[blocks], len(guesses))
-            variances = (squares + guesses) / (determined + 1)
-            variances[FLAT] = _FLAT_VARIANCE
-        if decrement < 1e-3 and np.abs(np.log(variances / previous)).max() < 0.01:
+            previous, change = change, np.log((squares + guesses) / (determined + 1) / variances)
+            change[FLAT] = 0
+            # Over thousands of pools the plain update creeps, so a run of changes one way gathers pace.
+            pace = np.where(change * previous > 0, np.minimum(pace * 1.5, 30), 1)
+            variances = variances * np.exp(np.clip(pace * change, -1, 1))
+        if decrement < 1e-3 and np.abs(change).max() < 0.01:
             break
     return moved
 

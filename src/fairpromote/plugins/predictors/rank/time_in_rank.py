@@ -29,31 +29,45 @@ class Stays(PerPerson):
     promoted: Bools
 
 
-def _years(table: Table, name: str) -> Floats:
-    """Numbers as they stand; dates to the nearest month, so that leap days part no equal waits."""
-    dates = table.column(name).dates
-    if isinstance(dates, np.ndarray) and not np.isfinite(dates).any():
-        return table.numbers(name)
-    days, _ = table.comparable_with(name, date(1970, 1, 1))
-    return 1970 + np.round(days / _DAYS_A_MONTH) / 12
+def _sheet_years(table: Table, name: str) -> Floats:
+    """For every row of the sheet, though only the table's own are checked.
+
+    Dates go to the nearest month, so that leap days part no equal waits.
+    """
+    column = table.column(name)
+    if isinstance(column.dates, np.ndarray) and not np.isfinite(column.dates[table.rows]).any():
+        table.numbers(name)
+        return np.asarray(column.numbers)
+    table.comparable_with(name, date.min)
+    return 1970 + np.round(np.asarray(column.dates) / _DAYS_A_MONTH) / 12
+
+
+def _first_appearance(table: Table, name: str, sheet_years: Floats) -> Floats:
+    """The earliest time of each row's person, rows that were filtered out or dropped included."""
+    codes, ids = table.column(name).distinct
+    person = np.append(ids.str.strip().factorize()[0], -1)[codes]
+    earliest = np.full(len(ids) + 1, np.inf)
+    np.fmin.at(earliest, person, sheet_years)
+    return earliest[person[table.rows]]
 
 
 def _earlier_years(table: Table, name: str | None, time: Floats) -> Floats:
     if name is None:
         return np.full(len(time), np.nan)
-    years = _years(table, name)
+    years = _sheet_years(table, name)[table.rows]
     # Within a year is allowed: a row for 2020 may say that the rank came in September 2020.
     if (faulty := (years >= time + 1) | (years < time - _LONGEST_CAREER)).any():
         table.refuse(name, faulty, "is after the row's `time`, or over a century before. Write both alike.")
     return np.minimum(years, time)
 
 
-def find_stays(cohort: Cohort, options: RankOptions) -> Stays:
+def find_stays(cohort: Cohort, options: RankOptions, id_column: str) -> Stays:
     assert cohort.outcome is not None
     assert cohort.outcome.level is not None
     assert cohort.person is not None
     assert options.time is not None
-    table, years = cohort.table, _years(cohort.table, options.time)
+    table, sheet_years = cohort.table, _sheet_years(cohort.table, options.time)
+    years = sheet_years[table.rows]
     if np.isnan(years).any():
         table.refuse(options.time, np.isnan(years), "is blank, and time in rank needs a time on every row.")
     order = np.lexsort((years, cohort.person))
@@ -70,7 +84,8 @@ def find_stays(cohort: Cohort, options: RankOptions) -> Stays:
     since, hired = (_earlier_years(table, name, years)[order] for name in (options.rank_since, options.hired))
 
     # Somebody who is there when the table begins may have held their rank for any length of time.
-    arrived = np.where(time > time.min(), time, np.nan)
+    appeared = _first_appearance(table, id_column, sheet_years)[order]
+    arrived = np.where((time > time.min()) & (time == appeared), time, np.nan)
     # The hire dates a stay if they hold the lowest rank, or if there was no earlier year to hold another in.
     from_hire = np.where((level == 0) | (time - hired < 1), hired, np.nan)
     seen_to_begin = np.where(continues, time, np.where(np.isnan(hired), arrived, from_hire))
@@ -88,10 +103,10 @@ def find_stays(cohort: Cohort, options: RankOptions) -> Stays:
     )
 
 
-def time_in_rank_sections(cohort: Cohort, options: RankOptions) -> list[Section]:
+def time_in_rank_sections(cohort: Cohort, options: RankOptions, id_column: str) -> list[Section]:
     """One for each rank below the top and each protected attribute, by the group at the stay's first row."""
     assert cohort.outcome is not None
-    stays, sections = find_stays(cohort, options), []
+    stays, sections = find_stays(cohort, options, id_column), []
     for level in np.unique(stays.level[stays.level < len(cohort.outcome.levels) - 1]):
         here, dated = stays.level == level, ~np.isnan(stays.entry)
         known = stays.take(np.flatnonzero(here & dated))

@@ -1,0 +1,192 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fairpromote
+from fairpromote.cohort.outcome import Outcome
+from fairpromote.evaluation.options import RunOptions
+from fairpromote.evaluation.plan import load_plan
+from fairpromote.evaluation.run import run
+from fairpromote.host import Training
+from fairpromote.plugins.predictors.rank.fitting import fit_rank_model
+from fairpromote.plugins.predictors.rank.options import REGRESSIONS, RankOptions
+from fairpromote.report.under_ranked import under_ranked, write_under_ranked
+from tests.helpers import FOUR_FIFTHS, POLICIES, finding, staff
+
+pytestmark = pytest.mark.filterwarnings("error")
+MODELS = ["ordinal", *REGRESSIONS, "softmax", "mlp", "search", "nltv"]
+GRADES = ["L1", "L2", "L3"]
+
+
+def ladder(people=150, held_back=0.0):
+    """Grade follows years, and group b needs `held_back` more of them."""
+    table = staff(people, gap=0).assign(years=lambda t: 20 + 8 * t.skill)
+    earned = table.years + table.effort - held_back * (table.group == "b")
+    return table.assign(grade=np.array(GRADES)[np.digitize(earned, [15, 24])])
+
+
+def policy(options=None, **overrides):
+    return {
+        "data": {"id": "id"},
+        "outcome": {"column": "grade", "order": GRADES, "positive": "L2"},
+        "protected": {"group": {"reference": "a"}},
+        "predictor": {"name": "rank", "features": ["years"], **(options or {})},
+        "selection": {"cutoff": 0.5},
+        "validation": {"folds": 3},
+        "checks": [{"metric": "under_ranked_rate", "ratio": {"max": 1.25}}],
+        **overrides,
+    }
+
+
+def results(stated, table):
+    return run(load_plan(stated), table, RunOptions())
+
+
+def section(found, title):
+    return next(section for section in found.sections if section.title == title)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_every_model_ranks_with_pools_and_gaps_whatever_the_row_order(model):
+    table = ladder().assign(years=lambda t: t.years.mask(t.index % 30 == 0))
+    table.loc[:3, "team"] = "tiny"
+    stated = policy({"model": model}, pools=["team"])
+    forward, backward = (results(stated, rows).gated.audit.observed for rows in (table, table[::-1]))
+    assert (forward.rank == forward.outcome.level).mean() > 0.7
+    assert forward.score == pytest.approx(backward.score[::-1])
+
+
+def training(weights=None):
+    years = np.tile(np.linspace(0, 60, 40), 2)
+    level = np.digitize(years + np.repeat([0, 18], 40), [25, 45])
+    outcome = Outcome(level >= 1, level=level, levels=tuple(GRADES), positive_level=1)
+    return Training(features=pd.DataFrame({"years": years}), outcome=outcome, weights=weights)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_weights_are_honoured_and_the_score_is_the_chance_of_positive_or_higher(model):
+    options, people = RankOptions(features=["years"], model=model), training()
+    strict, lenient = (
+        fit_rank_model(training(np.repeat(weights, 40)), options, 0).predict(people)
+        for weights in ([1, 0.01], [0.01, 1])
+    )
+    assert lenient.score.mean() > strict.score.mean() + 0.15
+    assert strict.score == pytest.approx(strict.extra["chance_of_L2"] + strict.extra["chance_of_L3"])
+    assert sum(strict.extra.values()) == pytest.approx(1)
+
+
+def test_outcomes_that_a_mitigation_turned_over_are_learnt():
+    people = training()
+    turned = replace(people, outcome=replace(people.outcome, positive=~people.outcome.positive))
+    score = fit_rank_model(turned, RankOptions(features=["years"]), 0).predict(people).score
+    assert score[0] > 0.5 > score[39]
+
+
+def test_a_group_that_is_held_back_fails_and_every_view_agrees(tmp_path):
+    table = ladder(400, held_back=4)
+    table["id"] = "=" + table.id
+    found = results(policy(), table)
+    table["predicted"] = np.array(GRADES)[found.gated.audit.observed.rank]
+    below = table[table.grade < table.predicted]
+    assert found.verdict == "fail"
+    assert [f.numerator for f in found.gated.findings] == [(below.group == "b").sum()]
+    confusion = section(found, "Real and predicted ranks").tables[0].rows
+    assert [list(row[1:]) for row in confusion] == pd.crosstab(
+        table.grade, table.predicted
+    ).to_numpy().tolist()
+    b = table[table.group == "b"]
+    apart = b.predicted.map(GRADES.index) - b.grade.map(GRADES.index)
+    expected = [len(b), (apart > 0).sum(), (apart == 0).mean(), apart.abs().mean(), (apart > 0).mean()]
+    assert section(found, "Ranks by group").tables[0].rows[1][1:] == pytest.approx(expected)
+
+    listed = under_ranked(found)
+    assert sorted(map(tuple, listed[["id", "real_rank", "predicted_rank"]].to_numpy())) == sorted(
+        map(tuple, below[["id", "grade", "predicted"]].to_numpy())
+    )
+    assert "group" not in listed
+    write_under_ranked(found, tmp_path / "cases.csv")
+    assert pd.read_csv(tmp_path / "cases.csv").id.tolist() == ("'" + listed.id).tolist()
+
+
+def test_the_list_without_ids_gives_whole_rows_from_after_the_filter_and_the_holdout():
+    stated = policy(data={"where": {"team": "west"}}, validation={"holdout": 0.5})
+    listed = under_ranked(results(stated, ladder(600, held_back=6)))
+    assert len(listed) > 3
+    assert (listed.team == "west").all()
+    assert (listed.grade == listed.real_rank).all()
+    assert (listed.real_rank < listed.predicted_rank).all()
+    assert "score (table)" in listed
+
+
+def test_the_list_needs_ranks():
+    stated = policy(predictor={"name": "column", "score": "score"}, checks=[FOUR_FIFTHS])
+    with pytest.raises(fairpromote.InputError, match="predicts no ranks"):
+        under_ranked(results(stated, ladder()))
+
+
+def test_a_yes_no_honour_is_a_ladder_of_two():
+    table = ladder().assign(fellow=lambda t: np.where(t.grade == "L3", "yes", "no"))
+    overall = fairpromote.evaluate(policy(outcome={"column": "fellow"}), table).to_dict()["systems"][0][
+        "overall"
+    ]
+    assert overall["rank_accuracy"] == overall["accuracy"] > 0.9
+
+
+def test_the_search_never_sees_the_people_it_is_judged_on():
+    table = ladder(90)
+    stated = policy(
+        {"model": "search", "features": ["years", "effort"]}, validation={"time": "wave", "test_from": 1}
+    )
+    table["wave"] = table.index % 2
+    scrambled = table.assign(grade=np.where(table.wave, table.grade[::-1], table.grade))
+    first, second = (results(stated, rows) for rows in (table, scrambled))
+    assert first.gated.audit.observed.score == pytest.approx(second.gated.audit.observed.score)
+    searches = [section(found, "Search over methods and features") for found in (first, second)]
+    assert searches[0] == searches[1]
+    assert sum(row[2] for row in searches[0].tables[0].rows) == 1
+
+
+def test_centroids_stand_beside_the_real_ranks():
+    table = ladder()
+    rows = section(results(policy({"model": "nltv"}), table), "Centroids").tables[0].rows
+    assert [row[3] for row in rows[1::2]] == pytest.approx(table.groupby("grade").years.mean().tolist())
+    assert sum(row[2] for row in rows[::2]) == len(table)
+    assert rows[0][3] < rows[2][3] < rows[4][3]
+
+
+@pytest.mark.parametrize(
+    "outcome", [{"column": "grade", "order": GRADES, "positive": "L2"}, {"column": "promoted"}]
+)
+def test_decide_scores_candidates_who_have_no_rank(outcome):
+    candidates = pd.DataFrame(
+        {"id": ["x", "y"], "group": ["a", "b"], "years": [40, 2], "team": ["west", "new"]}
+    )
+    decided = fairpromote.decide(policy(outcome=outcome, pools=["team"]), candidates, ladder(), force=True)
+    assert decided.selected.tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("stated", "message"),
+    [
+        (policy({"rounding": "floor"}), "does nothing for ordinal"),
+        (policy({"hired": "years"}), "needs `time`"),
+        (policy({"model": "search", "features": list("abcdefghijk")}), "10 features at most"),
+        (policy(outcome={"column": "skill", "above": 0}), "For numbers, use tabular"),
+    ],
+)
+def test_policies_that_cannot_work_are_refused(stated, message):
+    with pytest.raises(fairpromote.PolicyError, match=message):
+        load_plan(stated)
+
+
+def test_the_example_finds_women_under_ranked():
+    report = fairpromote.evaluate(POLICIES / "rank.yaml")
+    assert finding(report, metric="under_ranked_rate")["ratio"] > 2
+    assert finding(report, metric="rank_accuracy")["verdict"] == "pass"
+
+
+def test_acceptance(acceptance):
+    report = fairpromote.evaluate(acceptance / "rank.yaml")
+    assert finding(report, metric="rank_accuracy")["value"] >= 0.88
