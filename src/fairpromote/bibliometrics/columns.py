@@ -33,8 +33,19 @@ VENUE_MEASURES = (
 VENUE_FEATURES = tuple(
     f"venue_{name}_{summary}" for name in VENUE_MEASURES for summary in ("mean", "min", "max")
 )
-FEATURES = (*AUTHOR_FEATURES, "venues", *VENUE_FEATURES)
+PAPER_FEATURES = (*AUTHOR_FEATURES, "venues", *VENUE_FEATURES)
 """The 44 of Weihs and Etzioni (2017)."""
+MOMENTUM_FEATURES = (
+    "papers_this_year",
+    "papers_in_5_years",
+    "idle_years",
+    "recent_paper_citations",
+    "papers_still_cited",
+    "papers_above_h",
+    "projected_h_index",
+)
+"""Beyond those: whether a career is moving, and how near the h-index is to its next step."""
+FEATURES = (*PAPER_FEATURES, *MOMENTUM_FEATURES)
 
 FUTURE = "future_"
 TARGETS = (f"{FUTURE}h_index", f"{FUTURE}citations")

@@ -13,13 +13,23 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from fairpromote.bibliometrics.database import Database, one, reading
+from fairpromote.bibliometrics.names import OPENALEX_PLACEHOLDERS
 from fairpromote.bibliometrics.source import Source
 from fairpromote.cohort.labels import NO, NOT_AVAILABLE, YES
 from fairpromote.errors import DataError
 
 PLACEHOLDERS = sorted(
-    {"a9999999999", "a5317838346", "anonymous", "anon", "unknown", "et al", "et al.", *NOT_AVAILABLE}
+    {
+        *map(str.lower, OPENALEX_PLACEHOLDERS),
+        "anonymous",
+        "anon",
+        "unknown",
+        "et al",
+        "et al.",
+        *NOT_AVAILABLE,
+    }
 )
+AUTHORS_AT_ONCE = 40_000
 _NO_YEAR = {"0", "n.d.", "unknown", "forthcoming", "in press", *NOT_AVAILABLE}
 # A year alone, as a spreadsheet may format it (2,005 or 2005.0), or at either end of a date.
 _YEAR = re.compile(
@@ -45,6 +55,12 @@ class Corpus:
     def count(self, description: str, number: int | None) -> None:
         if number:
             self.irregular[description] = int(number)
+
+    def author_batches(self) -> list[str]:
+        """Conditions that split the authors into runs. Lists cannot spill to disk, so they are built a run at a time."""
+        (authors,) = one(self.database, "SELECT count(*) FROM authors")
+        starts = range(0, authors, AUTHORS_AT_ONCE)
+        return [f"author >= {start} AND author < {start + AUTHORS_AT_ONCE}" for start in starts]
 
 
 def load_corpus(database: Database, source: Source, as_of: int, max_team: int) -> Corpus:

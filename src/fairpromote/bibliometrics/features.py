@@ -6,6 +6,8 @@ from fairpromote.bibliometrics.network import network_features
 
 RECENT_YEARS = 2
 DECIMALS = 6
+# Five more years at the pace of the last two.
+_PROJECTED = f"by_now + (by_now - by_before) * 5 // {RECENT_YEARS}"
 _FRACTIONS = ("per_paper", "per_year", "rank", "_mean")
 
 
@@ -18,41 +20,60 @@ def build_features(corpus: Corpus, horizon: int | None) -> None:
     """Make the view features(author, ...)."""
     database, now = corpus.database, corpus.as_of
     before, end = now - RECENT_YEARS, now + (horizon or 0)
-    database.register("network", network_features(corpus, recent_from=before + 1))
     _count_citations(corpus, before, end)
-    key_sums = "".join(f"sum({name})::BIGINT AS {name}, " for name in KEY_FEATURES if corpus.has_keys)
     database.execute(f"""
         CREATE TABLE works AS
         SELECT author, counted.* EXCLUDE (paper) FROM authorships JOIN counted USING (paper);
 
-        CREATE TABLE records AS
-        SELECT author, {_record(now, before)}, {key_sums}
-            sum(this_year)::BIGINT AS citations_this_year, sum(last_year)::BIGINT AS citations_last_year,
-            {now:d} - min(year) AS career_age, sum(by_end)::BIGINT AS future_citations,
-            {_h_index("by_end")} AS future_h_index
-        FROM works GROUP BY author;
-
         CREATE TABLE venue_records AS
         SELECT *, recent_papers AS papers_change, percent_rank() OVER (ORDER BY citations_per_paper) AS rank
-        FROM (SELECT venue, {_record(now, before)} FROM counted WHERE year <= {now:d} GROUP BY venue)
-        WHERE venue IS NOT NULL;
-
-        CREATE TABLE author_venues AS
-        SELECT author, count(*) AS venues, {", ".join(map(_over_venues, VENUE_MEASURES))}
-        FROM (SELECT DISTINCT author, venue FROM works WHERE year <= {now:d}) JOIN venue_records USING (venue)
-        GROUP BY author;
-
-        DROP TABLE works; DROP TABLE counted;
-
-        CREATE VIEW features AS
-        SELECT author, {", ".join(map(_rounded, feature_columns(corpus, horizon)))} FROM (
-            SELECT * REPLACE (coalesce(venues, 0) AS venues) FROM (
-                SELECT *, citations / (career_age + 1) AS citations_per_year,
-                    percent_rank() OVER (ORDER BY citations_per_year) AS citations_per_year_rank
-                FROM records SEMI JOIN (FROM authors WHERE is_subject) USING (author)
-            ) JOIN network USING (author) LEFT JOIN author_venues USING (author)
+        FROM (
+            SELECT venue, {_record(now, before)} FROM counted
+            WHERE year <= {now:d} AND venue IS NOT NULL GROUP BY venue
         );
+
+        DROP TABLE counted;
     """)
+    for number, authors in enumerate(corpus.author_batches()):
+        start = "INSERT INTO records" if number else "CREATE TABLE records AS"
+        database.execute(f"{start} {_author_records(corpus, before, authors)}")
+    database.execute("DROP TABLE works")
+    database.register("network", network_features(corpus, recent_from=before + 1))
+    database.execute(f"""
+        CREATE VIEW features AS
+        SELECT author, {", ".join(map(_rounded, feature_columns(corpus, horizon)))} FROM records
+        JOIN (
+            SELECT author, percent_rank() OVER (ORDER BY citations_per_year) AS citations_per_year_rank
+            FROM records SEMI JOIN (FROM authors WHERE is_subject) USING (author)
+        ) USING (author)
+        JOIN network USING (author)
+    """)
+
+
+def _author_records(corpus: Corpus, before: int, authors: str) -> str:
+    now = corpus.as_of
+    key_sums = "".join(f"sum({name})::BIGINT AS {name}, " for name in KEY_FEATURES if corpus.has_keys)
+    return f"""
+        WITH batch AS MATERIALIZED (FROM works WHERE {authors})
+        SELECT * REPLACE (coalesce(venues, 0) AS venues) FROM (
+            SELECT author, {_record(now, before)}, {key_sums}
+                sum(this_year)::BIGINT AS citations_this_year, sum(last_year)::BIGINT AS citations_last_year,
+                {now:d} - min(year) AS career_age, citations / (career_age + 1) AS citations_per_year,
+                count_if(year = {now:d})::BIGINT AS papers_this_year,
+                count_if(year BETWEEN {now - 4:d} AND {now:d})::BIGINT AS papers_in_5_years,
+                {now:d} - max(if(year <= {now:d}, year, 0)) AS idle_years,
+                sum(if(year > {before:d}, by_now, 0))::BIGINT AS recent_paper_citations,
+                count_if(by_now > by_before)::BIGINT AS papers_still_cited,
+                len(list_filter(list(by_now), lambda cited: cited > h_index)) AS papers_above_h,
+                {_h_index(_PROJECTED)} AS projected_h_index,
+                {_h_index("by_end")} AS future_h_index, sum(by_end)::BIGINT AS future_citations
+            FROM batch GROUP BY author
+        ) LEFT JOIN (
+            SELECT author, count(*) AS venues, {", ".join(map(_over_venues, VENUE_MEASURES))}
+            FROM (SELECT DISTINCT author, venue FROM batch WHERE year <= {now:d})
+            JOIN venue_records USING (venue) GROUP BY author
+        ) USING (author)
+    """
 
 
 def _count_citations(corpus: Corpus, before: int, end: int) -> None:
@@ -91,8 +112,7 @@ def _record(now: int, before: int) -> str:
 
 
 def _h_index(citations: str) -> str:
-    ranked = f"list_sort(list({citations}) FILTER ({citations} > 0), 'DESC')"
-    return f"coalesce(len(list_filter({ranked}, lambda cited, place: cited >= place)), 0)"
+    return f"len(list_filter(list_sort(list({citations}), 'DESC'), lambda cited, place: cited >= place))"
 
 
 def _over_venues(measure: str) -> str:

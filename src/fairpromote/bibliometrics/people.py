@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fairpromote.bibliometrics.names import ADDRESS
 from fairpromote.bibliometrics.tables import read_records
 from fairpromote.cohort.labels import key, spelling
 from fairpromote.cohort.numbers import Ambiguity
@@ -13,14 +14,13 @@ from fairpromote.cohort.table import Table
 from fairpromote.errors import DataError
 
 ID = "author_id"
-_OPENALEX_ADDRESS = r"^https?://openalex\.org/"
 
 
 def read_people(path: Path, taken: Collection[str], short_ids: bool) -> tuple[pd.DataFrame, int]:
     """One row for each person, and the number of exact repeats dropped. `taken` are the output's own columns."""
     table = read_records(path, [ID])
     ids = table.ids(ID)
-    columns = {ID: ids.str.replace(_OPENALEX_ADDRESS, "", regex=True) if short_ids else ids}
+    columns = {ID: ids.str.replace(ADDRESS, "", regex=True) if short_ids else ids}
     for name in table.columns:
         if key(name) in map(key, taken):
             raise DataError(

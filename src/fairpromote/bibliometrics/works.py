@@ -6,34 +6,23 @@ from pathlib import Path
 
 from fairpromote.bibliometrics.database import Database, one, reading
 from fairpromote.bibliometrics.manifest import MANIFEST, Manifest
+from fairpromote.bibliometrics.names import LIST_CAP, WORK_FIELDS
 from fairpromote.bibliometrics.source import Source
 from fairpromote.errors import DataError
 
-LIST_CAP = 100
-"""The API's lists name no more authors than this for a work."""
-
 _JSON = (".json", ".jsonl", ".ndjson", ".gz")
-_WORK = {
-    "id": "VARCHAR",
-    "publication_year": "VARCHAR",
-    "updated_date": "VARCHAR",
-    "authorships": "STRUCT(author STRUCT(id VARCHAR))[]",
-    "primary_location": "STRUCT(source STRUCT(id VARCHAR))",
-    "primary_topic": "STRUCT(field STRUCT(display_name VARCHAR))",
-    "referenced_works": "VARCHAR[]",
-}
-_STRUCT = f"STRUCT({', '.join(f'{name} {kind}' for name, kind in _WORK.items())})"
+_STRUCT = f"STRUCT({', '.join(f'{name} {kind}' for name, kind in WORK_FIELDS.items())})"
 _LARGEST_PAGE_BYTES = 48_000_000
 _FROM_JSON = f"""
-    SELECT unnest(coalesce(results, [struct_pack({", ".join(_WORK)})]), max_depth := 2)
+    SELECT unnest(coalesce(results, [struct_pack({", ".join(WORK_FIELDS)})]), max_depth := 2)
     FROM read_json($files, columns = $columns, format = 'auto', records = true, hive_partitioning = false,
         maximum_object_size = {_LARGEST_PAGE_BYTES})
 """
 # The empty first part supplies any column that the files lack.
 _FROM_PARQUET = f"""
-    SELECT {", ".join(f"NULL AS {name}" for name in _WORK)} WHERE false
+    SELECT {", ".join(f"NULL AS {name}" for name in WORK_FIELDS)} WHERE false
     UNION ALL BY NAME
-    SELECT COLUMNS(lambda name: name IN {tuple(_WORK)})
+    SELECT COLUMNS(lambda name: name IN {tuple(WORK_FIELDS)})
     FROM read_parquet($files, union_by_name = true, hive_partitioning = false)
 """
 
@@ -129,7 +118,7 @@ _DROP_OLDER_COPIES = f"""
 def _insert(database: Database, files: Sequence[Path], is_parquet: bool) -> None:
     parameters: dict[str, object] = {"files": [glob.escape(str(path.resolve())) for path in files]}
     if not is_parquet:
-        parameters["columns"] = _WORK | {"results": f"{_STRUCT}[]"}
+        parameters["columns"] = WORK_FIELDS | {"results": f"{_STRUCT}[]"}
     query = f"""
         INSERT INTO work_records
         SELECT short(id), publication_year, updated_date, short(primary_location.source.id),
@@ -137,7 +126,7 @@ def _insert(database: Database, files: Sequence[Path], is_parquet: bool) -> None
             list_transform(authorships, lambda authorship: short(authorship.author.id)),
             list_transform(referenced_works, lambda work: short(work))
         FROM (
-            SELECT {", ".join(f"{name}::{kind} AS {name}" for name, kind in _WORK.items())}
+            SELECT {", ".join(f"{name}::{kind} AS {name}" for name, kind in WORK_FIELDS.items())}
             FROM ({_FROM_PARQUET if is_parquet else _FROM_JSON})
         )
     """

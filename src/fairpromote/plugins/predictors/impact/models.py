@@ -1,0 +1,129 @@
+"""A forecast of the count, and a chance of ending above the outcome's threshold."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import LogisticRegression
+
+from fairpromote.cohort.arrays import Floats
+from fairpromote.errors import DataError, InputError, listing
+from fairpromote.host import People, Scores, Training
+from fairpromote.host.estimator import FittedEstimator, fit_estimator
+from fairpromote.plugins.predictors.impact.blend import fit_blend
+from fairpromote.plugins.predictors.impact.families import GRIDS, estimator_for
+from fairpromote.plugins.predictors.impact.options import ImpactOptions
+from fairpromote.plugins.predictors.impact.tuning import best_settings
+
+_SMALLEST_CHANCE = 1e-9
+
+
+class Regression(Protocol):
+    def forecast(self, people: People) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Level:
+    """The original study's way: regress the future count itself."""
+
+    fitted: FittedEstimator
+
+    def forecast(self, people: People) -> Floats:
+        return np.maximum(np.asarray(self.fitted.predict(people).score), people.records.value)
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    columns: list[str]
+    regression: Regression | None
+    """None where a mitigation has replaced the outcome with labels of its own."""
+    classifier: FittedEstimator
+    calibration: Any
+    """In the blend, a second opinion on the chance, read off the forecast."""
+    tuned: dict[str, dict[str, Any]]
+    """The settings that cross-validation chose, by task."""
+
+    def predict(self, people: People) -> Scores:
+        if lacking := [name for name in self.columns if name not in people.features]:
+            raise DataError(f"The people to score lack {listing(lacking)}, which the model was fitted on.")
+        people = People(features=people.features[self.columns], records=people.records)
+        forecast = self.regression.forecast(people) if self.regression else None
+        chance = np.asarray(self.classifier.predict(people).score, dtype=float)
+        if self.calibration:
+            chance = (chance + self.calibration.predict_proba(_on_log_scale(forecast))[:, 1]) / 2
+        return Scores(chance, forecast)
+
+
+def _on_log_scale(forecast: Any) -> Floats:
+    return np.log1p(forecast)[:, None]
+
+
+def fit_forecaster(options: ImpactOptions, training: Training, seed: int) -> Forecaster:
+    try:
+        return _Fitter(options, seed).fit(training)
+    except (ValueError, TypeError) as error:
+        if isinstance(error, InputError) or not (options.settings or isinstance(options.tune, dict)):
+            raise
+        reason = str(error).splitlines()[0]
+        raise InputError(f"predictor: {options.model} refused its `settings` or `tune`: {reason}") from None
+
+
+@dataclass(frozen=True)
+class _Fitter:
+    options: ImpactOptions
+    seed: int
+
+    def fit(self, training: Training) -> Forecaster:
+        outcome = training.outcome
+        assert outcome is not None
+        regression, calibration, tuned = None, None, {}
+        if outcome.value is not None:
+            tuned["forecast"] = self._tuned(self._squared_errors, training)
+            regression = self._regression(tuned["forecast"], training)
+        if regression and self.options.model == "blend":
+            # The slight penalty keeps the slope finite where the forecasts separate the classes.
+            calibration = LogisticRegression(C=100, solver="newton-cholesky")
+            calibration.fit(_on_log_scale(regression.forecast(training)), outcome.positive, training.weights)
+        tuned["chance"] = self._tuned(self._log_losses, training)
+        classifier = self._classifier(tuned["chance"], training)
+        return Forecaster(list(training.features), regression, classifier, calibration, tuned)
+
+    def _tuned(self, losses: Any, training: Training) -> dict[str, Any]:
+        grid = self.options.tune
+        if grid is True:  # a setting that the policy states is not open to choice
+            grid = {
+                name: tried
+                for name, tried in GRIDS[self.options.model].items()
+                if name not in self.options.settings
+            }
+        return best_settings(grid or {}, losses, training, self.seed)
+
+    def _estimator(self, regression: bool, chosen: dict[str, Any], training: Training) -> Any:
+        options = self.options
+        return estimator_for(options.model, regression, len(training), self.seed, options.settings | chosen)
+
+    def _regression(self, chosen: dict[str, Any], training: Training) -> Regression:
+        future: Any = training.outcome and training.outcome.value
+        estimator = self._estimator(True, chosen, training)
+        if (future == training.records.value).all():  # nobody gained, and a Poisson model needs some who did
+            estimator = DummyRegressor(strategy="constant", constant=0)
+        elif self.options.model == "blend":
+            return fit_blend(estimator, training, future, self.seed)
+        return Level(fit_estimator(estimator, training.features, future, training.weights))
+
+    def _classifier(self, chosen: dict[str, Any], training: Training) -> FittedEstimator:
+        assert training.outcome is not None
+        labels = training.outcome.positive.astype(np.int64)
+        return fit_estimator(
+            self._estimator(False, chosen, training), training.features, labels, training.weights
+        )
+
+    def _squared_errors(self, chosen: dict[str, Any], learn: Training, judge: Training) -> Floats:
+        assert judge.outcome is not None
+        return (self._regression(chosen, learn).forecast(judge) - np.asarray(judge.outcome.value)) ** 2
+
+    def _log_losses(self, chosen: dict[str, Any], learn: Training, judge: Training) -> Floats:
+        assert judge.outcome is not None
+        chance = np.asarray(self._classifier(chosen, learn).predict(judge).score, dtype=float)
+        return -np.log(np.where(judge.outcome.positive, chance, 1 - chance).clip(min=_SMALLEST_CHANCE))

@@ -1,0 +1,10 @@
+from dataclasses import dataclass
+
+from fairpromote.cohort.arrays import Floats, PerPerson
+
+
+@dataclass(frozen=True)
+class Today(PerPerson):
+    """Each author's present count. It travels beside the features, which a mitigation may rewrite."""
+
+    value: Floats
