@@ -43,7 +43,7 @@ def _carried(table: Table, name: str) -> pd.Series:
     if not pd.api.types.is_string_dtype(cells.dtype):
         return cells
     cells = cells.astype("str").str.strip().replace("", None)
-    if table.sheet.point_may_group and cells.str.contains("[.,]").any():
+    if table.sheet.marks.point_may_group and cells.str.contains("[.,]").any():
         numbers = table.column(name).numbers
         if isinstance(numbers, Ambiguity):
             advice = "could hold thousands or decimals. Save the column with no thousands separators."
