@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairpromote.cohort.arrays import Bools, Ints
+from fairpromote.cohort.arrays import Bools, Ints, PerPerson
 from fairpromote.cohort.groups import joint_groups
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import DataError, InputError, PluginError
@@ -32,6 +32,7 @@ class Study:
     barred: Bools | None = None
     history: Bools | None = None
     """The entries that the predictor added to learn from."""
+    records: PerPerson | None = None
 
     @cached_property
     def held_out(self) -> Bools | None:
@@ -129,7 +130,11 @@ class Study:
         cohort = self.cohort
         baseline = cohort.outcome.baseline if cohort.outcome else None
         return People(
-            features=self.features, pools=cohort.pools, baseline=baseline, attributes=cohort.attributes
+            features=self.features,
+            pools=cohort.pools,
+            baseline=baseline,
+            attributes=cohort.attributes,
+            records=self.records,
         )
 
     def training(self, rows: Ints) -> Training:
@@ -181,4 +186,5 @@ def prepare_study(policy: Policy, cohort: Cohort, predictor: Predictor, deciding
     if prepared.outcome:
         remaining = replace(remaining, outcome=own(prepared.outcome))
     is_history = None if prepared.history is None else np.arange(len(remaining)) >= len(kept)
-    return Study(policy, remaining, features, own(prepared.targets), own(prepared.barred), is_history)
+    targets, barred, records = own(prepared.targets), own(prepared.barred), own(prepared.records)
+    return Study(policy, remaining, features, targets, barred, is_history, records)

@@ -29,6 +29,8 @@ class People(PerPerson):
     """Today's value of a numeric outcome."""
     attributes: dict[str, Attribute] = field(default_factory=dict)
     """Filled for a mitigation that may read groups; always empty for a predictor."""
+    records: Any = None
+    """From `Preparation.records`. Whatever changes `features` passes these on as they are."""
 
     def __len__(self) -> int:
         return len(self.features)
@@ -80,6 +82,8 @@ class Preparation:
     """
     features: pd.DataFrame | None = None
     """Handed to fitting and scoring in place of the columns that `Predictor.features` names."""
+    records: PerPerson | None = None
+    """Inputs that fit in no table, such as sequences or graphs. Handed to fitting and scoring."""
     outcome: Outcome | None = None
     targets: pd.DataFrame | None = None
     """Further outcomes, handed only to fitting."""

@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fairpromote.errors import printable
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def command(
+    table: Annotated[
+        Path, typer.Argument(help="Titles, each with its field. Rows that lack either are skipped.")
+    ],
+    out: Annotated[Path, typer.Option(help="The JSON file to write.")],
+    title: Annotated[str, typer.Option(help="The column of titles.")] = "title",
+    field: Annotated[str, typer.Option(help="The column of fields.")] = "field",
+    encoder: Annotated[
+        str, typer.Option(help="A BERT-family model: its name on the Hugging Face Hub, or a folder.")
+    ] = DEFAULT_ENCODER,
+    as_of: Annotated[
+        int | None, typer.Option(help="Learn only from rows whose `year` is this or earlier.")
+    ] = None,
+) -> None:
+    """Train the classifier by which the `fellow` predictor tells a paper's field from its title.
+
+    \b
+    Example:
+      fairpromote fields papers.csv --as-of 2016 --out fields.json
+    """
+    from fairpromote.files import atomic_write, check_outputs
+    from fairpromote.plugins.predictors.fellow.titles import read_labelled, train_classifier
+
+    check_outputs([out], [table])
+    titles, fields = read_labelled(table, title, field, as_of)
+    # A folder is stored in full, since the policy is run from somewhere else.
+    classifier, accuracy = train_classifier(
+        titles, fields, str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder
+    )
+    with atomic_write(out) as scratch:
+        scratch.write_text(classifier.model_dump_json(), encoding="utf-8")
+    typer.echo(printable(f"Wrote {out}: {len(fields.names)} fields, from {len(titles):,} titles."))
+    typer.echo(
+        f"Held-out accuracy {accuracy:.3f}; guessing the commonest field gives {fields.sizes.max() / len(titles):.3f}."
+    )

@@ -1,0 +1,130 @@
+"""How the way to election differs between groups."""
+
+from typing import Any
+
+import numpy as np
+
+from fairpromote.cohort.arrays import Floats
+from fairpromote.cohort.groups import Attribute
+from fairpromote.host import Chart, Section, SectionTable
+from fairpromote.plugins.predictors.fellow.analyses.careers import MAX_LINES, Careers, members
+from fairpromote.plugins.predictors.fellow.graph import HOPS
+from fairpromote.plugins.predictors.survival import survival_section
+
+AGE = "years since the first paper"
+
+
+def time_to_election(careers: Careers, attribute: Attribute) -> Section:
+    election = careers.election
+    people = np.flatnonzero(election.last_row >= 0)
+    first_paper = election.as_of - election.panel.age[election.last_row[people]]
+    elected = election.elected[people]
+    return survival_section(
+        f"Time to election by {attribute.name}",
+        attribute.groups.take(people),
+        np.minimum(elected, election.known_through) - first_paper,
+        elected <= election.known_through,
+        np.maximum(election.first_election - first_paper, 0) - 1,
+        event_name="elected",
+        text=f"Years from the first paper, for everybody with one by {election.as_of}. They are watched from "
+        f"the first election, in {election.first_election}, through {election.known_through}.",
+    )
+
+
+def pace(careers: Careers, attribute: Attribute) -> Section:
+    """The paper's comparison among Fellows: alpha and years to election, and the curve behind alpha."""
+    groups, fellow = attribute.groups, careers.fellow
+    reference = attribute.reference
+    if reference is None:
+        reference = int(np.bincount(groups.codes[fellow & groups.known], minlength=1).argmax())
+    everybody = np.ones(len(fellow), dtype=bool)
+    measures = {
+        "years to election": careers.years_to_election,
+        **{
+            f"alpha of {count}": careers.at_election(f"{count}_alpha", everybody)
+            for count in ("papers", "citations")
+            if count in careers.values
+        },
+    }
+    rows = []
+    for measure, values in measures.items():
+        others = values[fellow & (groups.codes == reference)]
+        for code, (name, who) in enumerate(members(attribute)):
+            own = values[fellow & who]
+            p_value = None if code == reference else _mann_whitney(own, others, careers.fewest)
+            rows.append((measure, name, careers.count(len(own)), careers.median(own), p_value))
+    papers, panel = careers.values["papers"].to_numpy(), careers.election.panel
+    yearly_mean = np.ones(len(panel.length))
+    yearly_mean[panel.author[careers.row_at_election[fellow]]] = careers.at_election(
+        "papers_per_year", fellow
+    )
+    curves = [
+        careers.mean_by_age(name, papers / yearly_mean[panel.author], fellow & who)
+        for name, who in members(attribute, MAX_LINES)
+    ]
+    against = f" The test is against {groups.names[reference]}." if groups.names else ""
+    return Section(
+        f"Fellows' pace by {attribute.name}",
+        f"Those elected by {careers.election.as_of}, as they stood when elected. Alpha is the slope of the log "
+        f"of the running total on the log of the career year: above 1, output is speeding up.{against} It "
+        "leaves out those still waiting, whom the time to election counts. Figures for fewer than "
+        f"{careers.fewest} people are blank.",
+        [SectionTable("", ("measure", "group", "Fellows", "median", "Mann-Whitney p"), rows)],
+        _charts({"Papers so far, over the yearly mean at election": ("years' worth of papers", curves)}),
+    )
+
+
+def _mann_whitney(own: Floats, others: Floats, fewest: int) -> float | None:
+    from scipy.stats import mannwhitneyu
+
+    if min(len(own), len(others)) < fewest:
+        return None
+    return float(mannwhitneyu(own, others).pvalue) if np.ptp(np.concatenate([own, others])) else 1.0
+
+
+def collaboration(careers: Careers, attribute: Attribute) -> Section | None:
+    if "fellows_within_1" not in careers.values:
+        return None
+    election = careers.election
+    fates = {
+        "elected": careers.fellow,
+        "waiting": (election.elected > election.as_of) & (election.last_row >= 0),
+    }
+    measures = {
+        f"{label}, {hops} hop{'s' * (hops > 1)}": f"{column}_{hops}"
+        for label, column in (("Fellows", "fellows_within"), ("Papers", "papers_towards_fellows"))
+        for hops in range(1, HOPS + 1)
+    }
+    rows = []
+    for name, who in members(attribute):
+        for fate, theirs in fates.items():
+            people = int((who & theirs).sum())
+            means = [
+                float(careers.at_election(column, who & theirs).mean()) if people >= careers.fewest else None
+                for column in measures.values()
+            ]
+            rows.append((name, fate, careers.count(people), *means))
+    curves = {
+        title: (
+            "mean",
+            [
+                careers.mean_by_age(f"{name}, {fate}", careers.values[column].to_numpy(), who & theirs)
+                for name, who in members(attribute, MAX_LINES // 2)
+                for fate, theirs in fates.items()
+            ],
+        )
+        for title, column in measures.items()
+    }
+    return Section(
+        f"Collaboration with Fellows by {attribute.name}",
+        f"Means in the year of election, or in {election.as_of} for those still waiting; the charts follow the "
+        "years up to then. Sitting Fellows are counted within so many hops. Papers are those with a co-author through whom "
+        "a Fellow is that near, counted once for each such co-author.",
+        [SectionTable("", ("group", "who", "people", *measures), rows)],
+        _charts(curves),
+    )
+
+
+def _charts(curves: dict[str, tuple[str, list[Any]]]) -> list[Chart]:
+    drawn = {title: (unit, [line for line in lines if line.x]) for title, (unit, lines) in curves.items()}
+    return [Chart(title, "line", AGE, unit, lines) for title, (unit, lines) in drawn.items() if lines]

@@ -1,0 +1,161 @@
+"""Who is a candidate in a year, what happened next, and which earlier years may be learnt from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.cohort.model import Cohort
+from fairpromote.cohort.outcome import Outcome
+from fairpromote.errors import DataError
+from fairpromote.host import Preparation
+from fairpromote.plugins.predictors.fellow.options import FellowOptions
+from fairpromote.plugins.predictors.fellow.panel import EMPLOYER, GENDER, Panel, Snapshots, build_panel
+from fairpromote.plugins.predictors.fellow.records import Records, read_records, read_years
+from fairpromote.policy.model import Policy
+
+
+@dataclass(frozen=True)
+class Election:
+    cohort: Cohort
+    options: FellowOptions
+    policy: Policy
+    panel: Panel
+    honours: pd.Series
+    """Every year of election on record, by id. Only outcomes and analyses read the later ones."""
+    known_through: int
+
+    @classmethod
+    def to_judge(cls, cohort: Cohort, options: FellowOptions, policy: Policy) -> "Election":
+        records, known = _read(cohort, options, policy)
+        if (end := options.as_of + options.horizon) > known:
+            raise DataError(
+                f"{cohort.table.sheet.name}, column {options.elected!r}: `as_of` and `horizon` reach {end}, but "
+                f"elections are known only through {known}. Lower one; or, if nobody was elected in the later "
+                "years, set `known_through`."
+            )
+        panel = _panel(records, options.as_of, "as_of", options, policy)
+        return cls(cohort, options, policy, panel, records.elected, known)
+
+    @classmethod
+    def to_decide(cls, cohort: Cohort, options: FellowOptions, policy: Policy) -> "Election":
+        records, known = _read(cohort, options, policy)
+        year = options.decide_as_of or int(records.careers["year"].max())
+        if year > known:
+            raise DataError(
+                f"The decision is as of {year}, but elections are known only through {known}. Set an earlier "
+                "`decide_as_of`; or, if nobody was elected in the later years, set `known_through`."
+            )
+        panel = _panel(records, year, "decide_as_of", options, policy)
+        return cls(cohort, options, policy, panel, records.until(year).elected, year)
+
+    @property
+    def as_of(self) -> int:
+        return self.panel.timeline.last_year
+
+    @cached_property
+    def ids(self) -> pd.Series:
+        table, column = self.cohort.table, self.policy.data.id or ""
+        ids = table.ids(column)
+        if (repeated := ids.duplicated().to_numpy()).any():
+            table.refuse(column, repeated, "is there twice, and `fellow` needs one row for each person.")
+        return ids
+
+    @cached_property
+    def last_row(self) -> Ints:
+        """Each person's row of the panel for `as_of`, or -1."""
+        rows = self.panel.last_rows(self.ids)
+        if (rows < 0).all():
+            raise DataError(
+                f"{self.options.careers}: no `author_id` with a paper by {self.as_of} is among the ids of "
+                f"{self.cohort.table.sheet.name}. Write the ids alike in both."
+            )
+        return rows
+
+    @cached_property
+    def elected(self) -> Floats:
+        """Each person's year of election, or infinity."""
+        years = self.honours.reindex(self.ids).to_numpy(float)
+        if self.options.elected in self.cohort.table:
+            years = np.fmin(years, read_years(self.cohort.table, self.options.elected, blank_allowed=True))
+        return np.where(np.isnan(years), np.inf, years)
+
+    @property
+    def first_election(self) -> int:
+        """Before this year there was no honour to get, so not getting it says nothing."""
+        return int(self.honours.min())
+
+    @cached_property
+    def history(self) -> tuple[Ints, Ints]:
+        """The panel's rows to learn from, and whose they are. Each one's outcome was known by `as_of`."""
+        options = self.options
+        rows, owner = self.panel.rows_up_to(self.last_row)
+        year, elected = self.panel.year[rows], self.elected[owner]
+        waiting, honoured = year < elected, elected <= self.as_of
+        if options.task == "already_fellow":
+            usable, teaches = year >= self.first_election, ~waiting
+        elif options.task == "eventual_fellows":
+            usable = teaches = waiting & honoured & (elected - year <= options.longest_wait)
+        else:
+            usable = waiting & (year >= self.first_election - 1) & (year + options.horizon <= self.as_of)
+            teaches = elected - year <= options.horizon
+        if not (usable & teaches).any():
+            raise DataError(
+                f"{self.cohort.table.sheet.name}, column {options.elected!r}: there is no election to learn "
+                f"from. The first is in {self.first_election}, and candidates must be followed for "
+                f"{options.horizon} years by {self.as_of}. Choose a later `as_of` or a shorter `horizon`."
+            )
+        return rows[usable], owner[usable]
+
+    def _left_out(self) -> dict[str, Bools]:
+        honoured = self.elected <= self.as_of
+        return {
+            f"elected by {self.as_of}": honoured,
+            f"no paper by {self.as_of}": (self.last_row < 0) & ~honoured,
+        }
+
+    def _inputs(self, rows: Ints, person: Ints) -> Preparation:
+        features = self.panel.values.iloc[rows].reset_index(drop=True).astype(float)
+        for factor, column in ((EMPLOYER, self.options.employer), (GENDER, self.options.gender)):
+            if column:
+                names = self.cohort.table.labels(column).texts("")[person]
+                features[factor] = pd.Series(names, dtype="str").str.lower()
+        return Preparation(left_out=self._left_out(), features=features, records=Snapshots(self.panel, rows))
+
+    def preparation(self) -> Preparation:
+        """The candidates of `as_of`, and after them the person-years to learn from."""
+        past, owner = self.history
+        people = len(self.cohort)
+        rows, person = np.concatenate([self.last_row, past]), np.concatenate([np.arange(people), owner])
+        is_past = np.arange(len(rows)) >= people
+        year = np.where(is_past, self.panel.year[rows], self.as_of)
+        watched_until, elected = np.where(is_past, self.as_of, self.known_through), self.elected[person]
+        wait, seen = np.minimum(elected, watched_until) - year, elected <= watched_until
+        positive = seen & (wait <= self.options.horizon)
+        if self.options.task == "already_fellow":
+            positive = np.where(is_past, elected <= year, positive)
+        targets = pd.DataFrame({"wait": wait, "elected": seen})
+        return replace(self._inputs(rows, person), history=owner, outcome=Outcome(positive), targets=targets)
+
+    def preparation_for(self, candidates: Cohort) -> Preparation:
+        """Other people, beside the same sitting Fellows."""
+        theirs = replace(self, cohort=candidates)
+        return theirs._inputs(theirs.last_row, np.arange(len(candidates)))
+
+
+def _read(cohort: Cohort, options: FellowOptions, policy: Policy) -> tuple[Records, int]:
+    """The records, and the last year whose elections are known."""
+    records = read_records(options, cohort.table, policy.data.id or "")
+    if records.elected.empty:
+        raise DataError(
+            f"{cohort.table.sheet.name}, column {options.elected!r}: nobody has a year of election."
+        )
+    return records, options.known_through or int(records.elected.max())
+
+
+def _panel(records: Records, year: int, key: str, options: FellowOptions, policy: Policy) -> Panel:
+    if year > (last := records.careers["year"].max()):
+        raise DataError(f"{options.careers}: the careers end in {last}, but `{key}` is {year}. Lower it.")
+    return build_panel(records, year, options, policy.seed)

@@ -1,0 +1,85 @@
+"""What the host sees of the Fellow system. The work, and its libraries, load when it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from fairpromote.cohort.labels import key
+from fairpromote.cohort.model import Cohort
+from fairpromote.host import Evidence, Model, Predictor, Preparation, Section, Training
+from fairpromote.plugins.predictors.fellow.extra import missing_extra
+from fairpromote.plugins.predictors.fellow.options import FellowOptions
+
+if TYPE_CHECKING:
+    from fairpromote.plugins.predictors.fellow.election import Election
+
+
+class Fellow(Predictor):
+    """Forecasts election to a Fellowship, tenure or a chair from yearly careers and co-authors."""
+
+    name = "fellow"
+    Options = FellowOptions
+    options: FellowOptions
+    supplies_outcome = True
+    _judged: Election | None = None
+    _deciding: Election | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker that fits needs no table, and so is sent none."""
+        return {"options": self.options, "setting": self.setting}
+
+    @property
+    def group_aware(self) -> bool:
+        return self.options.gender is not None
+
+    def features(self, columns: Sequence[str]) -> Sequence[str]:
+        return [column for column in (self.options.employer, self.options.gender) if column]
+
+    def problems(self) -> Iterator[str]:
+        policy, options = self.setting.policy, self.options
+        if not policy.data.id:
+            yield "`fellow` matches people with their careers by id, so give `data.id`."
+        if policy.data.count:
+            yield "`fellow` needs a row for each person, so remove `data.count`."
+        if policy.outcome:
+            yield "`fellow` takes the outcome from `elected`, `as_of` and `horizon`, so remove `outcome`."
+        if "validation" in policy.model_fields_set:
+            yield "`fellow` learns up to `as_of` and is judged on what came after, so remove `validation`."
+        if key(options.elected) in map(key, self.features(())):
+            yield f"{options.elected!r} is the outcome, so it cannot be a factor."
+        if options.is_deep and (advice := missing_extra(f"`model: {options.model}`", "torch")):
+            yield advice
+        if options.field_classifier and (
+            advice := missing_extra("`field_classifier`", "torch", "transformers")
+        ):
+            yield advice
+
+    def prepare(self, cohort: Cohort) -> Preparation:
+        from fairpromote.plugins.predictors.fellow.election import Election
+
+        self._judged = Election.to_judge(cohort, self.options, self.setting.policy)
+        return self._judged.preparation()
+
+    def prepare_to_decide(self, cohort: Cohort) -> Preparation:
+        from fairpromote.plugins.predictors.fellow.election import Election
+
+        if self._deciding is None or self._deciding.cohort is cohort:
+            self._deciding = Election.to_decide(cohort, self.options, self.setting.policy)
+            return self._deciding.preparation()
+        return self._deciding.preparation_for(cohort)
+
+    def fit(self, training: Training) -> Model:
+        if self.options.is_deep:
+            from fairpromote.plugins.predictors.fellow.deep.training import fit_deep
+
+            return fit_deep(training, self.options, self.setting.seed)
+        from fairpromote.plugins.predictors.fellow.classical import fit_classical
+
+        return fit_classical(training, self.options, self.setting)
+
+    def sections(self, evidence: Evidence) -> list[Section]:
+        from fairpromote.plugins.predictors.fellow.analyses import all_sections
+
+        assert self._judged is not None
+        return all_sections(self._judged, evidence)

@@ -1,0 +1,199 @@
+"""Fields from titles: a pretrained BERT-family encoder under a softmax layer that the user trains."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from fairpromote.cohort.arrays import Floats, Ints
+from fairpromote.cohort.labels import Labels
+from fairpromote.errors import DataError, InputError, listing
+from fairpromote.files import read_utf8
+from fairpromote.host import stratified_folds
+from fairpromote.plugins.predictors.fellow.extra import missing_extra
+from fairpromote.plugins.predictors.fellow.fields import MAX_FIELDS
+from fairpromote.plugins.predictors.fellow.options import FellowOptions
+from fairpromote.plugins.predictors.fellow.records import open_table, read_years
+
+BATCH = 64
+MAX_TOKENS = 64
+FOLDS = 5
+
+
+class FieldClassifier(BaseModel):
+    """Stored as JSON: names and numbers, with nothing to run."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+    version: Literal[1] = 1
+    encoder: str
+    """A model's name on the Hugging Face Hub, or a folder."""
+    fields: list[str]
+    weights: list[list[float]]
+    intercepts: list[float]
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if (
+            not len(self.fields)
+            == len(self.weights)
+            == len(self.intercepts)
+            > 1
+            == len(set(map(len, self.weights)))
+        ):
+            raise ValueError("it needs as many weights and an intercept for each of two fields or more")
+        return self
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate_json(read_utf8(path))
+        except ValidationError as error:
+            cause = error.errors()[0]["msg"]
+            raise InputError(
+                f"{path}: not a field classifier ({cause}). Write one with `fairpromote fields`."
+            ) from None
+
+    def scores(self, vectors: Floats) -> Floats:
+        from scipy.special import softmax
+
+        if vectors.shape[1] != len(self.weights[0]):
+            raise InputError(
+                f"{self.encoder} is not the encoder that the field classifier was trained on. Train it again."
+            )
+        return softmax(vectors @ np.transpose(self.weights) + self.intercepts, axis=1)
+
+
+def _load_encoder(name: str) -> tuple[Any, Any]:
+    if advice := missing_extra("Reading titles", "torch", "transformers"):
+        raise InputError(advice)
+    from safetensors import SafetensorError
+    from transformers import AutoModel, AutoTokenizer, logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        # A policy names this model, so neither its code nor a pickle may be loaded.
+        model = AutoModel.from_pretrained(name, trust_remote_code=False, use_safetensors=True)
+        return AutoTokenizer.from_pretrained(name, trust_remote_code=False), model.eval()
+    except (OSError, ValueError, SafetensorError) as error:
+        raise InputError(
+            f"Cannot load the encoder {name!r}: {str(error).strip().splitlines()[0]} Give the name of a "
+            "BERT-family model on the Hugging Face Hub, or a folder, with safetensors weights."
+        ) from None
+
+
+def encode(titles: pd.Series, encoder: str) -> Floats:
+    """The mean of each title's token vectors, at unit length."""
+    tokenizer, model = _load_encoder(encoder)
+    import torch
+
+    if tokenizer.pad_token is None or model.config.is_encoder_decoder:
+        raise InputError(f"{encoder} is not a BERT-family encoder. Choose one that is.")
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    model.to(device)
+    # Like lengths together, to save on padding; and each title once.
+    distinct = sorted(set(titles), key=lambda title: (len(title), title))
+    vectors = np.empty((len(distinct), model.config.hidden_size), dtype=np.float32)
+    for start in range(0, len(distinct), BATCH):
+        some = distinct[start : start + BATCH]
+        tokens = tokenizer(
+            some, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt"
+        ).to(device)
+        with torch.no_grad():
+            total = (model(**tokens).last_hidden_state * tokens["attention_mask"][..., None]).sum(dim=1)
+        vectors[start : start + BATCH] = torch.nn.functional.normalize(total.float()).cpu().numpy()
+    return vectors[pd.Index(distinct).get_indexer(titles)]
+
+
+def _titles(cells: pd.Series) -> pd.Series:
+    return cells.astype("str").fillna("").str.strip()
+
+
+def read_labelled(path: Path, title: str, field: str, until: int | None) -> tuple[pd.Series, Labels]:
+    """The rows that have both a title and a field, in an order that does not depend on the file's."""
+    table = open_table(path, field, title, "year")
+    usable = (_titles(table.cells(title)) != "").to_numpy() & table.labels(field).known
+    table = table.take(np.flatnonzero(usable))
+    if until is not None:
+        table = table.take(np.flatnonzero(read_years(table, "year") <= until))
+    titles, fields = _titles(table.cells(title)), table.labels(field)
+    place = f"{table.sheet.name}, column {field!r}"
+    if not 2 <= len(fields.names) <= MAX_FIELDS:
+        raise DataError(
+            f"{place}: the titles are in {len(fields.names):,} fields. Label them with 2 to {MAX_FIELDS}."
+        )
+    rows = (
+        pd.DataFrame({"title": titles, "code": fields.codes}).drop_duplicates().sort_values(["title", "code"])
+    )
+    fields = Labels(rows["code"].to_numpy(), fields.names)
+    if rare := [name for name, size in zip(fields.names, fields.sizes, strict=True) if size < FOLDS]:
+        raise DataError(
+            f"{place}: too few titles for {listing(rare)}. Give each field {FOLDS} or more, or join some."
+        )
+    return rows["title"].reset_index(drop=True), fields
+
+
+def train_classifier(titles: pd.Series, fields: Labels, encoder: str) -> tuple[FieldClassifier, float]:
+    """The classifier, and its accuracy on titles that it was not trained on."""
+    from sklearn.linear_model import LogisticRegression
+
+    vectors = encode(titles, encoder).astype(float)
+
+    def fit(rows: Ints) -> FieldClassifier:
+        # Encoders differ in how far apart they put titles, and the penalty should not.
+        spread = max(float(np.sqrt(vectors[rows].var(axis=0).sum())), 1e-9)
+        model = LogisticRegression(C=3, max_iter=2000).fit(vectors[rows] / spread, fields.codes[rows])
+        weights, intercepts = model.coef_ / spread, model.intercept_
+        if len(fields.names) == 2:
+            weights, intercepts = np.vstack([0 * weights, weights]), np.append(0, intercepts)
+        return FieldClassifier(
+            encoder=encoder,
+            fields=list(fields.names),
+            weights=weights.tolist(),
+            intercepts=intercepts.tolist(),
+        )
+
+    folds = stratified_folds(fields.codes, pd.factorize(titles)[0], FOLDS, seed=0)
+    right = sum(
+        (fit(train).scores(vectors[test]).argmax(axis=1) == fields.codes[test]).sum() for train, test in folds
+    )
+    return fit(np.arange(len(titles))), float(right / len(titles))
+
+
+def papers_by_title(options: FellowOptions, authors: pd.Index, last_year: int) -> pd.DataFrame:
+    """author, year, field and papers, with each paper shared among the fields by its scores."""
+    assert options.papers
+    assert options.authorships
+    assert options.field_classifier
+    classifier = FieldClassifier.read(options.field_classifier)
+    table = open_table(options.papers, "paper_id", "year", "title")
+    papers = pd.DataFrame(
+        {
+            "paper": table.ids("paper_id"),
+            "year": read_years(table, "year").astype(np.int64),
+            "title": _titles(table.cells("title")),
+        }
+    )
+    if (repeated := papers["paper"].duplicated().to_numpy()).any():
+        table.refuse("paper_id", repeated, "is there twice. List each paper once.")
+    table = open_table(options.authorships, "paper_id", "author_id")
+    written = pd.DataFrame(
+        {"paper": table.ids("paper_id"), "author": table.ids("author_id")}
+    ).drop_duplicates()
+    written = written[written["author"].isin(authors)].merge(
+        papers[(papers["year"] <= last_year) & (papers["title"] != "")]
+    )
+    if written.empty:
+        raise DataError(
+            f"{options.authorships}: it links no title of {last_year} or before with an author of the careers. "
+            "Write the ids alike in all three files."
+        )
+    written = written.sort_values(["author", "paper"], ignore_index=True)
+    code, titles = pd.factorize(written["title"])
+    scores = classifier.scores(encode(pd.Series(titles), classifier.encoder))[code]
+    totals = (
+        pd.DataFrame(scores, columns=classifier.fields).groupby([written["author"], written["year"]]).sum()
+    )
+    return totals.rename_axis(columns="field").stack().rename("papers").reset_index()
