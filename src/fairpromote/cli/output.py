@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from fairpromote.errors import InputError
 
@@ -15,22 +15,29 @@ _IN_ASCII = str.maketrans({"×": "x", "–": "-", "−": "-", "∞": "inf", "²"
 
 
 def emit(content: str | bytes) -> None:
-    """Text goes out in the terminal's encoding, with what that lacks spelt out; bytes go out as they are."""
-    if sys.stdout is None:
-        return
+    """Print to standard output. A reader who has left is no error, but a full disk is."""
+    error = write_to(sys.stdout, content)
+    if error and not isinstance(error, BrokenPipeError):
+        raise InputError(f"Cannot write to standard output: {error.strerror}.")
+
+
+def write_to(stream: TextIO | None, content: str | bytes) -> OSError | None:
+    """Text goes out in the stream's encoding, with what that lacks spelt out; bytes go out as they are."""
+    if stream is None:
+        return None
     if isinstance(content, str):
-        encoding = sys.stdout.encoding or "utf-8"
+        encoding = stream.encoding or "utf-8"
         content = content if encoding.lower().startswith("utf") else content.translate(_IN_ASCII)
         content = content.encode(encoding, "backslashreplace")
     try:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(content)
-        sys.stdout.flush()
+        stream.flush()
+        stream.buffer.write(content)
+        stream.flush()
     except OSError as error:
         # Otherwise Python would try again as it exits, and exit with 120.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
-            raise InputError(f"Cannot write to standard output: {error.strerror}.") from None
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return error
+    return None
 
 
 def emit_drawn(draw: Callable[["Console"], None]) -> None:

@@ -1,7 +1,7 @@
 """The pieces of a report for people. The terminal, Markdown and HTML each lay the same pieces out."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
@@ -19,7 +19,12 @@ class Grid:
     rows: Sequence[Sequence[str]]
     title: str = ""
     left: int = 1
-    """How many columns hold names. The rest hold numbers."""
+    """How many columns, from the first, hold names."""
+    texts: Collection[int] = ()
+    """Later columns that hold words. The rest hold numbers."""
+
+    def is_text(self, column: int) -> bool:
+        return column < self.left or column in self.texts
 
 
 @dataclass(frozen=True)
@@ -61,13 +66,17 @@ def cell(value: object) -> str:
     return str(value)
 
 
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
 def section_part(section: Section, most_rows: int) -> Part:
     items: list[Item] = [paragraph for paragraph in section.text.split("\n") if paragraph.strip()]
     for table in section.tables:
         rows = table.rows[:most_rows]
-        numeric = [at for row in rows for at, value in enumerate(row) if isinstance(value, Real)]
-        texts = [[cell(value) for value in row] for row in rows]
-        items.append(Grid(table.columns, texts, table.title, min(numeric, default=len(table.columns)) or 1))
+        numeric = {at for row in rows for at, value in enumerate(row) if _is_number(value)}
+        cells = [[cell(value) for value in row] for row in rows]
+        items.append(Grid(table.columns, cells, table.title, texts=set(range(len(table.columns))) - numeric))
         if len(table.rows) > most_rows:
             items.append(f"{len(table.rows) - most_rows:,} more rows are in the JSON report.")
     return Part(section.title, [*items, *section.charts])

@@ -37,6 +37,7 @@ def gap_figure(policy: Policy, findings: list[Finding]) -> list[Item]:
     shown = drawable if len(drawable) <= MAX_GROUPS else sorted(drawable, key=wording.urgency)[:MAX_GROUPS]
     title = f"{first.kind.capitalize()}, with its {policy.confidence * 100:g}% interval"
     title += f" (the worst {len(shown)} of {len(drawable):,})" if shown is not drawable else ""
+    shown = sorted(shown, key=lambda finding: finding.judged_value or 0)
     points = some([f"{f.group} {wording.judged(f, 2)} ({wording.status(f)})" for f in shown])
     description = f"{finding_tables.demand(first, policy)} {points}. The table below gives every number."
     entries = 1 + len({wording.status(finding) for finding in shown})

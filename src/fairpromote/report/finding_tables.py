@@ -1,5 +1,6 @@
 """Findings as tables, one for each check and attribute, with their remarks said once."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fairpromote.audit.findings import Finding, Interval
@@ -9,6 +10,7 @@ from fairpromote.report.blocks import Grid, Item, Remarks, Status
 from fairpromote.report.masking import NUMBER, suppression_of
 from fairpromote.report.wording import number, some
 
+CUT_SHORT = "The worst come first. Not shown:"
 _JUDGED = {"ratio": "ratio", "difference": "difference", "significance": "adjusted p"}
 
 
@@ -19,10 +21,6 @@ def by_check(findings: Iterable[Finding]) -> list[list[Finding]]:
         if finding.attribute is not None:
             blocks.setdefault((finding.check, finding.kind, finding.attribute), []).append(finding)
     return list(blocks.values())
-
-
-def title(first: Finding) -> str:
-    return wording.capital(f"{wording.metric_name(first.metric)} by {first.attribute}")
 
 
 def demand(first: Finding, policy: Policy) -> str:
@@ -96,7 +94,7 @@ def comparison_items(findings: list[Finding], policy: Policy, most_rows: int) ->
     lines = list(remarks(shown, policy))
     if shown is not findings:
         rest = f"{len(findings) - most_rows:,} more ({wording.tally(ranked[most_rows:])})"
-        lines.insert(0, f"The worst come first. Not shown: {rest}. The JSON and CSV reports hold them all.")
+        lines.insert(0, f"{CUT_SHORT} {rest}. The JSON and CSV reports hold them all.")
     if lines:
         yield Remarks(lines)
 
@@ -120,6 +118,9 @@ def overall_items(findings: Sequence[Finding], policy: Policy) -> Iterator[Item]
 
 
 def remarks(findings: Sequence[Finding], policy: Policy) -> Iterator[str]:
+    if len(findings) > 8:  # long lists of names are cut short
+        findings = sorted(findings, key=wording.urgency)
+
     def listed(test: Callable[[Finding], object], figure: Callable[[Finding], str] | None = None) -> str:
         chosen = [f for f in findings if test(f)]
         return some([f"{name_of(f)} {figure(f)}" if figure else name_of(f) for f in chosen])
@@ -140,14 +141,8 @@ def remarks(findings: Sequence[Finding], policy: Policy) -> Iterator[str]:
         yield f"Shortfall, in selections to equal rates: {names}."
     if names := listed(lambda f: f.flip_flop and f.verdict == "fail"):
         yield f"One changed selection would reverse the gap (flip-flop): {names}."
-    if names := listed(
-        lambda f: f.crude_ratio is not None and not f.is_the_best, lambda f: number(f.crude_ratio)
-    ):
-        yield f"Pools are combined like for like (Mantel-Haenszel). Ratio ignoring pools: {names}."
-    if names := listed(lambda f: f.comparable_share is not None, lambda f: f"{f.comparable_share:.0%}"):
-        yield f"Share of the group in pools that allow a comparison: {names}."
-    if names := listed(lambda f: f.breslow_day_p is not None, lambda f: wording.p_value(f.breslow_day_p)):
-        yield f"Whether the gap differs between pools, as a Breslow-Day p-value: {names}."
+    if names := listed(lambda f: f.crude_ratio is not None and not f.is_the_best, _across_pools):
+        yield f"Compared within pools (Mantel-Haenszel): {names}."
     for fate in ("passes", "fails"):
         opening = f"The estimate {fate}"
         unsure = [f for f in findings if any(note.startswith(opening) for note in f.notes)]
@@ -168,6 +163,15 @@ def remarks(findings: Sequence[Finding], policy: Policy) -> Iterator[str]:
         if waiver := finding.waiver:
             until = f"waived until {waiver.expires} by {waiver.owner}"
             yield f"{name_of(finding)}: {finding.verdict}, {until}: {waiver.reason}"
+
+
+def _across_pools(finding: Finding) -> str:
+    facts = [f"ratio ignoring pools {number(finding.crude_ratio)}"]
+    if finding.comparable_share is not None:
+        facts.append(f"{math.floor(finding.comparable_share * 100 + 1e-9)}% comparable")
+    if finding.breslow_day_p is not None:
+        facts.append(f"Breslow-Day p {wording.p_value(finding.breslow_day_p)}")
+    return f"({', '.join(facts)})"
 
 
 def merged_notes(notes: Iterable[tuple[str, str]]) -> Iterator[str]:

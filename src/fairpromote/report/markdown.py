@@ -43,7 +43,7 @@ def render_markdown(batch: Batch) -> str:
 
 
 def _report(view: View) -> Iterator[str]:
-    yield f"## {escaped(wording.headline(view))} ({escaped(view.policy.name)})"
+    yield f"## {escaped(wording.headline(view))}"
     yield from map(escaped, wording.summary(view))
     yield _bullets(outline.context(view))
     for part in outline.parts(view, ROOM):
@@ -60,7 +60,7 @@ def _laid_out(part: Part) -> Iterator[str]:
         elif isinstance(item, Grid):
             if item.title:
                 yield f"#### {escaped(item.title)}"
-            rule = "|".join(":--" if at < item.left else "--:" for at in range(len(item.columns)))
+            rule = "|".join(":--" if item.is_text(at) else "--:" for at in range(len(item.columns)))
             yield "\n".join([_row(item.columns), f"|{rule}|", *map(_row, item.rows)])
 
 

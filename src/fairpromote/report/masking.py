@@ -86,6 +86,8 @@ def _masked_notes(finding: Finding) -> tuple[str, ...]:
 
 def _own_holm(finding: Finding) -> float | None:
     """Holm's adjustment can hand a group a multiple of a hidden group's p-value."""
+    if finding.kind != "significance":
+        return None
     if not finding.p_holm or not finding.p_value or finding.p_holm == 1:
         return finding.p_holm
     multiple = finding.p_holm / finding.p_value

@@ -49,8 +49,8 @@ def finding_parts(view: View, room: Room, illustrate: Illustrate = lambda _: [])
     few_pools = len(gated.pool_names) <= room.pools
     in_pools = [*gated.gating_pool_findings, *(gated.other_pool_findings if few_pools else ())]
     pooled = {(b[0].check, b[0].kind, b[0].attribute): b for b in finding_tables.by_check(in_pools)}
-    blocks = finding_tables.by_check(gated.findings)
-    for block in blocks:
+    said: dict[tuple[str, str | None], set[str]] = {}
+    for block in finding_tables.by_check(gated.findings):
         first = block[0]
         items: list[Item] = [finding_tables.demand(first, policy), *illustrate(block)]
         items += finding_tables.comparison_items(block, policy, room.rows)
@@ -59,9 +59,22 @@ def finding_parts(view: View, room: Room, illustrate: Illustrate = lambda _: [])
             items += finding_tables.comparison_items(present, policy, room.rows)
         if gated.pool_names:
             items.append(Remarks([_pools_line(view, first, listed=bool(present))]))
-        yield Part(finding_tables.title(first), items)
+        yield Part(
+            wording.capital(wording.subject(first)),
+            list(_unsaid(items, said.setdefault((first.metric, first.attribute), set()))),
+        )
     if overall := [finding for finding in gated.findings if finding.attribute is None]:
         yield Part("Everybody together", list(finding_tables.overall_items(overall, policy)))
+
+
+def _unsaid(items: list[Item], said: set[str]) -> Iterator[Item]:
+    """Without the remarks that an earlier check of the same metric and attribute has made."""
+    for item in items:
+        if not isinstance(item, Remarks):
+            yield item
+        elif lines := [line for line in item.lines if line not in said]:
+            said.update(line for line in lines if not line.startswith(finding_tables.CUT_SHORT))
+            yield Remarks(lines)
 
 
 def _pools_line(view: View, first: Finding, listed: bool) -> str:

@@ -22,7 +22,7 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 def render_sarif(batch: Batch) -> bytes:
     rules: dict[str, str] = {}
     results = [result for view in batch.views for result in _results(view, rules)]
-    notices = [{"level": "error", "message": _message(policy.message)} for policy in batch.unjudged]
+    notices = [{"level": "error", "message": _message(f"{p.file}: {p.message}")} for p in batch.unjudged]
     notices += [
         {"level": "note", "message": _message(line)} for v in batch.views for line in outline.context(v)
     ]

@@ -82,7 +82,7 @@ def _changes(comparison: dict[str, Any], most_rows: int) -> Iterator[Item]:
         [
             entry["label"],
             change["attribute"],
-            change["group"] or "(unknown)",
+            change["group"],
             f"{change['gained']:,}",
             f"{change['lost']:,}",
         ]

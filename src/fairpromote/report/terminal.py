@@ -41,12 +41,20 @@ def text(content: object, style: str = "") -> Text:
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> Table:
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for at, column in enumerate(columns):
-        grid.add_column(text(column), justify="left" if at < left else "right", overflow="fold")
-    for row in rows:
-        grid.add_row(*(text(cell, _STYLES.get(cell, "") if isinstance(cell, Status) else "") for cell in row))
-    return grid
+    return _drawn(
+        Grid(columns, [[c if isinstance(c, str) else str(c) for c in row] for row in rows], left=left)
+    )
+
+
+def _drawn(grid: Grid) -> Table:
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for at, column in enumerate(grid.columns):
+        drawn.add_column(text(column), justify="left" if grid.is_text(at) else "right", overflow="fold")
+    for row in grid.rows:
+        drawn.add_row(
+            *(text(cell, _STYLES.get(cell, "") if isinstance(cell, Status) else "") for cell in row)
+        )
+    return drawn
 
 
 def section_parts(section: Section) -> Iterator[RenderableType]:
@@ -54,11 +62,17 @@ def section_parts(section: Section) -> Iterator[RenderableType]:
 
 
 def _report(view: View) -> Iterator[RenderableType]:
-    yield text(f"{wording.headline(view)} ({view.policy.name})", f"bold {_STYLES[view.verdict]}")
+    headline, parts = (
+        text(wording.headline(view), f"bold {_STYLES[view.verdict]}"),
+        list(outline.parts(view, ROOM)),
+    )
+    yield headline
     yield from map(text, wording.summary(view))
     yield from (text(f"- {line}") for line in outline.context(view))
-    for part in outline.parts(view, ROOM):
+    for part in parts:
         yield from _laid_out(part)
+    if len(parts) > 3:  # the first line has left the screen
+        yield from (text(""), headline)
 
 
 def _laid_out(part: Part) -> Iterator[RenderableType]:
@@ -72,4 +86,4 @@ def _laid_out(part: Part) -> Iterator[RenderableType]:
         elif isinstance(item, Grid):
             if item.title:
                 yield text(item.title, "italic")
-            yield table(item.columns, item.rows, item.left)
+            yield _drawn(item)

@@ -9,6 +9,7 @@ import numpy as np
 from fairpromote.audit import summaries
 from fairpromote.audit.auditor import Audit, too_small
 from fairpromote.audit.findings import Finding
+from fairpromote.cohort.model import UNKNOWN
 from fairpromote.errors import ExitCode
 from fairpromote.evaluation.results import Results, SystemResult
 from fairpromote.policy.data import ExcludeBelow
@@ -16,6 +17,8 @@ from fairpromote.report.masking import NUMBER, Mask, masked_drops
 
 _WORST_FIRST = (ExitCode.CRASH, ExitCode.BAD_INPUT, ExitCode.FAIL, ExitCode.INCONCLUSIVE, ExitCode.PASS)
 _EXTRAS_WITHOUT_COUNTS = ("waivers", "baseline")
+
+_LABELS_AND_CHANGES = ("label", "role", "verdict", "group_aware", "randomised", "on_frontier", "changes")
 
 
 class AuditView:
@@ -172,11 +175,12 @@ class View:
                 change
                 for change in entry["changes"] or ()
                 if not any(
-                    side.mask.hides(change["attribute"], change["group"]) for side in (view, reference)
+                    side.mask.hides(change["attribute"], _known(change["group"]))
+                    for side in (view, reference)
                 )
             ]
             if view.mask.totals:
-                masked |= dict.fromkeys(("accuracy", "accuracy_cost", "accuracy_cost_interval"))
+                masked = dict.fromkeys(masked) | {name: masked[name] for name in _LABELS_AND_CHANGES}
             systems[entry["label"]] = masked
 
         def starred(entry: dict[str, Any]) -> dict[str, Any]:
@@ -194,6 +198,10 @@ class View:
             "recommendation": comparison["recommendation"] and starred(comparison["recommendation"]),
             "skipped": [entry | {"reason": "withheld"} for entry in comparison["skipped"] or ()],
         }
+
+
+def _known(group: str) -> str | None:
+    return None if group == UNKNOWN else group
 
 
 def _masks(results: Results, least: int) -> list[Mask]:

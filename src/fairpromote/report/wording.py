@@ -27,7 +27,7 @@ _OUTCOMES = {
 def number(value: float | None, digits: int = 3) -> str:
     if value is None or math.isnan(value):
         return "–"
-    return f"{value:,.{digits}f}".replace("inf", "∞")
+    return f"{value:z,.{digits}f}".replace("inf", "∞")
 
 
 def p_value(value: float | None) -> str:
@@ -52,6 +52,10 @@ def capital(text: str) -> str:
 
 def metric_name(metric: str) -> str:
     return _METRICS.get(metric, metric.replace("_", " "))
+
+
+def subject(finding: Finding) -> str:
+    return metric_name(finding.metric) + (f" by {finding.attribute}" if finding.attribute else "")
 
 
 def judged(finding: Finding, digits: int = 3) -> str:
@@ -103,7 +107,12 @@ def _people(attribute: str | None, group: str | None) -> str:
     """A group's name stands alone if it is a word; "B", "<40" and "true" need their attribute."""
     parts = (group or "").lower().split(CROSS)
     is_word = all(len(p) > 3 and p.replace(" ", "").isalpha() and p not in ("true", "false") for p in parts)
-    return f"{group} candidates" if is_word else f"candidates with {attribute} {group}"
+    if is_word:
+        return f"{group} candidates"
+    pairs = (attribute or "").split(CROSS), (group or "").split(CROSS)
+    if len(pairs[0]) != len(pairs[1]):
+        return f"candidates with {attribute} {group}"
+    return "candidates with " + " and ".join(f"{name} {value}" for name, value in zip(*pairs, strict=True))
 
 
 def sentence(finding: Finding) -> str:
@@ -180,7 +189,7 @@ def outcome_phrase(view: View, unnamed: str = "the system") -> str:
 
 
 def headline(view: View) -> str:
-    return f"{view.verdict.upper()}: {outcome_phrase(view)}"
+    return f'{view.verdict.upper()}: {outcome_phrase(view)} "{view.policy.name}"'
 
 
 def summary(view: View) -> list[str]:
@@ -191,7 +200,9 @@ def summary(view: View) -> list[str]:
     lead = "Nearest to its bound: " if worst.verdict == "pass" else ""
     if not worst.gating and worst.verdict != "pass":
         lead = "Waived: " if worst.waiver else "Not counted in the verdict: "
-    return [*lines, lead + explained(worst), f"Findings: {tally(findings)}."]
+    unmet = dict.fromkeys(subject(f) for f in findings if f.gating and f.verdict != "pass")
+    where = f" Not met: {some(list(unmet))}." if len(unmet) > 1 else ""
+    return [*lines, lead + explained(worst), f"Findings: {tally(findings)}.{where}"]
 
 
 def rows_account(account: Account) -> str:

@@ -51,7 +51,7 @@ def check_predictor(
     trial = _Trial(policy, data, extra)
     if not isinstance(trial.predictor, predictor):
         raise InputError(f"The policy's predictor is {trial.predictor.name!r}, not {predictor.name!r}.")
-    checks = ("shape", "determinism", "independence", "order", "blindness", "leakage", "weights", "privacy")
+    checks = ("shape", "determinism", "order", "independence", "blindness", "leakage", "weights", "privacy")
     enforce(str(trial.predictor), {name: getattr(trial, name) for name in checks})
 
 
@@ -99,12 +99,13 @@ class _Trial:
         predictor = self._fresh_plan().systems[0].predictor
         return predictor, prepare_study(self.plan.policy, cohort, predictor)
 
-    def _shuffled(self, columns: Iterable[str]) -> Cohort:
-        """The cohort with these columns dealt out again among its people."""
+    def _shuffled(self, columns: Iterable[str], alike_in: str | None = None) -> Cohort:
+        """The cohort with these columns dealt out again among its people, or among those alike in a column."""
         table, names = self.cohort.table, set(map(key, columns))
-        sheet, used = table.sheet, np.unique(table.rows)
+        sheet, (used, first) = table.sheet, np.unique(table.rows, return_index=True)
+        kind = table.numbers(alike_in)[first] if alike_in else np.zeros(len(used))
         order = np.arange(sheet.length)
-        order[used] = self.random.permutation(used)
+        order[used[np.argsort(kind)]] = used[np.lexsort((self.random.random(len(used)), kind))]
 
         def column(at: int) -> Any:
             cells = sheet.column(at)
@@ -161,7 +162,7 @@ class _Trial:
         outcome = self.plan.policy.outcome
         if outcome is None or not self._is_deterministic:
             return None
-        _, study = self._afresh(self._shuffled([outcome.column]))
+        _, study = self._afresh(self._shuffled([outcome.column], outcome.baseline))
         if len(study.cohort) == len(self.study.cohort) and not study.features.equals(self.study.features):
             return "the features that `prepare` makes depend on the outcome, so no score is held out."
         return None
