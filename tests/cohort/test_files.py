@@ -152,6 +152,8 @@ def table_of(tmp_path, text, /, **reading):
     ("text", "reading", "values"),
     [
         ("x;y\n1.234,5;a\n2.000;b", {}, [1234.5, 2000]),
+        ("x;y\n1.234;0,5\n2;7", {}, [1234, 2]),
+        ('x,y\n"1,234",0.5\n2,7', {}, [1234, 2]),
         ("x;y\n1.234;a\n2.5;b", {}, [1.234, 2.5]),
         ("x;y\n1 234,5;a\n−2;b", {}, [1234.5, -2]),
         ("x;y\n1.234;a\n2;b", {"decimal": ","}, [1234, 2]),
@@ -171,6 +173,7 @@ def test_numbers(tmp_path, text, reading, values):
         ("x;y\n2;a\n1.234;b", r"line 3, column 'x': '1.234' .*data\.decimal"),
         ('x,y\n"1,234",a\n2,b', r"data\.decimal"),
         ("x,y\n1,a\n\n2,b\nabsent,c", r"line 5, column 'x': 'absent' .*data\.blank"),
+        ('x,y\n1.234,"0,5"\n2,7', r"data\.decimal"),
         ("x,y\n1,a\ninf,c", "'inf' is not a number"),
         ("x;y\n1,5;a\n2,5;a\n3.5;c", "'3.5' is not a number"),
         ("x,y\n85,a\n70%,c", "percentage"),

@@ -1,5 +1,6 @@
 """Errors and progress, on stderr."""
 
+import os
 import sys
 import time
 
@@ -8,13 +9,17 @@ from fairpromote.errors import printable
 QUIET_SECONDS = 2
 
 
+def print_note(message: str) -> None:
+    """A closed stderr must not change the exit code."""
+    try:
+        print(printable(message), file=sys.stderr, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
 def print_error(error: Exception) -> None:
     for line in str(error).split("\n"):
-        print(f"error: {printable(line)}", file=sys.stderr)
-
-
-def print_note(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+        print_note(f"error: {line}")
 
 
 class ProgressLines:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from fairpromote.cohort.arrays import Bools, Floats, Ints
 from fairpromote.cohort.labels import NOT_AVAILABLE, Labels, key, spelling
 from fairpromote.cohort.numbers import Ambiguity, parse_dates, parse_numbers
+from fairpromote.cohort.sheet import Marks
 from fairpromote.policy.data import Reading
 
 _BOTH = pd.Series(["0", "1"], dtype="str"), pd.Series(["False", "True"], dtype="str")
@@ -17,10 +18,10 @@ _BOTH = pd.Series(["0", "1"], dtype="str"), pd.Series(["False", "True"], dtype="
 class Column:
     """Each reading is made once, from the distinct values, so that its cost barely grows with the rows."""
 
-    def __init__(self, cells: pd.Series, reading: Reading, point_may_group: bool) -> None:
+    def __init__(self, cells: pd.Series, reading: Reading, marks: Marks) -> None:
         self.cells = cells
         self._reading = reading
-        self._point_may_group = point_may_group
+        self._marks = marks
         self._blank = {"", *map(key, reading.blank or ())}
 
     @cached_property
@@ -60,14 +61,14 @@ class Column:
         if not self._reading.blank:
             if pd.api.types.is_numeric_dtype(self.cells.dtype):
                 return self.cells.to_numpy(float, na_value=np.nan)
-            if not self._point_may_group and self._reading.decimal != ",":
+            if not self._marks.point_may_group and self._reading.decimal != ",":
                 try:
                     return pa.array(self.cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
                 except (pa.ArrowException, TypeError, OverflowError):
                     pass  # not a clean column
         decimal = "." if pd.api.types.is_numeric_dtype(self.cells.dtype) else self._reading.decimal
         return self._spread(
-            parse_numbers(self.distinct[1].mask(self._holds_nothing, ""), decimal, self._point_may_group)
+            parse_numbers(self.distinct[1].mask(self._holds_nothing, ""), decimal, self._marks)
         )
 
     @cached_property

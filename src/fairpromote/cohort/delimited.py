@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from fairpromote.cohort.labels import key
-from fairpromote.cohort.sheet import HEADER_WITHIN, Sheet, find_header, header_score
+from fairpromote.cohort.sheet import HEADER_WITHIN, Marks, Sheet, find_header, header_score
 from fairpromote.errors import DataError
 from fairpromote.files import read_utf8
 
@@ -56,7 +56,8 @@ def read_delimited(path: Path, expected: Collection[str]) -> Sheet:
         return f"line {next(islice(lines, row, None), '?')}"
 
     notes = [f"The header of {path.name} is on line {header_line}."] if header_line > 1 else []
-    return Sheet(str(path), header, first.num_rows, column, locate, path, separator == ";", notes)
+    top = (record for _, record in islice(_records(text, separator), HEADER_WITHIN + 5))
+    return Sheet(str(path), header, first.num_rows, column, locate, path, Marks.of(top, separator), notes)
 
 
 def find_layout(text: bytes, expected: Collection[str]) -> tuple[str, int, list[str]]:

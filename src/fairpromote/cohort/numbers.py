@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairpromote.cohort.arrays import Floats
+from fairpromote.cohort.sheet import Marks
 
 _ORNAMENT = r"[$€£¥\s'’]"
 _WITH_POINT = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,3})?"
@@ -25,7 +26,7 @@ class Ambiguity:
     message: str
 
 
-def parse_numbers(texts: pd.Series, decimal: str | None, point_may_group: bool) -> Floats | Ambiguity:
+def parse_numbers(texts: pd.Series, decimal: str | None, marks: Marks) -> Floats | Ambiguity:
     """Read distinct cells of one column under one convention; NaN where a cell is no number."""
     bare = texts.str.replace(_ORNAMENT, "", regex=True).str.replace("−", "-")
     percent = bare.str.endswith("%").to_numpy(bool)
@@ -36,12 +37,12 @@ def parse_numbers(texts: pd.Series, decimal: str | None, point_may_group: bool) 
         point_only = (~np.isnan(with_point) & np.isnan(with_comma)).sum()
         comma_only = (np.isnan(with_point) & ~np.isnan(with_comma)).sum()
         either = np.abs(with_point - with_comma) > 0
-        if not point_may_group:
+        if not marks.point_may_group:
             either &= bare.str.contains(",", regex=False).to_numpy(bool)
-        if either.any() and not point_only and not comma_only:
+        if either.any() and not point_only and not comma_only and not marks.decimal:
             advice = 'Say which mark is the decimal one: `data.decimal: "."` or `data.decimal: ","`.'
             return Ambiguity(texts[either].iloc[0], f"could hold thousands or decimals. {advice}")
-        decimal = "," if comma_only > point_only else "."
+        decimal = marks.decimal if comma_only == point_only else "," if comma_only > point_only else "."
     values = with_comma if decimal == "," else with_point
     if (percent & ~np.isnan(values)).any() and (~percent & (np.abs(values) > 1)).any():
         message = "is a percentage, but other cells of the column are not. Write them all one way."

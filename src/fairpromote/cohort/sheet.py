@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +15,22 @@ if TYPE_CHECKING:
 
 HEADER_WITHIN = 50
 """How many rows from the top the header may be."""
+_CLEAR_DECIMAL = re.compile(r"-?\d+([.,])(?:\d{1,2}|\d{4,})%?")
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What a file shows of how it writes numbers, for a column whose own cells leave that open."""
+
+    decimal: str | None = None
+    point_may_group: bool = False
+    """Whether 1.234 could be a thousand and more."""
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[str]], separator: str) -> Marks:
+        seen = {found[1] for row in rows for cell in row if (found := _CLEAR_DECIMAL.fullmatch(cell.strip()))}
+        usual = "," if separator == ";" else "."
+        return cls(usual if seen == {usual} else None, usual == "," or seen == {","})
 
 
 @dataclass
@@ -26,8 +43,7 @@ class Sheet:
     locate: Callable[[int], str]
     """Where the user finds a row: "line 12"."""
     path: Path | None = None
-    point_may_group: bool = False
-    """Whether 1.234 could be a thousand and more, as in a file separated by semicolons."""
+    marks: Marks = field(default_factory=Marks)
     notes: list[str] = field(default_factory=list)
     sha256: str | None = None
 

@@ -18,6 +18,7 @@ from fairpromote.errors import DataError, suggest
 from fairpromote.policy.data import Reading
 
 _EPOCH = date(1970, 1, 1)
+_LARGEST = 1e30  # beyond it lie only placeholders, whose squares would overflow
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Table(PerPerson):
     def column_at(self, position: int) -> Column:
         if position not in self._columns:
             cells = self.sheet.column(position)
-            self._columns[position] = Column(cells, self.reading, self.sheet.point_may_group)
+            self._columns[position] = Column(cells, self.reading, self.sheet.marks)
         return self._columns[position]
 
     def refuse(self, name: str, faulty: Bools, message: str) -> NoReturn:
@@ -136,7 +137,7 @@ class Table(PerPerson):
             cell = np.flatnonzero(texts.str.strip() == values.text.strip())[0]
             replace(self, _rows=None).refuse(name, codes == cell, values.message)
         values = self._own(values)
-        if (faulty := np.isinf(values)).any():
+        if (faulty := (values > _LARGEST) | (values < -_LARGEST)).any():
             self.refuse(name, faulty, f"is not {kind}. If it means a blank, list it in `data.blank`.{advice}")
         return values
 

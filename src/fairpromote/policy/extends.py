@@ -49,6 +49,8 @@ def resolve_extends(
 def _lay_over(base: PlacedDict, top: PlacedDict) -> None:
     for key, value in top.items():
         below = base.get(key)
+        if value is None and key in (*_APPENDED, *_MERGED_BY_KEY):
+            continue
         if key in _APPENDED and isinstance(below, PlacedList) and isinstance(value, PlacedList):
             for item, place in zip(value, value.places, strict=True):
                 if item not in below:

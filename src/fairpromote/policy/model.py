@@ -21,7 +21,7 @@ def _blank_as_defaults(value: Any) -> Any:
 class Policy(Options):
     """What to read, which system to judge, and what it must meet."""
 
-    version: Literal[1] = 1
+    version: Annotated[Literal[1], BeforeValidator(lambda value: 1 if value == "1" else value)] = 1
     name: str = "Promotion policy"
     data: Data = Field(default_factory=lambda: Data())
     outcome: OutcomeRule | None = None

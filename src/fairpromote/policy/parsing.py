@@ -1,12 +1,12 @@
 """From a policy's document to its model, keeping the valid sections when others are not."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError, create_model
 
 from fairpromote.errors import suggest
-from fairpromote.policy.base import fold
+from fairpromote.policy.base import Options, fold
 from fairpromote.policy.model import Policy
 from fairpromote.policy.source import PolicySource
 
@@ -46,14 +46,15 @@ def _salvage(document: dict[str, Any], error: ValidationError) -> Draft:
             if any(repr(name) in suggest(key, Policy.model_fields)[:40] for key in invalid):
                 invalid.add(name)
             continue
-        annotation: Any = Annotated[field.annotation, field]
+        # A model of this one section, so that it is read under the same settings as in the whole.
+        alone: Any = {name: (field.annotation, field)}
+        section = create_model("Section", __base__=Options, **alone)
         if name not in invalid:
-            sections[name] = TypeAdapter(annotation).validate_python(document[name])
+            sections[name] = getattr(section.model_validate({name: document[name]}), name)
         elif name in _CHECKED_BY_ITEM and isinstance(document[name], list):
-            adapter = TypeAdapter(annotation)
             bad = {location[1] for location in locations if location[0] == name and len(location) > 1}
             sections[name] = [
-                None if at in bad or not bad else adapter.validate_python([item])[0]
+                None if at in bad or not bad else getattr(section.model_validate({name: [item]}), name)[0]
                 for at, item in enumerate(document[name])
             ]
     return Draft(Policy.model_construct(**sections), frozenset(invalid))

@@ -40,7 +40,11 @@ class PolicySource:
         else:
             raise InputError(f"A policy is a path, a dict or a Policy, not {type(policy).__name__}.")
         files = [path] if path else []
-        return cls(resolve_extends(document, tuple(files), files, problems), files, path, problems)
+        merged = resolve_extends(document, tuple(files), files, problems)
+        for section in Policy.model_fields:
+            if merged.get(section, "") is None:  # as when all its items are commented out
+                del merged[section]
+        return cls(merged, files, path, problems)
 
     def place(self, *keys: str | int) -> Place:
         """The line of the deepest of `keys` that the document has."""
