@@ -16,6 +16,7 @@ _HOMES = {
     "api": ("evaluate", "decide", "Report"),
     "errors": ("FairpromoteError", "InputError", "PolicyError", "DataError", "PluginError", "PolicyNotMet"),
     "policy.model": ("Policy",),
+    "plugins.mitigations.estimators": ("ThresholdOptimizer", "SingleCutoffOptimizer"),
     "plugins.predictors.rank.nltv": ("NLTV",),
 }
 

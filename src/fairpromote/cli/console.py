@@ -1,20 +1,16 @@
 """Errors and progress, on stderr."""
 
-import os
 import sys
 import time
 
+from fairpromote.cli.output import write_to
 from fairpromote.errors import printable
 
 QUIET_SECONDS = 2
 
 
 def print_note(message: str) -> None:
-    """A closed stderr must not change the exit code."""
-    try:
-        print(printable(message), file=sys.stderr, flush=True)
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    write_to(sys.stderr, f"{printable(message)}\n")
 
 
 def print_error(error: Exception) -> None:

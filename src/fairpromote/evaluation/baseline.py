@@ -12,7 +12,7 @@ from fairpromote.audit.judging import within
 from fairpromote.cohort.labels import key
 from fairpromote.errors import InputError
 from fairpromote.evaluation.results import Results
-from fairpromote.files import read_utf8
+from fairpromote.files import read_utf8, sha256_of
 from fairpromote.host import Section, SectionTable
 from fairpromote.policy.checks import Bounds, Check, CheckKind
 
@@ -60,6 +60,7 @@ def read_baseline(path: Path) -> _StoredReport:
 
 def compare_with_baseline(results: Results, path: Path) -> None:
     stored, policy, gated = read_baseline(path), results.policy, results.gated
+    results.provenance.files[path] = sha256_of(path)
     earlier: dict[tuple[Any, ...], list[_StoredFinding]] = {}
     for old in (f for system in stored.systems if system.role == "gated" for f in system.findings):
         earlier.setdefault(_identity(old), []).append(old)

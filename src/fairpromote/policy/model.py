@@ -107,7 +107,7 @@ class Policy(Options):
         """The check with the policy-wide settings that it leaves unsaid filled in."""
         return check.model_copy(
             update={
-                "attributes": self.attributes_of(check),
+                "attributes": self.attributes_of(check) or None,
                 "decide_on": check.decide_on or self.decide_on,
                 "per_pool": self.gates_each_pool(check),
                 "exclude_below": check.exclude_below or self.exclude_below,

@@ -15,6 +15,7 @@ from fairpromote.policy.model import Policy
 
 PolicyLike = str | os.PathLike[str] | Mapping[str, Any] | Policy
 KeyPath = tuple[str | int, ...]
+_NOT_COLUMNS = ("name", "label", "positive", "negative", "order", "blank", "missing", "sheet", "totals")
 
 
 @dataclass
@@ -81,15 +82,21 @@ class PolicySource:
             raise PolicyError(sorted(self.problems, key=lambda problem: (problem.file, problem.line or 0)))
 
     def words(self) -> set[str]:
-        """Every key and text value. Those that head a column show which row of a file is its header."""
-        return set(_words(self.document))
+        """What could be the name of a column. These show which row of a file is its header."""
+        protected = self.document["protected"]
+        sections = ("data", "outcome", "pools", "predictor", "mitigation", "alternatives", "validation")
+        renamed = [rule.get("column") for rule in protected.values() if isinstance(rule, dict)]
+        return {*map(str, protected), *_words([*renamed, *map(self.document.get, sections)])}
 
 
 def _words(node: Any) -> Iterator[str]:
     if isinstance(node, dict):
-        yield from map(str, node)
-        node = list(node.values())
-    if isinstance(node, list):
+        for key, value in node.items():
+            if key in ("where", "score") and isinstance(value, dict):
+                yield from map(str, value)
+            elif key not in _NOT_COLUMNS:
+                yield from _words(value)
+    elif isinstance(node, list):
         for item in node:
             yield from _words(item)
     elif isinstance(node, str):
