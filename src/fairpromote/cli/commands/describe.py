@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from fairpromote.cli import options
+from fairpromote.cli.output import emit_drawn
 from fairpromote.errors import DataError, InputError
 from fairpromote.files import atomic_write, check_outputs
 
@@ -45,7 +46,7 @@ def command(
         raise InputError(f"{report}: describe writes HTML. Give --report a name that ends in .html.")
     check_outputs([report] if report else [], [table])
 
-    from rich.console import Console
+    from rich.console import Group
 
     from fairpromote.cohort.description import describe
     from fairpromote.cohort.reading import read_table
@@ -69,10 +70,8 @@ def command(
         page = render_sections_page(table.name, [*sections, *distribution_sections(description)])
         with atomic_write(report) as scratch:
             scratch.write_text(page, encoding="utf-8")
-    console = Console()
-    for section in sections:
-        for part in section_parts(section):
-            console.print(part)
+    parts = [part for section in sections for part in section_parts(section)]
+    emit_drawn(lambda console: console.print(Group(*parts)))
 
 
 def _with_flags(message: str) -> str:

@@ -89,9 +89,9 @@ def test_contradictions_are_refused(table, options, message):
 
 
 def test_a_filter_does_not_make_somebody_look_newly_arrived():
-    table = careers(ann=(2000, "a"), bea=(2001, "aaab"), max=(2002, "ab")).assign(keep=[1, 0, 1, 1, 1, 1, 1])
+    table = careers(ann=(2000, "a"), bea=(2001, "aaab"), max=(2002, "ac")).assign(keep=[1, 0, 1, 1, 1, 1, 1])
     found = stays(table, data={"id": "id", "where": {"keep": 1}})
-    assert found == [(1, 0, 0, False), (0, 0, 1, True), (1, 0, 0, False)]
+    assert found == [(1, 0, 0, False), (0, 0, 1, True), (2, 0, 0, False)]
 
 
 def test_time_needs_an_id_and_every_rank():
