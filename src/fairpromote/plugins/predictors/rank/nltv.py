@@ -139,7 +139,7 @@ class NLTV(ClusterMixin, BaseEstimator):
         near, distances = self._index.nearest(points, min(self._links + 1, len(points)))
         others = np.argsort(near == np.arange(len(points))[:, None], axis=1, kind="stable")[:, :-1]
         near, distances = np.take_along_axis(near, others, 1), np.take_along_axis(distances, others, 1)
-        return near, self._mass[:, None] * np.sqrt(self._link_weights(near, distances))
+        return near, np.sqrt(self._link_weights(near, distances)) * self._mass[:, None]
 
     def _link_weights(self, near: Ints, distances: Floats) -> Floats:
         return self._mass[near] / np.maximum(distances, CLOSEST * self._index.reach) ** 2
