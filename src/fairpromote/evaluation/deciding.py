@@ -120,7 +120,9 @@ def _training_study(study: Study) -> Study:
         raise InputError("The predictor found nobody to learn from in the policy's data.")
     training = study.training(rows)
     kept = None if study.barred is None else study.barred[rows]
-    return Study(policy, study.cohort.take(rows), training.features, training.targets, kept)
+    return Study(
+        policy, study.cohort.take(rows), training.features, training.targets, kept, records=training.records
+    )
 
 
 @dataclass

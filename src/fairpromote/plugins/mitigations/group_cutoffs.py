@@ -74,12 +74,12 @@ class GroupCutoffs(DecisionMitigation):
         if self.options.cutoffs:
             named = self.options.attribute
             return _Stated(self.options.cutoffs, policy.find_attribute(named) if named else None)
-        from fairpromote.plugins.mitigations.reallocation import SECONDS, reallocate
+        from fairpromote.plugins.mitigations.reallocation import reallocate
 
         found = reallocate(people, policy)
         rule = _Reallocated(people.selected)
         if found.change is None:
-            why = "exists" if found.proven else f"was found in {SECONDS} seconds"
+            why = "exists" if found.proven else "was found"
             rule.notes = [
                 f"No allocation of these seats that meets the selection-rate bounds {why}; nothing was changed."
             ]
@@ -98,7 +98,7 @@ class GroupCutoffs(DecisionMitigation):
             f"{moved:,} of {int(was.sum()):,} seats changed hands. Selection rates are met by construction."
         ]
         if not found.proven:
-            notes.append(f"The search stopped after {SECONDS} seconds, so fewer changes may be possible.")
+            notes.append("The search stopped early, so fewer changes may be possible.")
         rule.notes, rule.by_construction = notes, True
         rule.details = {"seats_moved": moved}
         if people.pools is None:

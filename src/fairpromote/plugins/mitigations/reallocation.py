@@ -1,7 +1,7 @@
 """The fewest changed decisions that bring selection rates within bounds: an integer program over counts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,9 @@ from fairpromote.plugins.mitigations.highs import milp
 from fairpromote.policy.checks import Check
 from fairpromote.policy.model import Policy
 
-SECONDS = 20
+NODES = 5000
+"""A limit on work and not on time, so that the answer does not depend on the machine."""
+_LIFTS, _LIFT_NODES, _WORTH_LIFTING = 6, 30, 1e-3
 _SLACK = 1e-9
 
 
@@ -53,7 +55,11 @@ def reallocate(people: Round, policy: Policy) -> Reallocation:
     movable = people.groups.known[first]
     pairs = list(_compared_pairs(people, policy, first, pool[first], sizes))
     program = _Program(before, np.bincount(cell, people.score > -np.inf), movable, pool[first], pairs)
-    return Reallocation(cell, *program.solve())
+    change, proven = program.solve()
+    binding = [pair for pair in pairs if pair.check.severity == "error"]
+    if change is None and 0 < len(binding) < len(pairs):  # a check that only warns gives way
+        change, proven = replace(program, pairs=binding).solve()
+    return Reallocation(cell, change, proven)
 
 
 def _compared_pairs(people: Round, policy: Policy, first: Ints, pool: Ints, sizes: Ints) -> Iterator[_Pairs]:
@@ -115,11 +121,14 @@ class _Program:
             return np.zeros(len(self.before), dtype=np.int64), True
         change, proven = self._optimise(limits)
         # Dinkelbach's method: lift the worst ratio, with no more changes, until it stops rising.
-        while change is not None and proven and (worst := self._worst_ratio(change)) < 1:
-            better, _ = self._optimise(limits, (worst, int(change.clip(0).sum())))
-            if better is None or self._worst_ratio(better) <= worst + _SLACK:
+        for _ in range(_LIFTS):
+            if change is None or not proven or (worst := self._worst_ratio(change)) >= 1:
                 break
-            change = better
+            better = self._optimise(limits, (worst, int(change.clip(0).sum())))[0]
+            rise = -1 if better is None else self._worst_ratio(better) - worst
+            change = better if rise > _SLACK else change
+            if rise < _WORTH_LIFTING:
+                break
         return change, proven
 
     def _limits(self) -> Iterator[tuple[Any, float]]:
@@ -175,7 +184,7 @@ class _Program:
             constraints=constraints,
             bounds=Bounds(0, most),
             integrality=np.r_[np.ones(2 * cells), 0],
-            options={"time_limit": SECONDS, "mip_rel_gap": 1e-2 if lift else 0},
+            options={"node_limit": _LIFT_NODES if lift else NODES, "mip_rel_gap": 1e-2 if lift else 0},
         )
         if result.x is None:
             return None, result.status == 2

@@ -9,7 +9,7 @@ from fairpromote.plugins.mitigations.cutoffs.bounds import Bound
 from fairpromote.plugins.mitigations.cutoffs.search import Search
 
 _EVERY_SUBSET_UP_TO = 6
-_HALVINGS = 7
+_HALVINGS = 8
 _LOOSEST = 0.96
 
 
@@ -22,24 +22,25 @@ class Conflict:
 
 
 def explain_conflict(search: Search, bounds: Sequence[Bound]) -> Conflict:
-    smallest = _smallest(search, list(bounds))
-    for loose in (smallest, bounds) if len(smallest) < len(bounds) else (smallest,):
-        kept = [bound for bound in bounds if bound not in loose]
-        low, high, met = 0.0, _LOOSEST, None
-        for by in range(_HALVINGS + 1):
-            step = (low + high) / 2 if by else high
+    """Every bound is loosened by one fraction; or only the conflicting ones, if that takes no more."""
+    smallest, high, met = _smallest(search, list(bounds)), _LOOSEST, None
+    for loose in (bounds, smallest) if len(smallest) < len(bounds) else (bounds,):
+        kept, low = [bound for bound in bounds if bound not in loose], 0.0
+        for halving in range(_HALVINGS + 1):
+            step = (low + high) / 2 if halving else high
             trial = [bound.loosened(step) for bound in loose]
             choice = search.best([*kept, *trial], moderate=True, any_will_do=True).choice
             if choice is not None:
-                high, met = step, (trial, choice)
-            elif met is None:
+                high, met = step, (kept, trial, choice)
+            elif not halving:
                 break
             else:
                 low = step
-        if met:
-            best = search.best([*kept, *met[0]], moderate=True).choice
-            return Conflict(smallest, met[0], met[1] if best is None else best)
-    return Conflict(smallest, [], search.unbounded)
+    if met is None:
+        return Conflict(smallest, [], search.unbounded)
+    kept, nearest, choice = met
+    best = search.best([*kept, *nearest], moderate=True).choice
+    return Conflict(smallest, nearest, choice if best is None else best)
 
 
 def _smallest(search: Search, bounds: list[Bound]) -> list[Bound]:

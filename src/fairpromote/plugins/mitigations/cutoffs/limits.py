@@ -88,7 +88,7 @@ class _Defined:
 
 
 @dataclass(frozen=True)
-class _Gap:
+class Gap:
     """a × own + b × other + c must reach z standard errors. Pools combine by Mantel-Haenszel weights."""
 
     measure: _Measure
@@ -117,15 +117,45 @@ class _Gap:
             mean = (mix * of(value, side)).sum(axis=1)
             gap = gap + factor * mean
             if self.z:
-                # Agresti and Coull's estimate, so that a rate of 0 or 1 is never taken to be certain.
                 people = 1 / np.maximum((mix**2 / np.maximum(of(trials, side), 1)).sum(axis=1), 1e-12)
-                shrunk = (mean * people + 2) / (people + 4)
-                variance = variance + factor**2 * shrunk * (1 - shrunk) / people
+                variance = variance + factor**2 * _variance(mean, people)
         return (gap - self.z * np.sqrt(variance)) * self.measure.everybody.sum()
 
     def rows_moved_by(self, cells: Ints) -> Bools:
         moved = self.measure.groups_of(cells)
         return moved[self.own] | moved[self.other]
+
+    def sides(self, grid: Grid) -> tuple[Floats, Floats] | None:
+        """If each group compared has one lever to itself: for every cutoff, the two sides of the inequality.
+
+        A margin belongs to a pair of groups. Here each bears the half that is right for groups of one size.
+        """
+        moved = np.array([self.measure.groups_of(lever.cells) for lever in grid.levers])
+        compared = np.union1d(self.own, self.other)
+        if (
+            self.measure.by_pool
+            or not self.b
+            or (moved[:, compared].sum(axis=0) != 1).any()
+            or moved.sum(axis=1).max() > 1
+        ):
+            return None
+        floors, ceilings = [], []
+        for lever, group in zip(grid.levers, moved.argmax(axis=1), strict=True):
+            tally = np.repeat(grid.unmoved, len(lever.cutoffs), axis=1)
+            tally[..., lever.cells] = lever.tally
+            top, bottom, trials = (part[:, 0, group] for part in self.measure(tally))
+            value = top / np.where(bottom > 0, bottom, np.inf)
+            margin = self.z * np.sqrt(_variance(value, np.maximum(trials, 1)) / 2)
+            ceiling = np.where(group in self.own, self.a * value + self.c - abs(self.a) * margin, np.inf)
+            ceilings.append(np.where((bottom > 0) | (group not in compared), ceiling, -np.inf))
+            floors.append(np.where(group in self.other, abs(self.b) * margin - self.b * value, -np.inf))
+        return np.concatenate(floors), np.concatenate(ceilings)
+
+
+def _variance(rate: Floats, people: Floats) -> Floats:
+    """By Agresti and Coull's estimate of the rate, so that 0 or 1 is never taken to be certain."""
+    shrunk = (rate * people + 2) / (people + 4)
+    return shrunk * (1 - shrunk) / people
 
 
 @dataclass(frozen=True)
@@ -149,7 +179,7 @@ class Limiter:
             yield _Defined(measure, 1, np.ones((1, 1)))
             for sign, limit in ((1, bound.limits.min), (-1, bound.limits.max)):
                 if limit is not None:
-                    yield _Gap(measure, alone, alone, None, sign, 0, -sign * limit, z)
+                    yield Gap(measure, alone, alone, None, sign, 0, -sign * limit, z)
             return
         for name in self.policy.attributes_of(bound.check):
             yield from self._between_groups(bound, name, False, z)
@@ -201,7 +231,7 @@ class Limiter:
         elif bound.kind == "ratio":
             yield _Defined(measure, 0, each(other, pool).sum(axis=0, keepdims=True))
 
-        gap = _Gap(measure, own, other, pool if each_pool else None, 0, 0, 0, z)
+        gap = Gap(measure, own, other, pool if each_pool else None, 0, 0, 0, z)
         for sign, limit in ((1, bound.limits.min), (-1, bound.limits.max)):
             if best and (sign < 0) != metric.lower_is_better:
                 continue  # nobody is better off than the best

@@ -20,8 +20,9 @@ CLOSE_ENOUGH = 3e-5
 """As a share of the people."""
 _PENALTY = 1e5
 _WIDTHS = (6, 24, 96, 384)
-_MOST_COLUMNS = 1500
-_NODES = 300
+SMALL = 400
+"""A program with no more columns than this is solved to the end."""
+_NODES, _NODES_IF_SMALL = 40, 2000
 """A limit on work and not on time, so that the answer does not depend on the machine."""
 
 
@@ -118,7 +119,7 @@ class Program:
         for width in _WIDTHS:
             hopeful = relaxed.price <= relaxed.ceiling - gained + 1e-6
             kept = hopeful & (rank < width)
-            if width > _WIDTHS[1] and kept.sum() > (_MOST_COLUMNS if best is None else _MOST_COLUMNS // 4):
+            if width > _WIDTHS[1] and kept.sum() > SMALL:
                 break
             choice, within, finished = self._among(np.flatnonzero(kept), any_will_do)
             if choice is not None and (value := self.gain[self.starts + choice].sum()) > gained:
@@ -152,7 +153,10 @@ class Program:
             constraints=constraints,
             integrality=np.ones(len(columns)),
             bounds=Bounds(0, 1),
-            options={"node_limit": _NODES, "mip_rel_gap": 1 if any_will_do else CLOSE_ENOUGH},
+            options={
+                "node_limit": _NODES if len(self.gain) > SMALL else _NODES_IF_SMALL,
+                "mip_rel_gap": 1 if any_will_do else CLOSE_ENOUGH,
+            },
         )
         if solved.x is None:
             return None, -np.inf if solved.status == 2 else np.inf, solved.status == 2

@@ -166,7 +166,7 @@ class Search:
         last = np.array([len(lever.cutoffs) - 1 for lever in self.grid.levers])
         start = np.minimum(np.maximum(np.minimum(self.unbounded, last - 1), 1), last)
         filled = self._filled if self.is_quota else None
-        problem = Problem(self.grid, [self._total(moderate), *limits], self._worth, start, filled)
+        problem = Problem(self.grid, self._total(moderate), limits, self._worth, start, filled)
         found = problem.solve(any_will_do)
         # Dinkelbach's method: a choice beats a precision p if its positives outweigh p times its size.
         while self.objective == "precision" and not (self.is_quota or any_will_do or found.choice is None):

@@ -4,24 +4,30 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from fairpromote.cohort.arrays import Floats, Ints
+from fairpromote.cohort.arrays import Bools, Floats, Ints
 from fairpromote.plugins.mitigations.cutoffs.grid import Grid
-from fairpromote.plugins.mitigations.cutoffs.limits import Limit
-from fairpromote.plugins.mitigations.cutoffs.program import TOLERANCE, Found, Program
+from fairpromote.plugins.mitigations.cutoffs.levels import Levels
+from fairpromote.plugins.mitigations.cutoffs.limits import Gap, Limit, Total
+from fairpromote.plugins.mitigations.cutoffs.program import CLOSE_ENOUGH, SMALL, TOLERANCE, Found, Program
 
 TRY_ALL_UP_TO = 30_000
 _AT_ONCE = 1_000_000
 _ROUNDS = 8
+_LEVELS_TRIED = 6
+_SMOOTH_FROM = 20_000
+"""With this many people to a cutoff, rates change smoothly and the relaxation alone leads to the answer."""
 
 
 @dataclass(frozen=True)
 class Problem:
     grid: Grid
-    limits: Sequence[Limit]
+    total: Total
+    others: Sequence[Limit]
     worth: Floats
     """Of selecting a negative, and a positive."""
     start: Ints
@@ -34,7 +40,94 @@ class Problem:
             found = self._try_all(choices)
             if not found.gap:
                 return found
-        return self._by_programs(any_will_do)
+        if self.grid.people >= _SMOOTH_FROM * len(self.grid.levers):
+            found = self._by_programs(any_will_do)
+            return self._by_levels(any_will_do)[0] if found.choice is None and found.gap else found
+        first, settled = self._by_levels(any_will_do)
+        if settled:
+            return first
+        second = self._by_programs(any_will_do)
+        both = [(self._gain(f.choice), f) for f in (first, second) if f.choice is not None]
+        if not both:
+            return second
+        gained, best = max(both, key=lambda pair: pair[0])
+        return Found(best.choice, max(min(value + found.gap for value, found in both) - gained, 0))
+
+    @property
+    def limits(self) -> list[Limit]:
+        return [self.total, *self.others]
+
+    @cached_property
+    def _gains(self) -> Floats:
+        """Of every lever's cutoffs, end to end."""
+        return np.concatenate([self.worth @ lever.selected for lever in self.grid.levers])
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return np.cumsum([0, *(len(lever.cutoffs) for lever in self.grid.levers[:-1])])
+
+    def _gain(self, choice: Ints) -> Any:
+        return self._gains[self._starts + choice].sum(axis=-1)
+
+    def _by_levels(self, any_will_do: bool) -> tuple[Found, bool]:
+        """And whether the programs could add nothing worth their time."""
+        gaps = [limit for limit in self.others if isinstance(limit, Gap)]
+        sides = [both for gap in gaps if (both := gap.sides(self.grid))]
+        if not sides:
+            return Found(None, np.inf), False
+        exact, small = not any(gap.z for gap in gaps), len(self._gains) <= SMALL
+        size = np.concatenate([lever.selected.sum(axis=0) for lever in self.grid.levers])
+        fixed = self.grid.tally(np.zeros((1, len(self._starts)), dtype=np.intp)).sum()
+        floors, ceilings = np.array(sides).transpose(1, 0, 2)
+        levels = Levels(
+            floors,
+            ceilings,
+            self._gains,
+            size,
+            (self.total.least - fixed, self.total.most - fixed),
+            self._starts,
+        )
+        best, gained, tried = None, -np.inf, set()
+        enough = CLOSE_ENOUGH * self.grid.people if small else max(CLOSE_ENOUGH * self.grid.people, 0.99)
+        for visit, (choice, allowed) in enumerate(levels):
+            if levels.most - gained <= enough or len(tried) == _LEVELS_TRIED or visit == 20 * _LEVELS_TRIED:
+                break
+            found: Ints | None = choice
+            if self._gain(choice) < levels.most - enough or self.true_slack(choice).min() < -TOLERANCE:
+                if allowed.tobytes() in tried:
+                    continue
+                tried.add(allowed.tobytes())
+                found = self._among(allowed, choice, any_will_do)
+            if found is not None and self._gain(found) > gained:
+                best, gained = found, self._gain(found)
+                if any_will_do or levels.most - gained <= enough:
+                    break
+        if best is None:
+            none = levels.most == -np.inf and not tried
+            return Found(None, 0 if none and exact else np.inf), none and (exact or len(self._starts) > 4)
+        gap = max(levels.most - gained, 0)
+        settled = any_will_do or (exact and (gap <= enough or (len(sides) == len(gaps) and not small)))
+        return Found(best, gap), settled
+
+    def _among(self, allowed: Bools, start: Ints, any_will_do: bool) -> Ints | None:
+        kept = [np.flatnonzero(part) for part in np.split(allowed, self._starts[1:])]
+        levers = [
+            replace(lever, cutoffs=lever.cutoffs[own], tally=lever.tally[:, own])
+            for lever, own in zip(self.grid.levers, kept, strict=True)
+        ]
+
+        def widened(choice: Ints) -> Ints:
+            return np.array([own[at] for own, at in zip(kept, choice, strict=True)])
+
+        filled = self.filled
+        narrow = replace(
+            self,
+            grid=replace(self.grid, levers=levers),
+            start=np.array([np.searchsorted(own, at) for own, at in zip(kept, start, strict=True)]),
+            filled=(lambda choice: filled(widened(choice))) if filled else None,
+        )
+        found = narrow._by_programs(any_will_do).choice
+        return None if found is None else widened(found)
 
     def slack(self, tally: Ints) -> Floats:
         return np.concatenate([limit.slack(tally, slice(None)) for limit in self.limits], axis=1)
@@ -56,9 +149,10 @@ class Problem:
         choices = np.stack(
             np.unravel_index(np.arange(count), [len(lever.cutoffs) for lever in levers]), axis=1
         )
-        gain = sum(self.worth @ lever.selected[:, own] for lever, own in zip(levers, choices.T, strict=True))
         # Of equally good choices, the nearest to the start.
-        choices = choices[np.lexsort((np.abs(choices - self.start).sum(axis=1), -np.round(gain, 9)))]
+        choices = choices[
+            np.lexsort((np.abs(choices - self.start).sum(axis=1), -np.round(self._gain(choices), 9)))
+        ]
         step, tried = max(min(_AT_ONCE // self._cost, 2000), 1), 0
         for first in range(0, count, step):
             part = choices[first : first + step]
@@ -125,7 +219,6 @@ class Problem:
             blocks.append(
                 sparse.csr_array(((slack - slack[position]).T.ravel(), *layout), (len(rows), width))
             )
-        gains = [self.worth @ lever.selected for lever in grid.levers]
-        starts = np.cumsum([0, *map(len, gains[:-1])])
-        matrix = sparse.hstack(blocks, format="csr")
-        return Program(np.concatenate(gains), matrix, self.slack(here)[0], starts, grid.people)
+        return Program(
+            self._gains, sparse.hstack(blocks, format="csr"), self.slack(here)[0], self._starts, grid.people
+        )

@@ -95,7 +95,7 @@ class _Tuner:
                 found = self._without_margin(bounds) if margin == NO_MARGIN else search.best(bounds, margin)
                 if found.choice is None or (margin != NO_MARGIN and self._too_dear(found.choice, bounds)):
                     continue
-                gap = min(found.gap / search.grid.people, 1)
+                gap = min(float(found.gap) / search.grid.people, 1.0)
                 rule.details |= {"margin": kept, "standard_errors": margin.z, "optimality_gap": gap}
                 rule.notes += note
                 if len(bounds) < len(self.bounds):

@@ -1,0 +1,150 @@
+"""Threshold optimization beside fairlearn, OxonFair and error-parity.
+
+python benchmarks/cutoffs.py [coverage] [speed] [audit]
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import FAIRPROMOTE, peer_python, print_table, run_command, validation_data
+
+import fairpromote
+
+DRAWS, DRAWN, POPULATION, ROWS = 100, 2000, 50_000, 1_000_000
+RATIO, DIFFERENCE = 0.8, 0.05
+PATIENCE = 45
+NO_MARGIN = {"confidence": None}
+TOOLS = {
+    "fairpromote": ("fairpromote", None, {}),
+    "fairpromote, no margin": ("fairpromote", None, NO_MARGIN),
+    "fairlearn": ("fairlearn", None, {}),
+    "error-parity": ("error_parity", "error-parity", {}),
+    "OxonFair": ("oxonfair", "oxonfair", {}),
+}
+
+
+def call(task, tool, file, patience, **options):
+    """The tool's answer, or why there is none."""
+    name, peer, own = TOOLS[tool]
+    python = peer_python(peer) if peer else sys.executable
+    command = [
+        python,
+        Path(__file__).with_name("cutoffs_tools.py"),
+        task,
+        name,
+        file,
+        json.dumps(own | options),
+    ]
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=patience)
+    except subprocess.TimeoutExpired:
+        return f"not done in {patience} s"
+    if done.returncode:
+        return f"failed: {(done.stderr.strip().splitlines() or ['killed'])[-1][:70]}"
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def simulated(people, shares, seed=0):
+    """Calibrated scores, with each group lower than the last."""
+    random = np.random.default_rng(seed)
+    group = random.choice(len(shares), people, p=shares)
+    score = 1 / (1 + np.exp(-(1.5 * random.normal(size=people) - 1.2 * group / (len(shares) - 1))))
+    return score, (random.random(people) < score) * 1, group
+
+
+def hr_scores():
+    table = pd.read_csv(validation_data() / "hr_promotion.csv")
+    unused = ("employee_id", "region", "gender", "age", "recruitment_channel", "is_promoted")
+    policy = {
+        "outcome": {"column": "is_promoted"},
+        "protected": {"age": {"bins": [40]}},
+        "predictor": {
+            "name": "tabular",
+            "model": "xgboost",
+            "features": [c for c in table if c not in unused],
+        },
+        "selection": {"cutoff": 0.5},
+        "checks": [{"metric": "tpr", "ratio": {"min": RATIO}}],
+    }
+    score = fairpromote.evaluate(policy, table).results.gated.audit.observed.score
+    return score, table["is_promoted"].to_numpy(), (table["age"] >= 40).to_numpy() * 1
+
+
+def coverage(file):
+    def rows():
+        for name, (score, y, group) in {
+            "2 groups": simulated(POPULATION, [0.6, 0.4]),
+            "4 groups": simulated(POPULATION, [0.25] * 4),
+            "hr_promotion.csv, by age": hr_scores(),
+        }.items():
+            random, real = np.random.default_rng(1), name.startswith("hr")
+            draws = random.integers(len(score), size=(DRAWS, DRAWN))
+            outcomes = y[draws] if real else (random.random(draws.shape) < score[draws]) * 1
+            np.savez(
+                file, score=score, group=group, truth=y if real else score, draws=draws, outcomes=outcomes
+            )
+            for tool in TOOLS:
+                found = call("coverage", tool, file, 4 * PATIENCE, kind="ratio", bound=RATIO)
+                if isinstance(found, str):
+                    yield name, tool, found, "", ""
+                    continue
+                found = pd.DataFrame(found)
+                held = f"{(found['ratio'] >= RATIO).sum()} of {DRAWS}"
+                yield (
+                    name,
+                    tool,
+                    held,
+                    f"{found['ratio'].mean():.3f}",
+                    f"{100 * found['accuracy'].mean():.2f}%",
+                )
+
+    print_table(("population", "tool", f"TPR ratio of {RATIO} holds", "mean ratio", "mean accuracy"), rows())
+
+
+def speed(file):
+    def row(groups, tool, label, **options):
+        found = call("speed", tool, file, PATIENCE, **options)
+        if isinstance(found, str):
+            return groups, label, found, "", ""
+        return (
+            groups,
+            label,
+            found["seconds"],
+            f"{100 * found['accuracy']:.4f}%",
+            f"{found['difference']:.5f}",
+        )
+
+    def rows():
+        for groups in (2, 4, 14):
+            score, y, group = simulated(ROWS, [1 / groups] * groups)
+            np.savez(file, score=score, y=y, group=group)
+            for tool in TOOLS:
+                yield row(groups, tool, tool, kind="difference", bound=DIFFERENCE)
+        checks = [{"metric": metric, "ratio": {"min": 0.75}} for metric in ("selection_rate", "ppv")]
+        label = "fairpromote, three bounds and seats"
+        yield row(14, "fairpromote", label, kind="ratio", bound=RATIO, checks=checks, seats=ROWS // 4)
+
+    print_table(("groups", "tool", "seconds", "accuracy", f"TPR gap (bound {DIFFERENCE})"), rows())
+
+
+def audit(file):
+    commands = {
+        "fairpromote evaluate ricci.yaml, with group_cutoffs": [
+            FAIRPROMOTE,
+            "evaluate",
+            Path(__file__).parent.parent / "policies/ricci.yaml",
+        ],
+        "import fairlearn.metrics": [sys.executable, "-c", "import fairlearn.metrics"],
+    }
+    print_table(("command", "seconds"), ((name, run_command(c, 5).seconds) for name, c in commands.items()))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        for part in sys.argv[1:] or ("coverage", "speed", "audit"):
+            {"coverage": coverage, "speed": speed, "audit": audit}[part](Path(folder, "people.npz"))

@@ -1,0 +1,83 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import fairpromote
+from fairpromote import InputError
+from tests.helpers import FOUR_FIFTHS, POLICIES, model_policy, score_policy, staff
+
+
+def searched(policy, table, **options):
+    policy = policy | {"mitigation": {"name": "alternative_search", **options}}
+    return fairpromote.evaluate(policy, table).to_dict()["systems"][0]
+
+
+def test_no_weighting_of_the_ricci_exam_passes():
+    table = pd.read_csv(POLICIES / "data" / "ricci.csv")
+    for written in np.linspace(0, 1, 21):
+        rates = (
+            (written * table["Written"] + (1 - written) * table["Oral"] >= 70).groupby(table["Race"]).mean()
+        )
+        assert rates.min() < 0.8 * rates.max()
+    exam = {"name": "column", "score": {"Written": 0.6, "Oral": 0.4}}
+    found = searched(
+        {"protected": {"Race": {}}, "predictor": exam, "selection": {"cutoff": 70}, "checks": [FOUR_FIFTHS]},
+        table,
+    )
+    assert found["verdict"] == "fail"
+    assert found["notes"][0].startswith("No weighting met the policy in fitting, of 21 tried")
+
+
+def test_the_most_accurate_weighting_that_passes_is_chosen_and_fills_the_seats():
+    composite = {"name": "column", "score": {"skill": 0.8, "effort": 0.2}}
+    found = searched(
+        score_policy(predictor=composite, selection={"seats": 600}, validation={"folds": 2}),
+        staff(2000, gap=0.45),
+    )
+    assert (found["overall"]["selected"], found["group_aware"]) == (600, False)
+    for fold in found["details"]:
+        passing = [trial for trial in fold["tried"] if trial["verdict"] == "pass"]
+        chosen = next(trial for trial in passing if trial["label"] == fold["chosen"])
+        assert chosen["accuracy"] == max(trial["accuracy"] for trial in passing)
+
+
+def test_a_proxy_is_dropped():
+    table = staff(1500, gap=0)
+    table["club"] = np.where(table["group"] == "a", "golf", "chess")
+    table["promoted"] &= (table["group"] == "a") | (np.arange(1500) % 3 > 0)
+    features = {"name": "tabular", "features": ["skill", "effort", "club"]}
+    found = searched(
+        model_policy(predictor=features, validation={"holdout": 0.4}),
+        table,
+        variants=[{"settings": {"C": 10}}],
+    )
+    assert (found["verdict"], found["details"][0]["chosen"]) == ("pass", "without club")
+
+
+def test_the_winner_is_judged_on_people_it_was_not_picked_on():
+    random = np.random.default_rng(0)
+    parts = {f"part{at}": random.normal(size=200) for at in range(8)}
+    table = staff(200).assign(**parts, promoted=random.integers(2, size=200))
+    loose = [{"metric": "selection_rate", "ratio": {"min": 0.1}}]
+    composite = {"name": "column", "score": dict.fromkeys(parts, 1)}
+    found = searched(
+        score_policy(predictor=composite, selection={"cutoff": 0}, checks=loose, validation={"folds": 2}),
+        table,
+        step=0.5,
+    )
+    picked = [max(trial["accuracy"] for trial in fold["tried"]) for fold in found["details"]]
+    assert found["overall"]["accuracy"] < min(picked) - 0.03
+
+
+@pytest.mark.parametrize(
+    ("policy", "options", "message"),
+    [
+        (score_policy, {}, "nothing to vary"),
+        (model_policy, {"drop": ["skil"]}, "Did you mean 'skill'"),
+        (model_policy, {"variants": [{"model": "oracle"}]}, "refuses"),
+        (model_policy, {"variants": [{"features": ["group"]}]}, "changes what the predictor reads"),
+    ],
+)
+def test_bad_options_are_named(policy, options, message):
+    with pytest.raises(InputError, match=message):
+        searched(policy(), staff(), **options)
