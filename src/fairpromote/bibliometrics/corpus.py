@@ -56,11 +56,12 @@ class Corpus:
         if number:
             self.irregular[description] = int(number)
 
-    def author_batches(self) -> list[str]:
-        """Conditions that split the authors into runs. Lists cannot spill to disk, so they are built a run at a time."""
+    def author_batches(self) -> list[range]:
+        """The authors' numbers in runs, for work that cannot spill to disk or is faster within the cache."""
         (authors,) = one(self.database, "SELECT count(*) FROM authors")
-        starts = range(0, authors, AUTHORS_AT_ONCE)
-        return [f"author >= {start} AND author < {start + AUTHORS_AT_ONCE}" for start in starts]
+        return [
+            range(authors)[start : start + AUTHORS_AT_ONCE] for start in range(0, authors, AUTHORS_AT_ONCE)
+        ]
 
 
 def load_corpus(database: Database, source: Source, as_of: int, max_team: int) -> Corpus:
@@ -78,9 +79,7 @@ def load_corpus(database: Database, source: Source, as_of: int, max_team: int) -
 def _load_papers(corpus: Corpus) -> None:
     database, path = corpus.database, corpus.source.files["papers"]
     with reading(path, _AS_UTF8):
-        database.execute(
-            "CREATE TABLE listed AS FROM raw_papers WHERE coalesce(paper_id, year, venue, field) IS NOT NULL"
-        )
+        database.execute("CREATE TABLE listed AS FROM raw_papers")
     database.register("years", _read_years(corpus))
     database.execute("""
         CREATE TABLE venues AS
@@ -102,7 +101,9 @@ def _load_papers(corpus: Corpus) -> None:
     total, dated, placed = one(database, "SELECT count(*), count(year), count(venue) FROM papers")
     if not dated:
         raise DataError(f"{path}: there is no paper with an id and a year.")
-    nameless = one(database, "SELECT count(*) - count(paper_id) FROM listed")[0]
+    (nameless,) = one(
+        database, "SELECT count(coalesce(year, venue, field)) FROM listed WHERE paper_id IS NULL"
+    )
     corpus.count("papers with no id, left out", nameless)
     corpus.count("duplicate papers, counted once at their earliest year", repeats)
     corpus.count("papers with no year, left out", total - dated)
@@ -140,20 +141,19 @@ def _load_citations(corpus: Corpus) -> None:
         SELECT paper, year, early, count(*)::INTEGER AS copies, {marked} AS is_key
         FROM (
             SELECT citing.paper AS citer, cited.paper, is_key, citing.year < cited.year AS early,
-                CASE WHEN citer IS NULL OR cited.paper IS NULL THEN {_DANGLING}
-                     WHEN early IS NULL THEN {_UNDATED}
-                     ELSE greatest(citing.year, cited.year) END::SMALLINT AS year
+                CASE WHEN early IS NOT NULL THEN greatest(citing.year, cited.year)
+                     WHEN citer IS NOT NULL AND cited.paper IS NOT NULL THEN {_UNDATED}
+                     WHEN citing_id IS NOT NULL OR cited_id IS NOT NULL THEN {_DANGLING} END::SMALLINT AS year
             FROM raw_citations
             LEFT JOIN papers citing ON citing_id = citing.paper_id
             LEFT JOIN papers cited ON cited_id = cited.paper_id
-            WHERE citing_id IS NOT NULL OR cited_id IS NOT NULL
         ) GROUP BY citer, paper, year, early
     """
     with reading(path, "" if flags else _AS_UTF8):
         database.execute(query, flags)
     database.execute("CREATE VIEW citations AS SELECT paper, year, is_key FROM links WHERE year > 0")
     query = "SELECT year, count(*), sum(copies), count_if(early), count(is_key) FROM links GROUP BY year"
-    rows = database.execute(query).fetchall()
+    rows = [row for row in database.execute(query).fetchall() if row[0]]  # an empty row has no year
     listed = {year: copies for year, _, copies, _, _ in rows}
     dated = [row for row in rows if row[0] > 0]
     if set(listed) == {_DANGLING} and corpus.source.ids_must_match:
@@ -171,8 +171,8 @@ def _load_authorships(corpus: Corpus) -> None:
     with reading(path, _AS_UTF8):
         database.execute("""
             CREATE TABLE signed AS
-            SELECT paper, author_id, year FROM raw_authorships LEFT JOIN papers USING (paper_id)
-            WHERE raw_authorships.paper_id IS NOT NULL OR author_id IS NOT NULL
+            SELECT paper, author_id, year, raw.paper_id IS NULL AND author_id IS NULL AS is_empty
+            FROM raw_authorships raw LEFT JOIN papers ON raw.paper_id = papers.paper_id
         """)
     query = """
         CREATE TABLE names AS
@@ -193,7 +193,7 @@ def _load_authorships(corpus: Corpus) -> None:
         CREATE TABLE authorships AS
         SELECT DISTINCT paper, author, year FROM signed JOIN authors USING (author_id) WHERE year IS NOT NULL
     """)
-    total, matched = one(database, "SELECT count(*), count(paper) FROM signed")
+    total, matched = one(database, "SELECT count(*), count(paper) FROM signed WHERE NOT is_empty")
     if not matched:
         raise DataError(f"{path}: no row names one of the listed papers. {_SAME_IDS}")
     query = """

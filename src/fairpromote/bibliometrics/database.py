@@ -32,6 +32,7 @@ def open_database(gigabytes: float) -> Iterator[Database]:
             "memory_limit": f"{megabytes}MB",
             "temp_directory": scratch,
             "preserve_insertion_order": False,
+            "perfect_ht_threshold": 16,  # a batch of authors is aggregated by position, with no hashing
             "autoinstall_known_extensions": False,
         }
         try:
@@ -59,6 +60,11 @@ def one(database: Database, query: str, **parameters: Any) -> tuple[Any, ...]:
     """The single row that a query gives."""
     (row,) = database.execute(query, parameters).fetchall()
     return row
+
+
+def fetch_arrays(database: Database, query: str) -> dict[str, Any]:
+    """A query's columns, which must hold no NULL, as numpy arrays."""
+    return dict(database.sql(query).fetchnumpy())
 
 
 @contextmanager

@@ -143,7 +143,8 @@ def _add_people(database: Database, people: pd.DataFrame, for_spreadsheets: bool
                 changed = {
                     cell: safe for cell in people[name].dropna().unique() if (safe := _as_text(cell)) != cell
                 }
-                people[name] = people[name].mask(people[name].isin(changed), people[name].map(changed))
+                if changed:
+                    people[name] = people[name].map(changed).fillna(people[name])
     database.execute(_SAFE if for_spreadsheets else "CREATE MACRO safe(cell) AS cell")
     database.register("people", pa.Table.from_pandas(people, preserve_index=False))
     database.execute(f"""

@@ -1,13 +1,18 @@
 """One row for each author: the record as it stood in the as-of year, and what came of it."""
 
+import numpy as np
+import pyarrow as pa
+
 from fairpromote.bibliometrics.columns import FEATURES, KEY_FEATURES, TARGETS, VENUE_MEASURES
 from fairpromote.bibliometrics.corpus import Corpus
+from fairpromote.bibliometrics.database import fetch_arrays
+from fairpromote.bibliometrics.h_index import Shelves
 from fairpromote.bibliometrics.network import network_features
+from fairpromote.cohort.arrays import Ints
 
 RECENT_YEARS = 2
+PROJECTED_YEARS = 5
 DECIMALS = 6
-# Five more years at the pace of the last two.
-_PROJECTED = f"by_now + (by_now - by_before) * 5 // {RECENT_YEARS}"
 _FRACTIONS = ("per_paper", "per_year", "rank", "_mean")
 
 
@@ -21,23 +26,20 @@ def build_features(corpus: Corpus, horizon: int | None) -> None:
     database, now = corpus.database, corpus.as_of
     before, end = now - RECENT_YEARS, now + (horizon or 0)
     _count_citations(corpus, before, end)
-    database.execute(f"""
-        CREATE TABLE works AS
-        SELECT author, counted.* EXCLUDE (paper) FROM authorships JOIN counted USING (paper);
-
-        CREATE TABLE venue_records AS
-        SELECT *, recent_papers AS papers_change, percent_rank() OVER (ORDER BY citations_per_paper) AS rank
-        FROM (
-            SELECT venue, {_record(now, before)} FROM counted
-            WHERE year <= {now:d} AND venue IS NOT NULL GROUP BY venue
-        );
-
+    _measure_venues(corpus, before)
+    database.execute("""
+        CREATE TABLE works AS SELECT author, counted.* EXCLUDE (paper) FROM authorships JOIN counted USING (paper);
         DROP TABLE counted;
     """)
-    for number, authors in enumerate(corpus.author_batches()):
-        start = "INSERT INTO records" if number else "CREATE TABLE records AS"
-        database.execute(f"{start} {_author_records(corpus, before, authors)}")
-    database.execute("DROP TABLE works")
+    for authors in corpus.author_batches():
+        database.execute(f"""
+            CREATE OR REPLACE TABLE batch AS
+            FROM works WHERE author >= {authors.start:d} AND author < {authors.stop:d}
+        """)
+        database.register("h_indexes", _author_h_indexes(corpus, authors))
+        start = "INSERT INTO records" if authors.start else "CREATE TABLE records AS"
+        database.execute(f"{start} {_author_records(corpus, before)}")
+    database.execute("DROP TABLE works; DROP TABLE batch")
     database.register("network", network_features(corpus, recent_from=before + 1))
     database.execute(f"""
         CREATE VIEW features AS
@@ -50,11 +52,46 @@ def build_features(corpus: Corpus, horizon: int | None) -> None:
     """)
 
 
-def _author_records(corpus: Corpus, before: int, authors: str) -> str:
+def _measure_venues(corpus: Corpus, before: int) -> None:
+    database = corpus.database
+    placed = f"FROM counted WHERE year <= {corpus.as_of:d} AND venue IS NOT NULL"
+    papers = fetch_arrays(database, f"SELECT venue, by_now, by_before {placed}")
+    venues = np.arange(papers["venue"].max(initial=0) + 1, dtype=np.int32)
+    shelves = Shelves(papers["venue"], len(venues))
+    database.register("venue_h_indexes", pa.table({"venue": venues, **_h_index_and_change(shelves, papers)}))
+    database.execute(f"""
+        CREATE TABLE venue_records AS
+        SELECT *, recent_papers AS papers_change, percent_rank() OVER (ORDER BY citations_per_paper) AS rank
+        FROM (SELECT venue, {_record(corpus.as_of, before)} {placed} GROUP BY venue)
+        JOIN venue_h_indexes USING (venue)
+    """)
+
+
+def _h_index_and_change(shelves: Shelves, papers: dict[str, Ints]) -> dict[str, Ints]:
+    h_index = shelves.h_index(papers["by_now"])
+    return {"h_index": h_index, "h_index_change": h_index - shelves.h_index(papers["by_before"])}
+
+
+def _author_h_indexes(corpus: Corpus, authors: range) -> pa.Table:
+    papers = fetch_arrays(corpus.database, "SELECT author, by_now, by_before, by_end FROM batch")
+    shelves, by_now = Shelves(papers["author"] - authors.start, len(authors)), papers["by_now"]
+    present = _h_index_and_change(shelves, papers)
+    projected = by_now + (by_now - papers["by_before"]) * PROJECTED_YEARS // RECENT_YEARS
+    return pa.table(
+        {
+            "author": np.arange(authors.start, authors.stop, dtype=np.int32),
+            **present,
+            "papers_above_h": shelves.count_above(by_now, present["h_index"]),
+            "projected_h_index": shelves.h_index(projected),
+            "future_h_index": shelves.h_index(papers["by_end"]),
+        }
+    )
+
+
+def _author_records(corpus: Corpus, before: int) -> str:
     now = corpus.as_of
     key_sums = "".join(f"sum({name})::BIGINT AS {name}, " for name in KEY_FEATURES if corpus.has_keys)
     return f"""
-        WITH batch AS MATERIALIZED (FROM works WHERE {authors})
         SELECT * REPLACE (coalesce(venues, 0) AS venues) FROM (
             SELECT author, {_record(now, before)}, {key_sums}
                 sum(this_year)::BIGINT AS citations_this_year, sum(last_year)::BIGINT AS citations_last_year,
@@ -64,11 +101,9 @@ def _author_records(corpus: Corpus, before: int, authors: str) -> str:
                 {now:d} - max(if(year <= {now:d}, year, 0)) AS idle_years,
                 sum(if(year > {before:d}, by_now, 0))::BIGINT AS recent_paper_citations,
                 count_if(by_now > by_before)::BIGINT AS papers_still_cited,
-                len(list_filter(list(by_now), lambda cited: cited > h_index)) AS papers_above_h,
-                {_h_index(_PROJECTED)} AS projected_h_index,
-                {_h_index("by_end")} AS future_h_index, sum(by_end)::BIGINT AS future_citations
+                sum(by_end)::BIGINT AS future_citations
             FROM batch GROUP BY author
-        ) LEFT JOIN (
+        ) JOIN h_indexes USING (author) LEFT JOIN (
             SELECT author, count(*) AS venues, {", ".join(map(_over_venues, VENUE_MEASURES))}
             FROM (SELECT DISTINCT author, venue FROM batch WHERE year <= {now:d})
             JOIN venue_records USING (venue) GROUP BY author
@@ -106,13 +141,8 @@ def _record(now: int, before: int) -> str:
     return f"""
         count_if(year <= {now:d})::BIGINT AS papers, papers - count_if(year <= {before:d})::BIGINT AS recent_papers,
         sum(by_now)::BIGINT AS citations, max(by_now) AS max_citations, citations / papers AS citations_per_paper,
-        citations_per_paper - sum(by_before) / greatest(papers - recent_papers, 1) AS citations_per_paper_change,
-        {_h_index("by_now")} AS h_index, h_index - {_h_index("by_before")} AS h_index_change
+        citations_per_paper - sum(by_before) / greatest(papers - recent_papers, 1) AS citations_per_paper_change
     """
-
-
-def _h_index(citations: str) -> str:
-    return f"len(list_filter(list_sort(list({citations}), 'DESC'), lambda cited, place: cited >= place))"
 
 
 def _over_venues(measure: str) -> str:

@@ -7,7 +7,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from fairpromote.bibliometrics.corpus import Corpus
-from fairpromote.bibliometrics.database import one
+from fairpromote.bibliometrics.database import fetch_arrays, one
 from fairpromote.bibliometrics.pagerank import pagerank
 
 PAIRS = "teams one JOIN teams other ON one.paper = other.paper AND one.author < other.author"
@@ -32,11 +32,11 @@ def network_features(corpus: Corpus, recent_from: int) -> pa.Table:
 def _graph(corpus: Corpus, size: int, recent_from: int) -> tuple[sparse.csr_array, np.ndarray]:
     """Joint papers for each pair of authors, and each author's number of recent co-authors."""
     query = f"""
-        SELECT one.author AS low, other.author AS high, count(*)::INTEGER AS papers, max(one.year) >= $year AS recent
+        SELECT one.author AS low, other.author AS high, count(*)::INTEGER AS papers, max(one.year) >= {recent_from:d} AS recent
         FROM {PAIRS} GROUP BY ALL
     """
-    edges = corpus.database.execute(query, {"year": recent_from}).fetchnumpy()
-    low, high, papers, recent = (np.asarray(edges[name]) for name in ("low", "high", "papers", "recent"))
+    edges = fetch_arrays(corpus.database, query)
+    low, high, papers, recent = (edges.pop(name) for name in ("low", "high", "papers", "recent"))
     coauthors = np.bincount(low[recent], minlength=size) + np.bincount(high[recent], minlength=size)
     # The conversion sorts each row, so the sums in PageRank do not depend on the order of the edges.
     return sparse.csr_array((papers, (low, high)), (size, size)).astype(float), coauthors
