@@ -87,11 +87,11 @@ def test_bad_outputs_are_refused_before_the_work_starts(cli, arguments, message)
 def test_a_write_that_fails_half_way_leaves_the_earlier_report(cli, monkeypatch):
     Path("out.md").write_text("earlier")
 
-    def disk_full(path, content):
-        path.write_text("half")
+    def disk_full(batch, kind):
+        yield b"half"
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", disk_full)
+    monkeypatch.setattr("fairpromote.report.formats.pieces", disk_full)
     assert cli("evaluate", "0.yaml", "--report=out.md").code == 2
     assert [path.read_text() for path in Path().glob("*out.md")] == ["earlier"]
 

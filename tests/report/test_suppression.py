@@ -234,3 +234,13 @@ def test_a_suppressed_report_serves_as_a_baseline(tmp_path):
     again = fairpromote.evaluate(policy, table, baseline=tmp_path / "before.json")
     assert finding(again, group="b")["baseline_value"] == pytest.approx(2 / 3)
     assert finding(again, group="d")["baseline_value"] is None
+
+
+def test_one_person_with_many_rows_is_still_a_small_cell():
+    table = decisions(a=(50, 100), b=(30, 90), c=(9, 20), d=(7, 20))
+    table = table.assign(id=np.where(table["group"] == "d", 999, table.index % 50), year=table.index % 2)
+    policy = decision_policy(data={"id": "id"}, pools="year", suppress_below=LEAST)
+    assert published(fairpromote.evaluate(policy, table).to_dict()) == {
+        ("group", "a", None),
+        ("group", "b", None),
+    }

@@ -25,6 +25,9 @@ def write_to(stream: TextIO | None, content: str | bytes) -> OSError | None:
     """Text goes out in the stream's encoding, with what that lacks spelt out; bytes go out as they are."""
     if stream is None:
         return None
+    if not hasattr(stream, "buffer"):  # redirected by a caller in Python
+        stream.write(content if isinstance(content, str) else content.decode())
+        return None
     if isinstance(content, str):
         encoding = stream.encoding or "utf-8"
         content = content if encoding.lower().startswith("utf") else content.translate(_IN_ASCII)

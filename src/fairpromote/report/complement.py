@@ -27,11 +27,16 @@ class Tables:
     """The cells that a report would show, the most wanted first."""
 
 
-def cells_to_hide(tables: Tables, counts: Ints, least: int, hidden: Collection[int] = ()) -> set[int]:
-    """`counts` has a row for each atom: its people, then those selected under each system."""
+def cells_to_hide(
+    tables: Tables, counts: Ints, people: Ints, least: int, hidden: Collection[int] = ()
+) -> set[int]:
+    """`counts` has a row for each atom: its entries, then those selected under each system.
+
+    `people` holds each cell's distinct people, who are fewer than its entries where one has several rows.
+    """
     members = tables.members[:, counts[:, 0] > 0].astype(float)
-    totals = tables.members @ counts
-    small: Bools = (totals[:, 0] > 0) & (totals[:, 0] < least)
+    totals = np.column_stack([people, tables.members @ counts])
+    small: Bools = (people > 0) & (people < least)
     if not small.any():
         return set(hidden)
     lines = [line[totals[line, 0] > 0] for line in tables.lines if small[line].any()]
@@ -75,8 +80,8 @@ def _reveals(totals: Ints, cells: Ints, line: Ints, least: int) -> bool:
     if len(cells) == len(line):
         return bool(totals[cells, 0].sum() < least)
     part, whole = totals[cells].sum(axis=0), totals[line].sum(axis=0)
-    alike, all_alike = ((sums[1:] == 0) | (sums[1:] == sums[0]) for sums in (part, whole))
-    return bool(part[0] < least or part[0] == len(cells) or (alike & ~all_alike).any())
+    alike, all_alike = ((sums[2:] == 0) | (sums[2:] == sums[1]) for sums in (part, whole))
+    return bool(part[0] < least or part[1] == len(cells) or (alike & ~all_alike).any())
 
 
 class _Span:

@@ -1,6 +1,7 @@
 """The JSON report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from fairpromote.report.view import AuditView, Batch, SystemView, View
 
 SCHEMA_VERSION = 1
 MAX_INDENTED_FINDINGS = 20_000
+_AT_ONCE = 500
 _OUTCOME_FIELDS = (
     "attribute", "group", "reference", "size", "numerator", "denominator", "value", "reference_value", "ratio",
     "interval", "p_value", "suppressed",
@@ -30,19 +32,46 @@ def plain(value: Any) -> Any:
     return from_json(_encoded(value))
 
 
-def render_json(batch: Batch) -> bytes:
+def render_json(batch: Batch) -> Iterator[bytes]:
     documents = [_document(view) for view in batch.views]
-    findings = sum(len(system["findings"]) for document in documents for system in document["systems"])
     whole = {
         "schema_version": SCHEMA_VERSION,
         "verdict": batch.verdict,
         "reports": documents,
         "errors": [{"file": policy.file, "message": policy.message} for policy in batch.unjudged],
     }
-    alone = len(documents) == 1 and not batch.unjudged
-    return (
-        _encoded(documents[0] if alone else whole, 2 if findings <= MAX_INDENTED_FINDINGS else None) + b"\n"
-    )
+    if len(documents) == 1 and not batch.unjudged:
+        whole = documents[0]
+    findings = sum(len(system["findings"].found) for document in documents for system in document["systems"])
+    yield from [_encoded(whole, indent=2)] if findings <= MAX_INDENTED_FINDINGS else _in_pieces(whole)
+    yield b"\n"
+
+
+class _Findings:
+    """Stands in a document for findings that are turned into records only as they are written."""
+
+    def __init__(self, found: list[Finding]) -> None:
+        self.found = found
+
+
+def _in_pieces(value: Any) -> Iterator[bytes]:
+    """Compact JSON, of which only a little is in memory at once."""
+    if isinstance(value, _Findings):
+        pieces = (value.found[at : at + _AT_ONCE] for at in range(0, len(value.found), _AT_ONCE))
+        yield from _joined(b"[]", ([_encoded(finding_records(piece))[1:-1]] for piece in pieces))
+    elif isinstance(value, list):
+        yield from _joined(b"[]", map(_in_pieces, value))
+    elif isinstance(value, dict) and value.keys() & {"reports", "systems", "findings"}:
+        yield from _joined(b"{}", (chain([_encoded(name), b":"], _in_pieces(v)) for name, v in value.items()))
+    else:
+        yield _encoded(value)
+
+
+def _joined(brackets: bytes, members: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
+    yield brackets[:1]
+    for at, member in enumerate(members):
+        yield from chain([b","] if at else [], member)
+    yield brackets[1:]
 
 
 def _encoded(value: Any, indent: int | None = None) -> bytes:
@@ -50,6 +79,8 @@ def _encoded(value: Any, indent: int | None = None) -> bytes:
 
 
 def _unusual(value: Any) -> Any:
+    if isinstance(value, _Findings):
+        return finding_records(value.found)
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     return dict(value) if hasattr(value, "keys") else str(value)
@@ -117,7 +148,7 @@ def _system(system: SystemView) -> dict[str, Any]:
         "overall": system.overall,
         "overall_intervals": system.overall_intervals,
         "groups": system.groups,
-        "findings": finding_records(system.all_findings),
+        "findings": _Findings(system.all_findings),
         "details": system.details,
         "notes": system.notes,
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,13 +31,17 @@ def kind_of(path: Path) -> str:
     return path.suffix.lower()
 
 
-def render(batch: Batch, kind: str) -> bytes:
+def pieces(batch: Batch, kind: str) -> Iterable[bytes]:
     module, function = _RENDERERS[kind]
     rendered = getattr(import_module(f"fairpromote.report.{module}"), function)(batch)
-    return rendered.encode() if isinstance(rendered, str) else rendered
+    rendered = rendered.encode() if isinstance(rendered, str) else rendered
+    return [rendered] if isinstance(rendered, bytes) else rendered
+
+
+def render(batch: Batch, kind: str) -> bytes:
+    return b"".join(pieces(batch, kind))
 
 
 def write_report(batch: Batch, path: Path) -> None:
-    rendered = render(batch, kind_of(path))
-    with atomic_write(path) as scratch:
-        scratch.write_bytes(rendered)
+    with atomic_write(path) as scratch, scratch.open("wb") as file:
+        file.writelines(pieces(batch, kind_of(path)))

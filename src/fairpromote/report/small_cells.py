@@ -1,7 +1,8 @@
 """`suppress_below`: the groups and pools of a run whose numbers a report must not give."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -16,32 +17,48 @@ _Name = tuple[str | None, str | None]
 
 def find_mask(audit: Audit, selections: Sequence[Bools], least: int) -> Mask:
     """What to hide of this cohort. `selections` holds each system's decisions, and the outcome."""
-    if len(audit.observed) < least:
+    person = audit.observed.person
+    if (len(audit.observed) if person is None else len(np.unique(person))) < least:
         return Mask(everything=True, totals=True)
     atom = _combinations([audit.attributes[name].groups.codes for name in audit.policy.protected])
     layout = _Layout.of(audit, np.unique(atom, return_index=True)[1])
+    members = layout.tables.members
 
-    def counts(people: Bools) -> Ints:
-        atoms = layout.tables.members.shape[1]
-        chosen = [people, *(people & selected for selected in selections)]
-        return np.stack([np.bincount(atom[some], minlength=atoms) for some in chosen], axis=1)
+    def people_by(side: Ints, sides: int) -> Any:
+        """The distinct people of each cell, on each side of a further division."""
+        if person is None:
+            return members @ _incidence(atom, side, (members.shape[1], sides))
+        unit = _combinations([side, person])
+        units, side_of = int(unit.max()) + 1, side[np.unique(unit, return_index=True)[1]]
+        present = (members @ _incidence(atom, unit, (members.shape[1], units))).sign()
+        return present @ _incidence(np.arange(units), side_of, (units, sides))
 
-    hidden = cells_to_hide(layout.tables, counts(np.ones(len(atom), dtype=bool)), least)
+    def to_hide(among: Bools, already: Collection[int] = ()) -> set[int]:
+        chosen = [among, *(among & selected for selected in selections)]
+        counts = np.stack([np.bincount(atom[some], minlength=members.shape[1]) for some in chosen], axis=1)
+        people = people_by(among.astype(np.int64), 2).toarray()[:, 1]
+        return cells_to_hide(layout.tables, counts, people, least, already)
+
+    hidden = to_hide(np.ones(len(atom), dtype=bool))
     pools: list[str] = []
     if audit.pools:
         codes, sizes = audit.pools.codes, audit.pools.sizes
-        by_pool = (layout.tables.members @ sparse.csr_array((np.ones(len(atom)), (atom, codes)))).tocoo()
+        by_pool = people_by(codes, len(sizes)).tocoo()
         closed = np.bincount(by_pool.col[by_pool.data < least], minlength=len(sizes)) > 0
         # The total less the pools shown is the hidden pools together, so that table must be safe too.
         more = 1
         while closed.any() and not closed.all():
-            if cells_to_hide(layout.tables, counts(closed[codes]), least, hidden) == hidden:
+            if to_hide(closed[codes], hidden) == hidden:
                 break
             smallest = np.argsort(sizes, kind="stable")
             closed[smallest[~closed[smallest]][:more]] = True
             more *= 2
         pools = [audit.pools.names[pool] for pool in np.flatnonzero(closed)]
     return Mask(cells=frozenset(layout.names[cell] for cell in hidden), pools=frozenset(pools))
+
+
+def _incidence(rows: Ints, columns: Ints, shape: tuple[int, int] | None = None) -> Any:
+    return sparse.csr_array((np.ones(len(rows), dtype=np.int64), (rows, columns)), shape)
 
 
 def _combinations(columns: Sequence[Ints]) -> Ints:
@@ -90,5 +107,5 @@ class _Layout:
             for child in (child for fine, child in cell_of.items() if coarse < fine):
                 lines += [np.unique(child[parent == cell]) for cell in np.unique(parent)]
         rows, columns = map(np.concatenate, zip(*entries, strict=True))
-        members = sparse.csr_array((np.ones(len(rows), dtype=np.int64), (rows, columns)))
+        members = _incidence(rows, columns)
         return cls(Tables(members, lines, sorted(worth, key=lambda cell: (worth[cell], cell))), names)

@@ -1,17 +1,21 @@
 """The CSV report: a row for each finding of each system."""
 
-import csv
+import codecs
 import io
-import math
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from fairpromote.audit.findings import Finding
 from fairpromote.files import spreadsheet_safe
 from fairpromote.report.masking import suppression_of
 from fairpromote.report.view import Batch
 
+_AT_ONCE = 5000
 _NAMES = ("metric", "kind", "attribute", "group", "reference", "pool", "verdict", "severity")
 _NUMBERS = (
     "size", "numerator", "denominator", "value", "reference_value", "ratio", "difference", "p_value", "p_holm",
@@ -26,26 +30,47 @@ COLUMNS = (
 )  # fmt: skip
 
 
-def render_csv(batch: Batch) -> bytes:
-    out, safe = io.StringIO(), cache(lambda text: text and spreadsheet_safe(text))
-    writer = csv.writer(out)
-    writer.writerow(COLUMNS)
+def render_csv(batch: Batch) -> Iterator[bytes]:
+    # Without the mark, Excel misreads every name beyond ASCII.
+    yield codecs.BOM_UTF8 + ",".join(COLUMNS).encode() + b"\n"
     for view in batch.views:
         for system in view.systems:
-            lead = safe(view.policy.name), safe(system.label), system.role, system.group_aware
-            writer.writerows((*lead, *_cells(finding, safe)) for finding in system.all_findings)
+            lead = {"policy": view.policy.name, "system": system.label, "role": system.role}
+            findings = system.all_findings
+            for piece in (findings[at : at + _AT_ONCE] for at in range(0, len(findings), _AT_ONCE)):
+                same = {
+                    name: [value] * len(piece)
+                    for name, value in (lead | {"group_aware": system.group_aware}).items()
+                }
+                yield _rows(same | _columns(piece))
     for policy in batch.unjudged:
-        cells = {"policy": safe(policy.file), "verdict": "error", "notes": safe(policy.message)}
-        writer.writerow(cells.get(column) for column in COLUMNS)
-    return out.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads every name beyond ASCII
+        cells = {"policy": policy.file, "verdict": "error", "notes": policy.message}
+        yield _rows({column: [cells.get(column)] for column in COLUMNS})
 
 
-def _cells(finding: Finding, safe: Any) -> Iterator[Any]:
-    values = vars(finding)
-    yield from [safe(values[name]) for name in _NAMES]
-    numbers = [values[name] for name in _NUMBERS]
+def _columns(findings: Sequence[Finding]) -> dict[str, list[Any]]:
+    columns = {name: list(map(attrgetter(name), findings)) for name in (*_NAMES, *_NUMBERS, *_FLAGS)}
     for name in _INTERVALS:
-        numbers += values[name] or (None, None)
-    yield from [None if number in (math.inf, -math.inf) else number for number in numbers]
-    yield from (finding.bounds.min, finding.bounds.max, *[values[name] for name in _FLAGS])
-    yield from (finding.waiver is not None, suppression_of(finding), safe(" ".join(finding.notes)))
+        intervals = list(map(attrgetter(name), findings))
+        for at, end in enumerate(("low", "high")):
+            columns[f"{name}_{end}"] = [interval and interval[at] for interval in intervals]
+    return columns | {
+        "min": [finding.bounds.min for finding in findings],
+        "max": [finding.bounds.max for finding in findings],
+        "waived": [finding.waiver is not None for finding in findings],
+        "suppressed": list(map(suppression_of, findings)),
+        "notes": [" ".join(finding.notes) or None for finding in findings],
+    }
+
+
+def _rows(columns: dict[str, list[Any]]) -> bytes:
+    out, table = io.BytesIO(), pa.table({name: _cells(pa.array(columns[name])) for name in COLUMNS})
+    pyarrow.csv.write_csv(table, out, pyarrow.csv.WriteOptions(include_header=False))
+    return out.getvalue()
+
+
+def _cells(values: pa.Array) -> pa.Array:
+    if pa.types.is_string(values.type):
+        distinct = values.dictionary_encode()
+        return pa.array(map(spreadsheet_safe, distinct.dictionary.to_pylist())).take(distinct.indices)
+    return pc.if_else(pc.is_finite(values), values, None) if pa.types.is_floating(values.type) else values

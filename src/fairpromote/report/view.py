@@ -1,5 +1,8 @@
 """The one view of a run that every renderer reads. `suppress_below` is applied here, so none can forget it."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -21,6 +24,18 @@ _EXTRAS_WITHOUT_COUNTS = ("waivers", "baseline")
 _LABELS_AND_CHANGES = ("label", "role", "verdict", "group_aware", "randomised", "on_frontier", "changes")
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Findings hold no cycles, and the garbage collector would search hundreds of thousands many times over."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class AuditView:
     """What is costly is worked out only when it is read."""
 
@@ -33,7 +48,8 @@ class AuditView:
     @cached_property
     def other_pool_findings(self) -> list[Finding]:
         """A hidden pool's are left out: no verdict rests on them."""
-        found = self._audit.other_pool_findings
+        with _collector_paused():
+            found = self._audit.other_pool_findings
         return self.mask.findings(
             [f for f in found if not self.mask.hides_pool(f.pool)] if self.mask else found
         )

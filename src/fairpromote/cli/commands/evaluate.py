@@ -120,4 +120,5 @@ def _print(batch: "Batch", output_format: Format) -> None:
 
         emit_drawn(lambda console: print_batch(batch, console))
     else:
-        emit(formats.render(batch, ".json" if output_format == "json" else ".md"))
+        for piece in formats.pieces(batch, ".json" if output_format == "json" else ".md"):
+            emit(piece)
