@@ -33,7 +33,7 @@ def rate_coverage(true, sizes):
     own, other = pairs.map(lambda a: a[:, 0]), pairs.map(lambda a: a[:, 1])
     ratio = ratio_limits(own, other, TAIL)
     groups = drawn(true, sizes, 200_000 // len(sizes) ** 2)
-    terms = Terms(METRICS["selection_rate"], None, TAIL, False)
+    terms = Terms(METRICS["selection_rate"], None, TAIL, "ratio")
     against_best = compare(terms, groups, groups.denominator, groups.denominator > 0).numbers
     hits, total = random.binomial(sizes, true, (50_000, len(sizes))).sum(axis=1), np.array(sizes.sum())
     overall = overall_limits(Estimates("share", hits / total, total * 1.0, None, hits, total), TAIL)

@@ -1,6 +1,7 @@
 """The errors that fairpromote raises, and the exit codes they map to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import IntEnum
@@ -87,3 +88,14 @@ def suggest(name: object, choices: Iterable[str]) -> str:
 def printable(text: object) -> str:
     """Users' text with its control characters spelt out, so that it cannot steer a terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
+
+
+@contextmanager
+def blame(culprit: object) -> Iterator[None]:
+    """Name the plugin in whatever it raises. Its `sys.exit(0)` must not become the gate's pass."""
+    try:
+        yield
+    except (FairpromoteError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"The {culprit} crashed: {type(error).__name__}: {error}") from error

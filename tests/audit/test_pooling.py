@@ -97,3 +97,30 @@ def test_means_are_compared_within_pools_too():
     )
     found = finding(evaluate(policy, table))
     assert np.round([found["ratio"], found["crude_ratio"]], 3).tolist() == [0.667, 1.238]
+
+
+def test_the_hardest_rival_depends_on_the_check():
+    table = pooled(
+        x={"a": (9, 200), "b": (10, 100)}, y={"a": (140, 200), "c": (90, 100)}, z={"b": (5, 50), "c": (5, 50)}
+    )
+    checks = [
+        {"metric": "selection_rate", "ratio": {"min": 0.4}, "difference": {"max": 0.1}, "significance": {}}
+    ]
+    found = findings(run(table, protected={"group": {}}, checks=checks), group="a", pool=None)
+    assert [(f["reference"], f["verdict"]) for f in found] == [("b", "pass"), ("c", "fail"), ("c", "fail")]
+
+
+@pytest.mark.parametrize(
+    "bound", [{"ratio": {"min": 0.8}}, {"difference": {"max": 0.1}}, {"significance": {}}]
+)
+def test_groups_that_share_no_pool_pass_no_check(bound):
+    table = pooled(x={"a": (1, 10)}, y={"b": (9, 10)})
+    assert (
+        run(table, protected={"group": {}}, checks=[{"metric": "selection_rate", **bound}]).verdict
+        == "inconclusive"
+    )
+
+
+def test_shared_pools_in_which_nobody_was_selected_prove_nothing():
+    table = pooled(frozen={"a": (0, 20), "b": (0, 20)}, x={"a": (1, 10)}, y={"b": (9, 10)})
+    assert run(table, protected={"group": {}}).verdict == "inconclusive"

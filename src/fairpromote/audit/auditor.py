@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.audit.comparison import Comparison, Terms, compare, compare_across_pools
+from fairpromote.audit.comparison import Terms, compare, compare_across_pools
 from fairpromote.audit.estimates import Estimates, estimate
 from fairpromote.audit.findings import Finding, Verdict, verdict_of
+from fairpromote.audit.group_findings import by_cell, group_findings
 from fairpromote.audit.intervals import overall_limits
 from fairpromote.audit.judging import judge
 from fairpromote.audit.metrics import METRICS, Metric
 from fairpromote.audit.observed import Cells, Counts, Need, Observed
-from fairpromote.audit.significance import holm
 from fairpromote.cohort.arrays import Bools
 from fairpromote.cohort.groups import Attribute
 from fairpromote.cohort.labels import Labels
-from fairpromote.errors import InputError
+from fairpromote.errors import InputError, blame
 from fairpromote.policy.checks import Check, CheckKind
 from fairpromote.policy.data import ExcludeBelow
 from fairpromote.policy.model import Policy
@@ -33,17 +33,6 @@ _NEEDS: dict[Need, str] = {
     "baseline": "`outcome.baseline`",
     "rank": "an ordinal outcome and a predictor that gives ranks",
 }
-_TESTS = (
-    "interval",
-    "difference_interval",
-    "p_value",
-    "p_holm",
-    "mid_p",
-    "z",
-    "shortfall",
-    "flip_flop",
-    "breslow_day_p",
-)
 
 
 @dataclass
@@ -118,7 +107,9 @@ class Audit:
 
     def estimates(self, metric: str, attribute: str | None = None, by_pool: bool = False) -> Estimates:
         if (key := (metric, attribute, by_pool)) not in self._estimates:
-            self._estimates[key] = estimate(self.metrics[metric], self.cells(attribute, by_pool))
+            cells = self.cells(attribute, by_pool)
+            with blame(f"metric {metric!r}"):
+                self._estimates[key] = estimate(self.metrics[metric], cells)
         return self._estimates[key]
 
     def counts(self, attribute: str | None = None) -> Counts:
@@ -154,7 +145,7 @@ class Audit:
         numbers = {"value": estimates.value, "interval": overall_limits(estimates, self.tail)}
         if metric.is_rate:
             numbers |= {"numerator": estimates.numerator, "denominator": estimates.denominator}
-        finding = self._blank(position, check, "overall")(size=len(self.observed), **next(_rows(numbers)))
+        finding = self._blank(position, check, "overall")(size=len(self.observed), **next(by_cell(numbers)))
 
         def exact() -> Fraction | None:
             counted = estimates.numerator is not None
@@ -166,57 +157,30 @@ class Audit:
     def _compare(self, position: int, check: Check, name: str, by_pool: bool) -> Iterator[Finding]:
         attribute, metric, policy = self.attributes[name], self.metrics[check.metric], self.policy
         named = None if policy.is_against_best(check, name) else attribute.reference
-        sizes = self.cells(name, by_pool).sizes
-        excluded = too_small(self.cells(name).sizes, len(self.observed), policy.exclusion(check, name))
+        sizes, rule = self.cells(name, by_pool).sizes, policy.exclusion(check, name)
+        excluded = too_small(self.cells(name).sizes, len(self.observed), rule)
         if by_pool and self.pools:
-            excluded = excluded | too_small(sizes, self.pools.sizes[:, None], policy.exclusion(check, name))
+            excluded = excluded | too_small(sizes, self.pools.sizes[:, None], rule)
         if named is not None:
             excluded[:, named] = False
-        terms = Terms(metric, named, self.tail, bool(check.difference))
-        if self.pools and not by_pool and metric.adjusts_for_pools:
-            pooled = self.estimates(metric.name, name, by_pool=True), self.cells(name, by_pool=True).sizes
-            comparison = compare_across_pools(terms, self.estimates(metric.name, name), *pooled, ~excluded)
-        else:
-            comparison = compare(terms, self.estimates(metric.name, name, by_pool), sizes, ~excluded)
-        itself = comparison.reference == np.arange(sizes.shape[1])
-        tested = np.where(itself | excluded, np.nan, comparison.numbers["p_value"])
-        rows = list(_rows(comparison.numbers | {"p_holm": holm(tested.ravel())}))
-        alone = (((sizes > 0) & ~excluded).sum(axis=1) < 2).tolist()
-        groups, doubts = attribute.groups.names, self._doubts(attribute)
-        pools = self.pools.names if by_pool and self.pools else (None,)
-        gating = check.severity == "error" and (not by_pool or policy.gates_each_pool(check))
-
+        estimates = self.estimates(metric.name, name, by_pool)
         for kind in (kind for kind in check.kinds if kind != "overall"):
+            terms = Terms(metric, named, self.tail, kind)
+            if self.pools and not by_pool and metric.adjusts_for_pools:
+                pooled = self.estimates(metric.name, name, by_pool=True), self.cells(name, by_pool=True).sizes
+                comparison = compare_across_pools(terms, estimates, *pooled, ~excluded)
+            else:
+                comparison = compare(terms, estimates, sizes, ~excluded)
             blank = partial(
                 self._blank(position, check, kind),
                 attribute=name,
                 against="best" if named is None else "reference",
                 met_by_construction=self.by_construction and metric.name == "selection_rate",
+                gating=check.severity == "error" and (not by_pool or policy.gates_each_pool(check)),
             )
-            for pool, pool_name in enumerate(pools):
-                if alone[pool]:
-                    note = "There are fewer than two groups to compare."
-                    yield blank(pool=pool_name, size=int(sizes[pool].sum()), gating=gating, notes=(note,))
-                for group, group_name in enumerate(groups):
-                    row, is_itself = rows[pool * len(groups) + group], itself[pool, group]
-                    if is_itself and (named is not None or kind == "significance"):
-                        continue
-                    reference = groups[comparison.reference[pool, group]]
-                    row = row | dict.fromkeys(_TESTS) if is_itself else row
-                    finding = blank(pool=pool_name, group=group_name, reference=reference, **row)
-                    # A group that is absent from a pool is shown, but it has nobody there to be judged.
-                    finding.gating = (
-                        gating and not (by_pool and not finding.size) and not excluded[pool, group]
-                    )
-                    if excluded[pool, group]:
-                        finding.verdict = "excluded"
-                    else:
-                        if finding.p_holm is not None:
-                            finding.significant = finding.p_holm < 2 * self.tail
-                        exact = partial(_exact_gap, comparison, kind, pool, group)
-                        lone = ("There is no other group to compare with.",) if alone[pool] else ()
-                        judge(finding, metric, check.decide_on or policy.decide_on, exact, (*lone, *doubts))
-                    yield finding
+            names = self.pools.names if by_pool and self.pools else (None,), attribute.groups.names
+            decide_on, doubts = check.decide_on or policy.decide_on, self._doubts(attribute)
+            yield from group_findings(terms, comparison, excluded, *names, blank, decide_on, doubts)
 
     def _doubts(self, attribute: Attribute) -> list[str]:
         """Why no comparison on this attribute may pass."""
@@ -237,22 +201,3 @@ def too_small(sizes: Any, everybody: Any, rule: ExcludeBelow | None) -> Bools:
     if rule is None:
         return np.zeros(sizes.shape, dtype=bool)
     return sizes < rule.count if rule.count else sizes / np.maximum(everybody, 1) < rule.share
-
-
-def _exact_gap(comparison: Comparison, kind: CheckKind, pool: int, group: int) -> Fraction | None:
-    values = None if kind == "significance" else comparison.exact(pool, group)
-    if values is None:
-        return None
-    return values[0] / values[1] if kind == "ratio" else values[0] - values[1]
-
-
-def _rows(numbers: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """Arrays by field, as fields by cell, with None for what is undefined."""
-    columns = []
-    for values in numbers.values():
-        if isinstance(values, tuple):
-            pairs = zip(values[0].ravel().tolist(), values[1].ravel().tolist(), strict=True)
-            columns.append([(low, high) if low == low and high == high else None for low, high in pairs])
-        else:
-            columns.append([value if value == value else None for value in values.ravel().tolist()])
-    return (dict(zip(numbers, row, strict=True)) for row in zip(*columns, strict=True))

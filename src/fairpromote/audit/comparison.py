@@ -11,7 +11,8 @@ from fairpromote.audit import pooling, significance
 from fairpromote.audit.estimates import Estimates
 from fairpromote.audit.intervals import Limits, difference_limits, ratio_limits, ratio_of
 from fairpromote.audit.metrics import Metric
-from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.cohort.arrays import Bools, Ints
+from fairpromote.policy.checks import CheckKind
 
 _PAIRS_AT_ONCE = 2**17
 _LimitsOf = Callable[[Estimates, Estimates, Any], Limits]
@@ -26,7 +27,7 @@ class Terms:
     reference: int | None
     """None for the best-off group."""
     tail: float
-    with_differences: bool
+    kind: CheckKind
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def compare_across_pools(
     candidates = np.flatnonzero(eligible).tolist() if terms.reference is None else [terms.reference]
     paired = pooling.standardise(by_pool, people, whole, candidates)
     if terms.reference is None:
-        reference = _hardest_rivals(terms.metric, paired.value, eligible[0])
+        reference = _hardest_rivals(terms, paired, eligible[0])
         rivalled = ((people > 0) & eligible).sum(axis=1, keepdims=True) > ((people > 0) & eligible)
     else:
         reference = np.full(len(groups), terms.reference)
@@ -114,13 +115,23 @@ def compare_across_pools(
     return Comparison(reference[None], numbers, exact)
 
 
-def _hardest_rivals(metric: Metric, paired: Floats, eligible: Bools) -> Ints:
-    """For each group, the one that does best against it in the pools they share; itself if none does."""
-    sign = -1 if metric.lower_is_better else 1
-    lead = np.where(eligible, np.nan_to_num(sign * (paired.T - paired), nan=-np.inf), -np.inf)
-    ratio = np.nan_to_num(sign * ratio_of(paired, paired.T), nan=sign)
-    hardest = np.lexsort((-lead, np.where(lead > 0, ratio, np.inf)), axis=1)[:, 0]
-    return np.where(lead.max(axis=1) > 0, hardest, np.arange(len(paired)))
+def _hardest_rivals(terms: Terms, paired: Estimates, eligible: Bools) -> Ints:
+    """For each group, the one that it trails most in the pools they share; itself if it trails none."""
+    sign, groups = -1 if terms.metric.lower_is_better else 1, np.arange(len(eligible))
+    rivals = paired.map(np.transpose)
+    trail = sign * (rivals.value - paired.value)
+    if terms.kind == "ratio":
+        severity = -sign * ratio_of(paired.value, rivals.value)
+    elif terms.kind == "significance":
+        severity = -sign * np.where(trail == 0, 0, significance.z_score(paired, rivals, terms.metric.is_rate))
+    else:
+        severity = trail
+    others = eligible & (groups != groups[:, None])
+    comparable = others & ~np.isnan(severity)
+    # A group that can be compared with nobody gets a rival all the same, and so an undefined finding.
+    hardest = np.lexsort((trail, np.nan_to_num(severity), comparable, others), axis=1)[:, -1]
+    trails_none = comparable.any(axis=1) & ~(comparable & (trail > 0)).any(axis=1)
+    return np.where(trails_none, groups, hardest)
 
 
 def _counts(terms: Terms, estimates: Estimates, sizes: Ints, reference: Ints) -> dict[str, Any]:
@@ -141,8 +152,10 @@ def _gaps(
     }
     if terms.reference is None:
         shared = terms, reference, eligible, rivals
-        numbers["simultaneous_interval"] = _simultaneous(ratio_limits, 1, *shared)
-        if terms.with_differences:
+        undefined = np.isnan(numbers["ratio"])
+        limits = _simultaneous(ratio_limits, 1, *shared)
+        numbers["simultaneous_interval"] = tuple(np.where(undefined, np.nan, limit) for limit in limits)
+        if terms.kind == "difference":
             numbers["simultaneous_difference_interval"] = _simultaneous(difference_limits, 0, *shared)
     return numbers
 

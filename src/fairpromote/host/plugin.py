@@ -1,12 +1,11 @@
 """What predictors and mitigations have in common."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from fairpromote.audit.metrics import Metric
-from fairpromote.errors import FairpromoteError, PluginError
+from fairpromote.errors import blame as blame
 from fairpromote.policy import base
 from fairpromote.policy.model import Policy
 from fairpromote.policy.systems import Selection
@@ -43,14 +42,3 @@ class Plugin:
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name!r}"
-
-
-@contextmanager
-def blame(culprit: object) -> Iterator[None]:
-    """Name the plugin in whatever it raises. Its `sys.exit(0)` must not become the gate's pass."""
-    try:
-        yield
-    except (FairpromoteError, MemoryError):
-        raise
-    except (Exception, SystemExit) as error:
-        raise PluginError(f"The {culprit} crashed: {type(error).__name__}: {error}") from error
