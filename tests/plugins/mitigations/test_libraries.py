@@ -59,6 +59,7 @@ def test_correlation_remover_centres_each_group():
 )
 def test_the_tolerance_comes_from_the_policy(method):
     table = staff(1500, gap=1)
+    table["effort"] += 0.5 * (table["group"] == "b")  # gives a group-blind model something to work with
     gaps = []
     for most in (0.05, 0.6):
         checks = [{"metric": "selection_rate", "difference": {"max": most}}]

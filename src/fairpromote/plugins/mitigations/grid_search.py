@@ -23,8 +23,8 @@ from fairpromote.plugins.mitigations.tolerance import lacking_tolerance
 
 
 class GridSearchOptions(Options):
-    grid_size: int = Field(31, ge=2, le=1000, description="How many models to fit.")
-    grid_limit: float = Field(0.5, gt=0, description="The largest multiplier tried.")
+    grid_size: int = Field(41, ge=2, le=1000, description="How many models to fit.")
+    grid_limit: float = Field(2.0, gt=0, description="The largest multiplier tried.")
 
 
 @dataclass(frozen=True)
