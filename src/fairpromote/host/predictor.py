@@ -139,5 +139,9 @@ class Predictor(Plugin):
         """Return a new model each time, and keep nothing from the fit on `self`."""
         raise NotImplementedError("a predictor needs a `fit` method")
 
+    def variants(self) -> Sequence[dict[str, Any]]:
+        """Changes of options that a search for alternatives should try. `fit` alone must give them effect."""
+        return ()
+
     def sections(self, evidence: Evidence) -> Iterable[Section]:
         return ()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.cohort.labels import Labels, key
 from fairpromote.cohort.model import Cohort
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.errors import DataError
@@ -116,11 +117,18 @@ class Election:
             f"no paper by {self.as_of}": (self.last_row < 0) & ~honoured,
         }
 
+    def _categories(self, column: str) -> Labels:
+        """A protected column is read in the policy's groups, so that its spellings do not count."""
+        for name, rule in self.policy.protected.items():
+            if key(rule.column or name) == key(column):
+                return self.cohort.attributes[name].groups
+        return self.cohort.table.labels(column)
+
     def _inputs(self, rows: Ints, person: Ints) -> Preparation:
         features = self.panel.values.iloc[rows].reset_index(drop=True).astype(float)
         for factor, column in ((EMPLOYER, self.options.employer), (GENDER, self.options.gender)):
             if column:
-                names = self.cohort.table.labels(column).texts("")[person]
+                names = self._categories(column).texts("")[person]
                 features[factor] = pd.Series(names, dtype="str").str.lower()
         return Preparation(left_out=self._left_out(), features=features, records=Snapshots(self.panel, rows))
 
@@ -155,7 +163,7 @@ def _read(cohort: Cohort, options: FellowOptions, policy: Policy) -> tuple[Recor
     return records, options.known_through or int(records.elected.max())
 
 
-def _panel(records: Records, year: int, key: str, options: FellowOptions, policy: Policy) -> Panel:
+def _panel(records: Records, year: int, option: str, options: FellowOptions, policy: Policy) -> Panel:
     if year > (last := records.careers["year"].max()):
-        raise DataError(f"{options.careers}: the careers end in {last}, but `{key}` is {year}. Lower it.")
+        raise DataError(f"{options.careers}: the careers end in {last}, but `{option}` is {year}. Lower it.")
     return build_panel(records, year, options, policy.seed)

@@ -14,7 +14,7 @@ def field_papers(timeline: Timeline, options: FellowOptions) -> pd.DataFrame:
     if options.field_classifier:
         from fairpromote.plugins.predictors.fellow.titles import papers_by_title
 
-        return papers_by_title(options, timeline.authors, timeline.last_year)
+        return papers_by_title(options, timeline)
     careers = timeline.records.careers
     return careers[(careers["field"] != "") & (careers["papers"] > 0)]
 

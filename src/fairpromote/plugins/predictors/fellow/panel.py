@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairpromote.cohort.arrays import Floats, Ints, PerPerson
-from fairpromote.errors import DataError
+from fairpromote.errors import DataError, InputError
 from fairpromote.plugins.predictors.fellow import fields, graph, trajectories
 from fairpromote.plugins.predictors.fellow.distance import distance_columns
 from fairpromote.plugins.predictors.fellow.options import Factor, FellowOptions
@@ -17,6 +17,7 @@ from fairpromote.plugins.predictors.fellow.trajectories import Columns, Timeline
 
 EMPLOYER, GENDER = "(employer)", "(gender)"
 """The features of the undated factors, named so as not to be taken for columns of the table."""
+_OF_FITTING = ("model", "settings", "network", "factors")
 _SOURCES = {"impact": "a `citations`, `h_index` or `i10` column", "field": "a `field` column, or titles"}
 
 
@@ -30,6 +31,7 @@ class Panel:
     """The columns of each factor that is in use."""
     by_field: pd.DataFrame
     """From `fields.field_papers`."""
+    options: FellowOptions
     seed: int
 
     @cached_property
@@ -60,6 +62,25 @@ class Panel:
         from fairpromote.plugins.predictors.fellow.circles import sample_circles
 
         return sample_circles(self.timeline, self.author, self.year, self.seed)
+
+    def unwanted_columns(self, options: FellowOptions) -> list[str]:
+        """For a model that is fitted on this panel under other options, which can take factors away only."""
+        changed = [
+            name
+            for name, value in options
+            if name not in _OF_FITTING and value != getattr(self.options, name)
+        ]
+        if changed or not set(options.wanted_factors) <= set(self.options.wanted_factors):
+            raise InputError(
+                f"This change of `{next(iter(changed), 'factors')}` changes the data that `fellow` prepares, so it "
+                "cannot be a variant. List it in `alternatives`."
+            )
+        return [
+            name
+            for factor, names in self.factors.items()
+            if factor not in options.wanted_factors
+            for name in names
+        ]
 
     def last_rows(self, ids: pd.Series) -> Ints:
         """Each person's row for the last year, or -1 if they have no paper by then."""
@@ -111,4 +132,4 @@ def build_panel(records: Records, year: int, options: FellowOptions, seed: int) 
                 f"{options.careers}: the factor `{factor}` needs {_SOURCES[factor]}, with values by {year}. "
                 "Add that, or take it out of `factors`."
             )
-    return Panel(timeline, pd.DataFrame(values), factors, by_field, seed)
+    return Panel(timeline, pd.DataFrame(values), factors, by_field, options, seed)

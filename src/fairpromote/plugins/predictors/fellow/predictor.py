@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from fairpromote.cohort.labels import key
@@ -69,7 +70,17 @@ class Fellow(Predictor):
             return self._deciding.preparation()
         return self._deciding.preparation_for(cohort)
 
+    def variants(self) -> list[dict[str, Any]]:
+        """Without each factor in turn that the model can spare."""
+        options = self.options
+        factors = [f for f in options.wanted_factors if options.coauthors or f not in ("distance", "circle")]
+        spare = [f for f in factors if f != "distance" or "node2vec" not in options.model_fields_set]
+        return [{"factors": [f for f in factors if f != out]} for out in spare if len(factors) > 1]
+
     def fit(self, training: Training) -> Model:
+        if training.records:
+            unwanted = training.records.panel.unwanted_columns(self.options)
+            training = replace(training, features=training.features.drop(columns=unwanted, errors="ignore"))
         if self.options.is_deep:
             from fairpromote.plugins.predictors.fellow.deep.training import fit_deep
 

@@ -1,6 +1,7 @@
 """Careers, co-author pairs and elections, read and checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from fairpromote.cohort.arrays import Floats
 from fairpromote.cohort.building import drop_non_records
 from fairpromote.cohort.reading import read_table
 from fairpromote.cohort.table import Table
+from fairpromote.errors import DataError
 from fairpromote.plugins.predictors.fellow.options import FIRST_YEAR, LAST_YEAR, FellowOptions
 from fairpromote.policy.data import Reading
 
@@ -24,22 +26,33 @@ class Records:
     """author, coauthor, year, papers: one row for a pair and year."""
     elected: pd.Series
     """The year of election, by author, of those who have one."""
+    reading: Reading = field(default_factory=Reading)
+    """How the policy says to read its files."""
 
     def until(self, year: int) -> "Records":
         """What was known at the end of a year. Every factor is made from this, so none can see further."""
         careers = self.careers[self.careers["year"] <= year]
         pairs = None if self.pairs is None else self.pairs[self.pairs["year"] <= year]
         empty = [name for name in IMPACT_COLUMNS if name in careers and careers[name].isna().all()]
-        return Records(careers.drop(columns=empty), pairs, self.elected[self.elected <= year])
+        return Records(careers.drop(columns=empty), pairs, self.elected[self.elected <= year], self.reading)
 
 
 def read_records(options: FellowOptions, people: Table, id_column: str) -> Records:
-    pairs = read_pairs(options.coauthors) if options.coauthors else None
-    return Records(read_careers(options.careers), pairs, read_elections(people, id_column, options.elected))
+    reading = people.reading.model_copy(update={"sheet": None})
+    careers = read_careers(options.careers, reading)
+    pairs = read_pairs(options.coauthors, reading) if options.coauthors else None
+    if (
+        pairs is not None
+        and not pd.concat([pairs["author"], pairs["coauthor"]]).isin(careers["author"].unique()).any()
+    ):
+        raise DataError(
+            f"{options.coauthors}: none of its pairs has an author of {options.careers}. Write the ids alike in both."
+        )
+    return Records(careers, pairs, read_elections(people, id_column, options.elected), reading)
 
 
-def open_table(path: Path, *columns: str) -> Table:
-    return drop_non_records(read_table(path, Reading(totals="drop"), columns), [columns[0]])[0]
+def open_table(path: Path, reading: Reading, *columns: str) -> Table:
+    return drop_non_records(read_table(path, reading, columns), [columns[0]])[0]
 
 
 def read_years(table: Table, name: str, blank_allowed: bool = False) -> Floats:
@@ -58,8 +71,8 @@ def _amounts(table: Table, name: str, blank_allowed: bool = False) -> Floats:
     return amounts
 
 
-def read_careers(path: Path) -> pd.DataFrame:
-    table = open_table(path, "author_id", "year", "papers", "field", *IMPACT_COLUMNS)
+def read_careers(path: Path, reading: Reading) -> pd.DataFrame:
+    table = open_table(path, reading, "author_id", "year", "papers", "field", *IMPACT_COLUMNS)
     careers = pd.DataFrame(
         {
             "author": table.ids("author_id"),
@@ -79,8 +92,8 @@ def read_careers(path: Path) -> pd.DataFrame:
     return careers.sort_values(order, ignore_index=True)
 
 
-def read_pairs(path: Path) -> pd.DataFrame:
-    table = open_table(path, "author_id", "coauthor_id", "year", "papers")
+def read_pairs(path: Path, reading: Reading) -> pd.DataFrame:
+    table = open_table(path, reading, "author_id", "coauthor_id", "year", "papers")
     one, other = table.ids("author_id"), table.ids("coauthor_id")
     forward = one < other
     pairs = pd.DataFrame(
@@ -104,5 +117,8 @@ def read_elections(people: Table, id_column: str, elected_column: str) -> pd.Ser
     everyone = np.arange(len(whole))
     blank = whole.column(elected_column).is_blank(everyone) | whole.column(id_column).is_blank(everyone)
     table = whole.take(everyone[~blank])
-    years = pd.Series(read_years(table, elected_column, blank_allowed=True), index=table.ids(id_column))
-    return years.dropna().groupby(level=0).min()
+    years = read_years(table, elected_column, blank_allowed=True)
+    # The latest election tells how far the records reach, so one slip could make every later year look known.
+    if (to_come := years > date.today().year + 1).any():
+        table.refuse(elected_column, to_come, "is a year that has not come yet. Correct it.")
+    return pd.Series(years, index=table.ids(id_column)).dropna().groupby(level=0).min()

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from fairpromote.cohort.arrays import Floats, Ints
 from fairpromote.cohort.labels import Labels
+from fairpromote.cohort.reading import read_table
 from fairpromote.errors import DataError, InputError, listing
 from fairpromote.files import read_utf8
 from fairpromote.host import stratified_folds
@@ -16,6 +17,7 @@ from fairpromote.plugins.predictors.fellow.extra import missing_extra
 from fairpromote.plugins.predictors.fellow.fields import MAX_FIELDS
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
 from fairpromote.plugins.predictors.fellow.records import open_table, read_years
+from fairpromote.plugins.predictors.fellow.trajectories import Timeline
 
 BATCH = 64
 MAX_TOKENS = 64
@@ -113,7 +115,7 @@ def _titles(cells: pd.Series) -> pd.Series:
 
 def read_labelled(path: Path, title: str, field: str, until: int | None) -> tuple[pd.Series, Labels]:
     """The rows that have both a title and a field, in an order that does not depend on the file's."""
-    table = open_table(path, field, title, "year")
+    table = read_table(path, expected=(field, title, "year"))
     usable = (_titles(table.cells(title)) != "").to_numpy() & table.labels(field).known
     table = table.take(np.flatnonzero(usable))
     if until is not None:
@@ -162,13 +164,14 @@ def train_classifier(titles: pd.Series, fields: Labels, encoder: str) -> tuple[F
     return fit(np.arange(len(titles))), float(right / len(titles))
 
 
-def papers_by_title(options: FellowOptions, authors: pd.Index, last_year: int) -> pd.DataFrame:
+def papers_by_title(options: FellowOptions, timeline: Timeline) -> pd.DataFrame:
     """author, year, field and papers, with each paper shared among the fields by its scores."""
     assert options.papers
     assert options.authorships
     assert options.field_classifier
     classifier = FieldClassifier.read(options.field_classifier)
-    table = open_table(options.papers, "paper_id", "year", "title")
+    authors, last_year, reading = timeline.authors, timeline.last_year, timeline.records.reading
+    table = open_table(options.papers, reading, "paper_id", "year", "title")
     papers = pd.DataFrame(
         {
             "paper": table.ids("paper_id"),
@@ -178,7 +181,7 @@ def papers_by_title(options: FellowOptions, authors: pd.Index, last_year: int) -
     )
     if (repeated := papers["paper"].duplicated().to_numpy()).any():
         table.refuse("paper_id", repeated, "is there twice. List each paper once.")
-    table = open_table(options.authorships, "paper_id", "author_id")
+    table = open_table(options.authorships, reading, "paper_id", "author_id")
     written = pd.DataFrame(
         {"paper": table.ids("paper_id"), "author": table.ids("author_id")}
     ).drop_duplicates()

@@ -113,7 +113,7 @@ def shallow_tree(evidence: Evidence, fewest: int, seed: int) -> Section | None:
     )
     tree.fit(numbers.iloc[order], score[order])
     leaf, rows = tree.apply(numbers), []
-    for node, conditions in _paths(tree.tree_, numbers.columns, 0, ()):
+    for node, conditions in _paths(tree.tree_, numbers.columns, 0, {}):
         shares = (
             float(values[leaf == node].mean()) for values in (score, evidence.selected, outcome.positive)
         )
@@ -134,14 +134,15 @@ def shallow_tree(evidence: Evidence, fewest: int, seed: int) -> Section | None:
 
 
 def _paths(
-    tree: Any, names: pd.Index, node: int, so_far: tuple[str, ...]
-) -> Iterator[tuple[int, tuple[str, ...]]]:
+    tree: Any, names: pd.Index, node: int, so_far: dict[str, float]
+) -> Iterator[tuple[int, list[str]]]:
+    """Each leaf and its conditions. A tighter bound on a feature takes the place of the earlier one."""
     if tree.children_left[node] < 0:
-        yield node, so_far
+        yield node, [f"{test} {bound:.6g}" for test, bound in so_far.items()]
         return
     for child, side in ((tree.children_left[node], "<="), (tree.children_right[node], ">")):
         yield from _paths(
-            tree, names, child, (*so_far, f"{names[tree.feature[node]]} {side} {tree.threshold[node]:.6g}")
+            tree, names, child, so_far | {f"{names[tree.feature[node]]} {side}": tree.threshold[node]}
         )
 
 

@@ -35,7 +35,8 @@ class Layout:
         texts = {name: column for name, column in features.items() if name not in numbers}
         categories = {name: pd.Index(sorted(set(column.dropna()) - {""})) for name, column in texts.items()}
         spread = numbers.std(ddof=0)
-        circle, causal = "circle" in people.records.panel.factors, options.model != "attention_rnn"
+        circle = "circle" in people.records.panel.factors and "circle" in options.wanted_factors
+        causal = options.model != "attention_rnn"
         return cls(numbers.mean(), spread.where(spread > 1e-6, 1.0), categories, circle, causal)
 
     @property
