@@ -96,6 +96,14 @@ def test_a_ratio_against_zero_fails_an_upper_bound_and_meets_no_lower_one():
     )
 
 
+def test_a_ratio_against_zero_can_be_too_uncertain_to_fail():
+    checks = [{"metric": "selection_rate", "ratio": {"max": 1.25}, "decide_on": "interval"}]
+    assert (
+        verdict(decisions(a=(1, 10), b=(0, 10)), protected={"group": {"reference": "b"}}, checks=checks)
+        == "inconclusive"
+    )
+
+
 def test_against_best_overrides_a_named_reference():
     table, named = decisions(a=(90, 100), b=(50, 100)), {"group": {"reference": "b"}}
     assert verdict(table, protected=named) == "pass"

@@ -95,6 +95,8 @@ def _note_uncertainty(
 
 def _growth_needed(finding: Finding, value: float, interval: Interval) -> float:
     """An interval narrows with the square root of the people in it."""
+    if math.isinf(value):
+        return math.inf
     logarithmic = finding.kind == "ratio" and min(value, interval[0]) > 0
     growth = 1.0
     for bound in (finding.bounds.min, finding.bounds.max):
