@@ -66,6 +66,18 @@ def test_the_factors_used_and_the_error_in_years(sections, policy):
     ]
 
 
+def test_paper_counts_alone_are_enough(tmp_path):
+    bare = WORLD.changed(careers=WORLD.careers[["author_id", "year", "papers"]])
+    sections = sections_of(bare.policy(tmp_path, {"model": "logistic", "coauthors": None}))
+    absent = [
+        name for name, _, source in sections["The forecast"].tables[0].rows if source == "not in the data"
+    ]
+    assert absent == ["impact", "circle", "field"]
+    assert [cells[:2] for cells in sections["Quartiles at election"].tables[0].rows] == [
+        ("(all)", len(FELLOWS))
+    ]
+
+
 def test_time_to_election_counts_those_still_waiting(sections):
     people = PEOPLE[PEOPLE["start"] <= AS_OF]
     entry = np.maximum(PEOPLE["elected_year"].min() - people["start"], 0) - 0.5

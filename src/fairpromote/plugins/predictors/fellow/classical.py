@@ -74,7 +74,7 @@ def _families(options: FellowOptions, elections: int) -> list[tuple[Any, dict[st
     caution = float(np.clip(elections / 150, 1, 20))
     trees |= {"min_child_weight": caution, "reg_lambda": caution}
     if options.task == "eventual_fellows":
-        return [("ridge", {}), ("xgboost", trees | {"objective": "reg:absoluteerror"})]  # type: ignore[operator]
+        return [("ridge", {}), ("xgboost", trees | {"objective": "reg:absoluteerror"})]
     return [("logistic", {"C": 0.1, "solver": "newton-cholesky"}), ("xgboost", trees)]
 
 

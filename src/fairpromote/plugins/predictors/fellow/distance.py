@@ -12,7 +12,8 @@ from fairpromote.plugins.predictors.fellow.trajectories import Columns, Timeline
 
 def distance_columns(timeline: Timeline, options: Node2Vec, seed: int) -> Columns:
     similarity = np.zeros((len(timeline.authors), len(timeline.years)))
-    model, before = None, np.zeros(len(timeline.authors))
+    model: Any = None
+    before: Floats = np.zeros(len(timeline.authors))
     for at, graph in enumerate(yearly_graphs(timeline)):
         linked = np.flatnonzero(graph.coauthors)
         if not graph.fellow[linked].any():

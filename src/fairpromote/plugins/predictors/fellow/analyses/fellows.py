@@ -1,5 +1,7 @@
 """What Fellows looked like when elected, and what changed afterwards."""
 
+from typing import Any
+
 import numpy as np
 
 from fairpromote.cohort.arrays import Floats, Ints
@@ -56,7 +58,8 @@ def quartiles_by_field(careers: Careers) -> Section | None:
     if fellow.sum() < careers.fewest:
         return None
     ids, papers = election.ids[fellow], election.panel.by_field
-    papers = papers[papers["author"].isin(ids) & (papers["year"] <= papers["author"].map(election.honours))]
+    elected = election.honours.reindex(papers["author"]).to_numpy(float)
+    papers = papers[papers["author"].isin(ids) & (papers["year"] <= elected)]
     totals = papers.groupby(["author", "field"], as_index=False)["papers"].sum()
     largest = totals.sort_values("papers", ascending=False, kind="stable").drop_duplicates("author")
     main_field = largest.set_index("author")["field"].reindex(ids).fillna("").to_numpy(object)
@@ -64,7 +67,7 @@ def quartiles_by_field(careers: Careers) -> Section | None:
     measures |= {name: careers.at_election(name, fellow) for name in _AT_ELECTION if name in careers.values}
     fields = {ALL_FIELDS: np.ones(len(ids), dtype=bool)}
     fields |= {name: main_field == name for name in sorted(set(main_field) - {""})}
-    rows = [
+    rows: list[Any] = [
         (name, int(who.sum()), *(_quartiles(values[who]) for values in measures.values()))
         for name, who in fields.items()
         if who.sum() >= careers.fewest

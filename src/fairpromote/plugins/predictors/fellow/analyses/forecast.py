@@ -112,7 +112,8 @@ def shallow_tree(evidence: Evidence, fewest: int, seed: int) -> Section | None:
         max_depth=TREE_DEPTH, min_samples_leaf=max(fewest, len(score) // 200), random_state=seed
     )
     tree.fit(numbers.iloc[order], score[order])
-    leaf, rows = tree.apply(numbers), []
+    leaf = tree.apply(numbers)
+    rows: list[Any] = []
     for node, conditions in _paths(tree.tree_, numbers.columns, 0, {}):
         shares = (
             float(values[leaf == node].mean()) for values in (score, evidence.selected, outcome.positive)
