@@ -76,6 +76,14 @@ def hr_scores():
 
 
 def coverage(file):
+    def row(name, tool, **options):
+        found = call("coverage", tool, file, 8 * PATIENCE, kind="ratio", bound=RATIO, **options)
+        if isinstance(found, str):
+            return name, tool, found, "", ""
+        found = pd.DataFrame(found)
+        held = f"{(found['ratio'] >= RATIO).sum()} of {len(found)}"
+        return name, tool, held, f"{found['ratio'].mean():.3f}", f"{100 * found['accuracy'].mean():.2f}%"
+
     def rows():
         for name, (score, y, group) in {
             "2 groups": simulated(POPULATION, [0.6, 0.4]),
@@ -88,20 +96,10 @@ def coverage(file):
             np.savez(
                 file, score=score, group=group, truth=y if real else score, draws=draws, outcomes=outcomes
             )
-            for tool in TOOLS:
-                found = call("coverage", tool, file, 4 * PATIENCE, kind="ratio", bound=RATIO)
-                if isinstance(found, str):
-                    yield name, tool, found, "", ""
-                    continue
-                found = pd.DataFrame(found)
-                held = f"{(found['ratio'] >= RATIO).sum()} of {DRAWS}"
-                yield (
-                    name,
-                    tool,
-                    held,
-                    f"{found['ratio'].mean():.3f}",
-                    f"{100 * found['accuracy'].mean():.2f}%",
-                )
+            yield from (row(name, tool) for tool in TOOLS)
+        # Only fairpromote takes a named reference, which bounds the ratio on one side.
+        for tool in list(TOOLS)[:2]:
+            yield row("hr_promotion.csv, against the under-40s", tool, reference=0)
 
     print_table(("population", "tool", f"TPR ratio of {RATIO} holds", "mean ratio", "mean accuracy"), rows())
 

@@ -10,6 +10,7 @@ import warnings
 import numpy as np
 
 MEMORY_BYTES = 6 * 2**30
+COVERAGE_SECONDS = 25
 
 
 def tpr_check(kind, bound):
@@ -69,11 +70,12 @@ def oxonfair(score, y, group, kind, bound):
     return lambda score, group: np.asarray(fitted.predict(data(score, group)))
 
 
-def measure(chosen, truth, group):
+def measure(chosen, truth, group, reference=None):
     """`truth` is each person's outcome, or their chance of a positive one."""
     tpr = np.bincount(group, chosen * truth) / np.bincount(group, truth)
     accuracy = np.mean(chosen * truth + (1 - chosen) * (1 - truth))
-    return {"accuracy": accuracy, "ratio": tpr.min() / max(tpr.max(), 1e-12), "difference": np.ptp(tpr)}
+    ratio = tpr.min() / max(tpr.max() if reference is None else tpr[reference], 1e-12)
+    return {"accuracy": accuracy, "ratio": ratio, "difference": np.ptp(tpr)}
 
 
 def speed(tool, data, options):
@@ -89,10 +91,13 @@ def speed(tool, data, options):
 
 
 def coverage(tool, data, options):
-    score, group, found = data["score"], data["group"], []
+    """A slow peer is measured on the draws that it gets through."""
+    score, group, found, start = data["score"], data["group"], [], time.process_time()
     for rows, y in zip(data["draws"], data["outcomes"], strict=True):
         chosen = tool(score[rows], y, group[rows], **options)(score, group)
-        found.append(measure(chosen, data["truth"], group))
+        found.append(measure(chosen, data["truth"], group, options.get("reference")))
+        if tool is not fairpromote and time.process_time() - start > COVERAGE_SECONDS:
+            break
     return found
 
 

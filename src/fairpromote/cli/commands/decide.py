@@ -5,6 +5,7 @@ import typer
 
 from fairpromote.cli import options
 from fairpromote.cli.console import ProgressLines
+from fairpromote.cli.output import emit, emit_drawn
 from fairpromote.errors import ExitCode, printable
 from fairpromote.files import check_outputs
 
@@ -38,8 +39,6 @@ def command(
 
     plan = load_plan(policy, plugin or ())
 
-    from rich.console import Console
-
     from fairpromote.evaluation.deciding import decide
     from fairpromote.evaluation.decision_table import check_format, write_decisions
     from fairpromote.evaluation.options import RunOptions
@@ -51,11 +50,8 @@ def command(
         plan, candidates, data, force, seats, RunOptions(jobs=jobs, dask=dask, progress=ProgressLines())
     )
     write_decisions(frame := decided.frame, out)
-    counts = (frame[name].sum() for name in ("selected", "tied"))
-    summary = "{:,} selected, {:,} tied".format(*counts)
-    typer.echo(
-        printable(f"Wrote {out}: {len(frame):,} rows, {summary}, {frame['left_out'].count():,} left out.")
-    )
-    typer.echo("The selection rates among these candidates:\n")
-    print_report(decided.results, Console())
+    selected, tied, left_out = frame["selected"].sum(), frame["tied"].sum(), frame["left_out"].count()
+    summary = f"{len(frame):,} rows, {selected:,} selected, {tied:,} tied, {left_out:,} left out"
+    emit(f"Wrote {printable(out)}: {summary}.\nThe selection rates among these candidates:\n\n")
+    emit_drawn(lambda console: print_report(decided.results, console))
     raise typer.Exit(ExitCode[decided.results.verdict.upper()])

@@ -59,7 +59,7 @@ class AlternativeSearch(FittingMitigation):
         features = list(training.features)
         drops = variants.droppable(inner, features, options.drop)
         weightings = list(variants.reweighted(inner, options.step))
-        others = [variants.with_options(inner, changes) for changes in options.variants]
+        others = [variants.with_options(inner, changes) for changes in options.variants or inner.variants()]
         most_dropped = min(options.max_dropped, len(drops), len(features) - 1)
         if not (weightings or others or most_dropped):
             raise InputError(

@@ -119,7 +119,7 @@ class Program:
         for width in _WIDTHS:
             hopeful = relaxed.price <= relaxed.ceiling - gained + 1e-6
             kept = hopeful & (rank < width)
-            if width > _WIDTHS[1] and kept.sum() > SMALL:
+            if width > (_WIDTHS[1] if best is None else _WIDTHS[0]) and kept.sum() > SMALL:
                 break
             choice, within, finished = self._among(np.flatnonzero(kept), any_will_do)
             if choice is not None and (value := self.gain[self.starts + choice].sum()) > gained:

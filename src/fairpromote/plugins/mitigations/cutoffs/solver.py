@@ -19,6 +19,8 @@ TRY_ALL_UP_TO = 30_000
 _AT_ONCE = 1_000_000
 _ROUNDS = 8
 _LEVELS_TRIED = 6
+_MANY_LEVERS = 20
+"""Beyond this, a program's rows, one for each pair of groups, make it too slow for a second opinion."""
 _SMOOTH_FROM = 20_000
 """With this many people to a cutoff, rates change smoothly and the relaxation alone leads to the answer."""
 
@@ -40,7 +42,7 @@ class Problem:
             found = self._try_all(choices)
             if not found.gap:
                 return found
-        if self.grid.people >= _SMOOTH_FROM * len(self.grid.levers):
+        if len(self._starts) <= _MANY_LEVERS and self.grid.people >= _SMOOTH_FROM * len(self._starts):
             found = self._by_programs(any_will_do)
             return self._by_levels(any_will_do)[0] if found.choice is None and found.gap else found
         first, settled = self._by_levels(any_will_do)
@@ -106,7 +108,10 @@ class Problem:
             none = levels.most == -np.inf and not tried
             return Found(None, 0 if none and exact else np.inf), none and (exact or len(self._starts) > 4)
         gap = max(levels.most - gained, 0)
-        settled = any_will_do or (exact and (gap <= enough or (len(sides) == len(gaps) and not small)))
+        many = len(self._starts) > _MANY_LEVERS
+        settled = (
+            any_will_do or many or (exact and (gap <= enough or (len(sides) == len(gaps) and not small)))
+        )
         return Found(best, gap), settled
 
     def _among(self, allowed: Bools, start: Ints, any_will_do: bool) -> Ints | None:
