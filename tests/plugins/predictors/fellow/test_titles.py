@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -109,3 +111,12 @@ def test_a_file_that_is_no_classifier(tmp_path):
     )
     with pytest.raises(InputError, match="not a field classifier"):
         fairpromote.evaluate(by_title(tmp_path))
+
+
+def test_acl_venues_can_be_told_from_titles(cli, tmp_path, validation_data):
+    papers = pd.read_csv(validation_data / "acl" / "papers.csv")
+    venues = ["LREC", "EMNLP", "Workshop On Speech And Natural Language"]
+    papers[papers["venue"].isin(venues)].groupby("venue").head(60).to_csv(tmp_path / "acl.csv", index=False)
+    ran = cli("fields", tmp_path / "acl.csv", "--field", "venue", "--out", tmp_path / "fields.json")
+    accuracy, guess = map(float, re.findall(r"0\.\d{3}", ran.out.splitlines()[-1]))
+    assert accuracy > guess + 0.2
