@@ -75,9 +75,12 @@ def test_row_order_changes_nothing(features, tmp_path):
 
 def test_everything_irregular_is_counted(features, tmp_path):
     records = Records(
-        [("p", 2000, "v", None), ("p", 2003, "v", None), ("q", 2005, None, None), ("r", None, "v", None), (None, 2001, "v", None)],
-        [("p", "a"), ("p", "a"), ("q", "a"), ("x", "a"), ("y", "a"), ("p", "A9999999999"), ("q", "Anonymous"), ("q", None)],
-        [("q", "p", 0), ("q", "p", 0), ("q", "p", 1), ("q", "x", 0), ("y", "p", 0), ("q", "z", 0), ("r", "p", 0), ("p", "q", 0)],
+        [("p", 2000, "v", None), ("p", 2003, "v", None), ("q", 2005, None, None),
+         ("r", None, "v", None), (None, 2001, "v", None)],
+        [("p", "a"), ("p", "a"), ("q", "a"), ("x", "a"), ("y", "a"),
+         ("p", "A9999999999"), ("q", "Anonymous"), ("q", None)],
+        [("q", "p", 0), ("q", "p", 0), ("q", "p", 1), ("q", "x", 0),
+         ("y", "p", 0), ("q", "z", 0), ("r", "p", 0), ("p", "q", 0)],
     )  # fmt: skip
     table = features(records.write(tmp_path / "in"))
     assert table[["papers", "citations", "key_citations", "career_age"]].T.to_dict("list") == {

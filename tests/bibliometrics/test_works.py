@@ -97,3 +97,11 @@ def test_recorded_responses(features, validation_data):
     ids = [signed["author"]["id"] for work in works for signed in work["authorships"]]
     expected = pd.Series([id.rpartition("/")[2] for id in ids if id]).value_counts()
     assert features(folder, as_of=year).papers.to_dict() == expected.to_dict()
+
+
+def test_works_saved_without_those_that_cite_them_are_flagged(features, tmp_path):
+    (tmp_path / "w.jsonl").write_text(lines([WORKS[0] | {"cited_by_count": 40, "referenced_works": []}]))
+    assert (
+        "counts 40 citations of these works, and only 0"
+        in features(tmp_path / "w.jsonl", as_of=2000).attrs["said"]
+    )

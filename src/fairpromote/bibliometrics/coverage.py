@@ -8,6 +8,7 @@ from fairpromote.bibliometrics.database import one
 from fairpromote.errors import DataError
 
 _USUAL_OVER_YEARS = 3
+_MOST_CITATIONS = 0.9
 _ENOUGH_TO_JUDGE = 40
 _STRAY_SHARE, _THIN_SHARE = 0.15, 0.6
 
@@ -46,6 +47,12 @@ def check_coverage(corpus: Corpus, horizon: int | None) -> list[str]:
         notes.append(f"{end} was not over when the records were made, so this year's counts are low.")
     if end == max(papers_in) and (share := _share_of_usual(papers_in, end)) < _THIN_SHARE:
         notes.append(f"{end} has {share:.0%} of the usual number of papers. Check that it is complete.")
+    held, known = sum(corpus.citations_in.values()), source.known_citations or 0
+    if held < known * _MOST_CITATIONS:
+        notes.append(
+            f"Warning: OpenAlex counts {known:,} citations of these works, and only {held:,} come from works in "
+            "the source. Citations and h-indexes count those alone. `fairpromote openalex` fetches the citing works."
+        )
     return notes
 
 

@@ -51,7 +51,7 @@ def open_database(gigabytes: float) -> Iterator[Database]:
                 f"{os.path.dirname(scratch)}. Raise --memory, or set TMPDIR to a larger disk."
             ) from None
         except RuntimeError as error:
-            if isinstance(error.__cause__, KeyboardInterrupt):  # how DuckDB reports Ctrl-C
+            if str(error) == "Query interrupted":  # how DuckDB reports Ctrl-C
                 raise KeyboardInterrupt from None
             raise
 

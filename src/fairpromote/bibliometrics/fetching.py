@@ -20,7 +20,7 @@ from fairpromote.files import atomic_write, check_outputs, read_utf8
 PAGE_SIZE = 100
 IDS_PER_FILTER = 100
 
-_SELECT = ",".join([*WORK_FIELDS, "title", "cited_by_count"])
+_SELECT = ",".join([*WORK_FIELDS, "title"])
 _COUNT_DRIFT = 0.02  # the index changes while a long list is read
 Work = dict[str, Any]
 

@@ -15,6 +15,7 @@ WORK_FIELDS = {
     "primary_location": "STRUCT(source STRUCT(id VARCHAR))",
     "primary_topic": "STRUCT(field STRUCT(display_name VARCHAR))",
     "referenced_works": "VARCHAR[]",
+    "cited_by_count": "BIGINT",
 }
 """The parts of a work that the features need, with their DuckDB types."""
 

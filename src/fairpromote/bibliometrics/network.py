@@ -32,7 +32,8 @@ def network_features(corpus: Corpus, recent_from: int) -> pa.Table:
 def _graph(corpus: Corpus, size: int, recent_from: int) -> tuple[sparse.csr_array, np.ndarray]:
     """Joint papers for each pair of authors, and each author's number of recent co-authors."""
     query = f"""
-        SELECT one.author AS low, other.author AS high, count(*)::INTEGER AS papers, max(one.year) >= {recent_from:d} AS recent
+        SELECT one.author AS low, other.author AS high, count(*)::INTEGER AS papers,
+            max(one.year) >= {recent_from:d} AS recent
         FROM {PAIRS} GROUP BY ALL
     """
     edges = fetch_arrays(corpus.database, query)

@@ -22,5 +22,7 @@ class Source:
     """The authors whose records are whole, if that is not everybody."""
     collected: int | None = None
     """The year in which the records were taken, where that is known."""
+    known_citations: int | None = None
+    """How many citations the source says that its papers have in all, listed or not."""
     irregular: dict[str, int] = field(default_factory=dict)
     """Counts of what the reader left out, by description."""

@@ -76,7 +76,7 @@ def _authors(size: int, random: np.random.Generator) -> Authors:
 
 
 def _papers(authors: Authors, bias: float, random: np.random.Generator) -> Papers:
-    size, years = len(authors.field), np.arange(FIRST_YEAR, LAST_YEAR + 1)
+    size, years = len(authors.field), range(FIRST_YEAR, LAST_YEAR + 1)
     pace = np.exp(0.45 * authors.talent + 0.35 * random.normal(size=size) - 0.6 * bias * authors.woman)
 
     def activity(year: int) -> Floats:
@@ -134,9 +134,8 @@ def _honours(
     received = np.zeros(total)
     for year in range(FIRST_YEAR, LAST_YEAR + 1):
         first, last = np.searchsorted(papers.year, [year, year + 1])
-        received += np.bincount(
-            cited[slice(*np.searchsorted(citing, np.int32([first, last])))], minlength=total
-        )
+        start, stop = np.searchsorted(citing, np.array([first, last], dtype=citing.dtype))
+        received += np.bincount(cited[start:stop], minlength=total)
         so_far = slice(0, np.searchsorted(paper, last))
         own, by = paper[so_far], author[so_far]
         citations = np.log1p(np.bincount(by, received[own], size))

@@ -56,7 +56,7 @@ def open_works(database: Database, source: Path, files: Sequence[Path]) -> Sourc
     database.execute("""
         CREATE MACRO short(id) AS replace(id, 'https://openalex.org/', '');
         CREATE TABLE work_records (paper_id VARCHAR, year VARCHAR, updated VARCHAR, venue VARCHAR, field VARCHAR,
-            authors VARCHAR[], cited VARCHAR[]);
+            authors VARCHAR[], cited VARCHAR[], cited_by BIGINT);
     """)
     for is_parquet in (False, True):
         if chosen := [path for path in files if (path.suffix.lower() == ".parquet") == is_parquet]:
@@ -68,10 +68,12 @@ def open_works(database: Database, source: Path, files: Sequence[Path]) -> Sourc
     (repeats,) = one(database, _DROP_OLDER_COPIES)
     query = """
         SELECT count(*), count(field), count(*) - count(cited), count(*) - count(authors),
-            count_if(len(authors) = $cap), max(try_cast(updated[:4] AS INTEGER))
+            count_if(len(authors) = $cap), max(try_cast(updated[:4] AS INTEGER)), sum(cited_by)
         FROM work_records
     """
-    total, with_field, no_references, no_authors, capped, updated = one(database, query, cap=LIST_CAP)
+    total, with_field, no_references, no_authors, capped, updated, cited_by = one(
+        database, query, cap=LIST_CAP
+    )
     if not total:
         raise DataError(f"{source}: no OpenAlex works are in it.")
     for lacking, name in ((no_references, "referenced_works"), (no_authors, "authorships")):
@@ -98,6 +100,7 @@ def open_works(database: Database, source: Path, files: Sequence[Path]) -> Sourc
         ids_must_match=False,
         subjects=manifest.subjects if manifest else None,
         collected=manifest.started.year if manifest else updated,
+        known_citations=None if manifest else cited_by,
         irregular=irregular,
     )
 
@@ -124,7 +127,7 @@ def _insert(database: Database, files: Sequence[Path], is_parquet: bool) -> None
         SELECT short(id), publication_year, updated_date, short(primary_location.source.id),
             primary_topic.field.display_name,
             list_transform(authorships, lambda authorship: short(authorship.author.id)),
-            list_transform(referenced_works, lambda work: short(work))
+            list_transform(referenced_works, lambda work: short(work)), cited_by_count
         FROM (
             SELECT {", ".join(f"{name}::{kind} AS {name}" for name, kind in WORK_FIELDS.items())}
             FROM ({_FROM_PARQUET if is_parquet else _FROM_JSON})

@@ -50,7 +50,7 @@ def sections(evidence: Evidence, policy: Policy) -> Iterator[Section]:
                 SectionTable(
                     "Coefficients",
                     ("term", "estimate", "low", "high", "p"),
-                    [_row(*term, reach) for term in terms],
+                    [_row(reach, *term) for term in terms],
                 )
             ],
             [Chart("Forecast against observed", "line", "observed", "forecast", curves)],
@@ -75,7 +75,7 @@ def fit_line(x: Floats, y: Floats, person: Ints) -> tuple[Floats, Floats]:
     return line, np.array([np.sum(np.bincount(person, part) ** 2) for part in influence])
 
 
-def _row(term: str, estimate: float, variance: float, reach: float) -> tuple[Any, ...]:
+def _row(reach: float, term: str, estimate: float, variance: float) -> tuple[Any, ...]:
     error = np.sqrt(variance)
     p_value = 2 * ndtr(-abs(estimate) / error) if error > 0 else np.nan
     return term, *map(defined, (estimate, estimate - reach * error, estimate + reach * error, p_value))

@@ -1,5 +1,6 @@
 """The default forecast: today's count, plus the mean of Poisson models of the gain."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +16,7 @@ from fairpromote.host import People, Training
 from fairpromote.host.estimator import Encoder, fit_estimator
 
 _LANDMARKS = 200
-_RATIOS = {
+_RATIOS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
     "papers beyond h": lambda x: x.papers - x.h_index,
     "recent papers for h": lambda x: x.recent_papers / (x.h_index + 1),
     "recent citations for h": lambda x: (
