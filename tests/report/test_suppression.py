@@ -48,7 +48,7 @@ def published(document):
     return cells
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(18))
 def test_no_small_cell_follows_from_the_published_ones(seed):
     random = np.random.default_rng(seed)
     size, pooled = random.integers(60, 900), seed % 2

@@ -80,7 +80,8 @@ def chart_figure(chart: Chart) -> Figure:
     if _lies_down(chart):
         height = 1 + len(_categories(chart)) * (0.18 + 0.1 * len(chart.series))
     height += legend_height(len(chart.series)) if len(chart.series) > 1 else 0
-    return Figure(chart.title, description, partial(_draw_chart, chart), height)
+    cut = f" (the key names {MAX_LEGEND} of {len(chart.series)} series)" * (len(chart.series) > MAX_LEGEND)
+    return Figure(chart.title + cut, description, partial(_draw_chart, chart), height)
 
 
 def _categories(chart: Chart) -> list[Any]:

@@ -56,7 +56,7 @@ def _parts(view: View) -> Iterator[Part]:
     if scores := list(figures.score_figures(view)):
         key = "A box spans a group's middle half, with a line at the median. Whiskers leave out a tenth at each end."
         yield Part("Scores", [key, *scores])
-    for part in systems_part(view, MAX_ROWS, changes=True):
+    for part in systems_part(view, MAX_ROWS, wide=True):
         yield Part(part.title, [*part.items[:2], *figures.frontier_figure(view), *part.items[2:]])
     yield from outline.outcome_part(view, ROOM)
     yield from (section_part(section, MAX_ROWS) for section in view.sections)

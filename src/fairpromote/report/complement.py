@@ -40,7 +40,7 @@ def cells_to_hide(
     if not small.any():
         return set(hidden)
     lines = [line[totals[line, 0] > 0] for line in tables.lines if small[line].any()]
-    secrets = {(cell,) for cell in np.flatnonzero(small).tolist()}
+    secrets: set[tuple[int, ...]] = {(cell,) for cell in np.flatnonzero(small).tolist()}
     secrets |= {
         tuple(line[small[line]]) for line in lines if _reveals(totals, line[small[line]], line, least)
     }

@@ -135,7 +135,11 @@ def roc_curve(score: Any, positive: Any) -> tuple[Any, Any]:
 
 
 def _roc_chart(attribute: str, groups: dict[str, Any]) -> Iterator[Item]:
-    mixed = {name: pair for name, pair in groups.items() if pair[1] is not None and 0 < pair[1].mean() < 1}
+    mixed = {
+        name: pair
+        for name, pair in groups.items()
+        if pair[1] is not None and 0 < pair[1].sum() < len(pair[1])
+    }
     series, areas = [], []
     for name in sorted(mixed, key=lambda name: -len(mixed[name][0]))[:MAX_CURVES]:
         x, y = roc_curve(*mixed[name])

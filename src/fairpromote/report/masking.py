@@ -62,10 +62,12 @@ class Mask:
         attribute, in_pool = finding.attribute, finding.pool is not None
         if attribute is None:
             return _only(finding, (), "group") if self.totals else finding
-        if self.hides_pool(finding.pool) or (not in_pool and self.hides(attribute, finding.group)):
+        if self.hides_pool(finding.pool):
             return _only(finding, (), "group")
         if finding.group is None:
             return _only(finding, (), "group", notes=finding.notes)
+        if not in_pool and self.hides(attribute, finding.group):
+            return _only(finding, (), "group")
         if not in_pool and self.hides(attribute, finding.reference):
             return _only(finding, _OWN, "reference")
         if not in_pool and self.pools and finding.comparable_share is not None:
@@ -77,7 +79,8 @@ class Mask:
 
 def _only(finding: Finding, kept: tuple[str, ...], why: Any, **others: Any) -> MaskedFinding:
     values = {name: getattr(finding, name) for name in (*_NAMES, *kept)}
-    return MaskedFinding(**_BLANK | values | {"notes": ()} | others, suppressed=why)
+    stated: dict[str, Any] = {**_BLANK, **values, "notes": (), **others}
+    return MaskedFinding(**stated, suppressed=why)
 
 
 def _masked_notes(finding: Finding) -> tuple[str, ...]:

@@ -69,7 +69,7 @@ def _results(view: View, rules: dict[str, str]) -> Iterator[dict[str, Any]]:
 
 def _result(view: View, finding: Finding, rule: str) -> dict[str, Any]:
     identity = f"{outline.file_of(view)} {finding.check} {case_name(finding)}"
-    result = {
+    result: dict[str, Any] = {
         "ruleId": rule,
         "level": "error" if finding.gating else "note" if finding.waiver else "warning",
         "message": _message(f"{wording.status(finding).upper()}: {wording.explained(finding)}"),

@@ -79,8 +79,9 @@ class _Layout:
     def of(cls, audit: Audit, examples: Ints) -> "_Layout":
         """`examples` holds one person of each atom."""
         everyone = np.arange(len(examples))
-        cell_of = {frozenset[str](): np.zeros(len(examples), dtype=np.int64)}
-        entries, lines, cells = [(cell_of[frozenset()], everyone)], [], 1
+        cell_of: dict[frozenset[str], Ints] = {frozenset(): np.zeros(len(examples), dtype=np.int64)}
+        entries: list[tuple[Ints, Ints]] = [(cell_of[frozenset()], everyone)]
+        lines, cells = [], 1
         names: dict[int, _Name] = {0: (None, None)}
         worth: dict[int, tuple[int, bool, bool, int]] = {0: (0, False, False, 0)}
         references = {(finding.attribute, finding.reference) for finding in audit.findings}

@@ -11,45 +11,36 @@ from fairpromote.report.view import SystemView, View
 from fairpromote.report.wording import number, some
 
 
-def systems_part(view: View, most_rows: int, changes: bool = False) -> Iterator[Part]:
-    comparison = view.extras.get("comparison") or {}
-    if len(view.systems) < 2 and not comparison.get("skipped"):
+def systems_part(view: View, most_rows: int, wide: bool = False) -> Iterator[Part]:
+    """Without `wide`, the table fits 80 columns."""
+    comparison = view.extras.get("comparison")
+    if not comparison:
         return
-    entries = {entry["label"]: entry for entry in comparison.get("systems") or ()}
+    entries, base = {entry["label"]: entry for entry in comparison["systems"]}, comparison["compared_with"]
 
-    def of(system: SystemView, name: str) -> Any:
-        return entries.get(system.label, {}).get(name)
-
-    def cost(system: SystemView) -> str:
-        if of(system, "accuracy_cost") is None or system.label == comparison["compared_with"]:
-            return "–"
-        interval = of(system, "accuracy_cost_interval")
-        return number(of(system, "accuracy_cost")) + (f" ({wording.span(interval, 3)})" if interval else "")
+    def figure(name: str) -> Callable[[SystemView], str]:
+        return lambda s: "*" if s.mask and entries[s.label][name] is None else number(entries[s.label][name])
 
     columns: dict[str, Callable[[SystemView], str]] = {
-        "system": lambda s: s.label,
-        "role": lambda s: s.role,
+        "system": lambda s: s.label if s.role == "alternative" else f"{s.label} ({s.role})",
         "selected": lambda s: f"{s.totals[0]:,}" if s.totals else "*",
+        "worst ratio": figure("worst_ratio"),
     }
-    if any(of(system, "worst_ratio") is not None for system in view.systems):
-        columns["worst ratio"] = lambda s: (
-            "*" if s.mask and of(s, "worst_ratio") is None else number(of(s, "worst_ratio"))
-        )
-    if any(of(system, "accuracy") is not None for system in view.systems):
-        columns |= {"accuracy": lambda s: number(of(s, "accuracy")), "accuracy cost": cost}
-    columns["verdict"] = lambda s: Status(s.verdict)
-    items: list[Item] = [
-        Grid(list(columns), [[text(s) for text in columns.values()] for s in view.systems], left=2)
-    ]
     lines = ["Only the gated system sets the verdict."]
-    if "accuracy" in columns:
-        lines[0] += (
-            f" The cost is the accuracy lost against {comparison['compared_with']}, with its interval."
-        )
-    items.append(Remarks([*lines, *_remarks(view, comparison)]))
-    if changes:
-        items += _changes(comparison, most_rows)
-    yield Part("Systems compared", items)
+    if any(entry["accuracy"] is not None for entry in entries.values()):
+        intervals = {label: e["accuracy_cost_interval"] for label, e in entries.items() if label != base}
+        columns |= {"accuracy": figure("accuracy"), "cost": figure("accuracy_cost")}
+        lines[0] += f" The cost is the accuracy lost against {base}."
+        if wide:
+            columns["its interval"] = lambda s: wording.span(intervals.get(s.label), 3)
+        elif clear := [
+            f"{label} ({wording.span(i, 3)})" for label, i in intervals.items() if i and i[0] * i[1] > 0
+        ]:
+            lines.append(f"Costs whose interval excludes zero: {', '.join(clear)}.")
+    columns["verdict"] = lambda s: Status(s.verdict)
+    grid = Grid(list(columns), [[text(system) for text in columns.values()] for system in view.systems])
+    remarks = Remarks([*lines, *_remarks(view, comparison)])
+    yield Part("Systems compared", [grid, remarks, *(_changes(comparison, most_rows) if wide else ())])
 
 
 def _remarks(view: View, comparison: dict[str, Any]) -> Iterator[str]:
@@ -69,10 +60,8 @@ def _remarks(view: View, comparison: dict[str, Any]) -> Iterator[str]:
     yield from merged_notes((system.label, note) for system in view.systems[1:] for note in system.notes)
     if len(view.systems) > 2 and (frontier := comparison.get("frontier")):
         yield f"No other system beats these on both ratio and accuracy: {some([p['label'] for p in frontier])}."
-    skipped = [
-        (entry["mitigation"], f"not run: {entry['reason']}") for entry in comparison.get("skipped") or ()
-    ]
-    yield from merged_notes(skipped)
+    skipped = [(entry["mitigation"], entry["reason"]) for entry in comparison["skipped"]]
+    yield from merged_notes((name, f"not run: {reason.replace(name, 'it', 1)}") for name, reason in skipped)
     if advice := comparison.get("recommendation"):
         yield f"Recommended: {advice['label'] or 'none'}. {wording.capital(advice['reason'])}"
 

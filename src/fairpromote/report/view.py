@@ -48,6 +48,8 @@ class AuditView:
     @cached_property
     def other_pool_findings(self) -> list[Finding]:
         """A hidden pool's are left out: no verdict rests on them."""
+        if self.mask.everything or len(self.mask.pools) == len(self.pool_names):
+            return []
         with _collector_paused():
             found = self._audit.other_pool_findings
         return self.mask.findings(

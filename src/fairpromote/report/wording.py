@@ -124,6 +124,8 @@ def sentence(finding: Finding) -> str:
     if finding.group is None:
         return capital(f"{where}the {metric} cannot be compared by {finding.attribute}.")
     people, others = (_people(finding.attribute, name) for name in (finding.group, finding.reference))
+    if suppression_of(finding) == "group":
+        return capital(f"{where}the {metric} of {people} is withheld; {asks}")
     if finding.metric == "selection_rate" and finding.numerator is not None:
         verb = "was" if finding.numerator == 1 else "were"
         own, theirs = f"{finding.numerator:,} of {finding.denominator:,} {people} {verb} selected", "the rate"
@@ -201,7 +203,7 @@ def summary(view: View) -> list[str]:
     if not worst.gating and worst.verdict != "pass":
         lead = "Waived: " if worst.waiver else "Not counted in the verdict: "
     unmet = dict.fromkeys(subject(f) for f in findings if f.gating and f.verdict != "pass")
-    where = f" Not met: {some(list(unmet))}." if len(unmet) > 1 else ""
+    where = f" Not passed: {some(list(unmet))}." if len(unmet) > 1 else ""
     return [*lines, lead + explained(worst), f"Findings: {tally(findings)}.{where}"]
 
 

@@ -151,9 +151,8 @@ class _Trial:
         if self.plan.systems[0].is_group_aware(self.cohort.table.columns) or not self._is_deterministic:
             return None
         predictor, study = self._afresh(self._shuffled(self.plan.policy.protected_columns))
-        alike = len(study.cohort) == len(self.study.cohort) and np.array_equal(
-            study.barred, self.study.barred
-        )  # type: ignore[arg-type]
+        barred: Any = [[] if one.barred is None else one.barred.tolist() for one in (study, self.study)]
+        alike = len(study.cohort) == len(self.study.cohort) and barred[0] == barred[1]
         if not alike or not _same(self.scores, self._score(self._fit(predictor, study), study)):
             return "scores change when only people's groups do. Stop reading them, or declare `group_aware`."
         return None
