@@ -8,7 +8,6 @@ import numpy as np
 from pydantic_core import from_json, to_json
 
 from fairpromote.audit.findings import Finding
-from fairpromote.policy.checks import Check
 from fairpromote.report import wording
 from fairpromote.report.disclosure import disclosure_tables
 from fairpromote.report.view import AuditView, Batch, SystemView, View
@@ -104,7 +103,7 @@ def _document(view: View) -> dict[str, Any]:
         "confidence": policy.confidence,
         "suppress_below": policy.suppress_below,
         "group_aware_basis": policy.group_aware_basis,
-        "checks": [_check(policy.effective(check)) for check in policy.checks],
+        "checks": [policy.effective(check).model_dump() for check in policy.checks],
         "systems": [_system(system) for system in view.systems],
         "outcome": _outcome(view.outcome) if view.outcome else None,
         "disclosure": {"law": policy.disclosure, "tables": disclosure_tables(view)}
@@ -115,11 +114,6 @@ def _document(view: View) -> dict[str, Any]:
         "notes": view.notes,
         "provenance": view.provenance.facts,
     }
-
-
-def _check(check: Check) -> dict[str, Any]:
-    """In a form that loads as a check again, which an empty list of attributes would not."""
-    return check.model_dump() | {"attributes": check.attributes or None}
 
 
 def finding_records(findings: Iterable[Finding]) -> list[dict[str, Any]]:
