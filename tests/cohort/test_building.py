@@ -75,6 +75,12 @@ def test_stated_groups_join_values_and_blanks_are_unknown():
     assert sizes(report) == {"male": 2, "female": 1, None: 3}
 
 
+def test_spellings_that_look_alike_are_one_group():
+    assert sizes(
+        with_groups("male", "male", "\uff4d\uff41\uff4c\uff45", "male\u00a0", "Zo\u00eb", "Zoe\u0308")
+    ) == {"male": 4, "Zoë": 2}
+
+
 def test_na_is_a_group_once_the_policy_says_so():
     assert sizes(with_groups("NA", "EU", groups={"North America": "NA", "Europe": "EU"})) == {
         "North America": 1,

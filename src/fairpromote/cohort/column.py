@@ -47,7 +47,7 @@ class Column:
     def labels(self) -> Labels:
         codes, texts = self.distinct
         spelt = Labels(codes, tuple(map(spelling, texts.tolist())))
-        return spelt.merge(lambda name: "" if (folded := name.casefold()) in self._blank else folded)
+        return spelt.merge(lambda name: "" if (folded := key(name)) in self._blank else folded)
 
     @cached_property
     def _holds_nothing(self) -> Bools:

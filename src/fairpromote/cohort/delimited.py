@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator
 from functools import cache
 from itertools import islice
@@ -36,13 +37,23 @@ def read_delimited(path: Path, expected: Collection[str]) -> Sheet:
     if not any(map(str.strip, header)):
         raise DataError(f"{path}: the file is empty.")
 
-    def parse(positions: list[int]) -> pa.Table:
-        return _parse(path, text, separator, header_line, len(header), positions)
-
     # The columns that the policy names are read at once, and the others only if something asks for one.
     named = sorted({0, *(at for at, name in enumerate(header) if not expected or key(name) in expected)})
-    first = parse(named)
-    others = cache(lambda: parse([at for at in range(len(header)) if at not in named]))
+    shape = separator, header_line, len(header)
+    try:
+        first = _parse(text, *shape, named)
+    except pa.ArrowInvalid:
+        # Empty rows may have any number of cells. They are emptied, not removed, so that lines keep their numbers.
+        text = re.sub(rb'(?<=[\r\n])(?:[ \t%b]|"")+(?=[\r\n]|\Z)' % separator.encode(), b"", text)
+        _refuse_malformed(path, text, *shape)
+        try:
+            first = _parse(text, *shape, named)
+        except pa.ArrowInvalid as error:
+            raise DataError(f"{path}: not a readable table: {error}") from None
+    # An unclosed quote swallows the rows after it without a word, and leaves fewer rows than lines.
+    if b'"' in text and first.num_rows + header_line < max(text.count(b"\n"), text.count(b"\r")):
+        _refuse_malformed(path, text, *shape)
+    others = cache(lambda: _parse(text, *shape, [at for at in range(len(header)) if at not in named]))
 
     def column(at: int) -> pd.Series:
         return pd.Series(pd.arrays.ArrowExtensionArray((first if at in named else others())[str(at)]))
@@ -71,32 +82,22 @@ def find_layout(text: bytes, expected: Collection[str]) -> tuple[str, int, list[
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
-def _parse(path: Path, text: bytes, separator: str, skip: int, width: int, positions: list[int]) -> pa.Table:
+def _parse(text: bytes, separator: str, skip: int, width: int, positions: list[int]) -> pa.Table:
+    # Arrow gets a copy of its own and no callback: a thread of its that frees a Python object while the
+    # interpreter exits aborts the process, and with it the exit code.
+    copy = pa.BufferOutputStream()
+    copy.write(text)
+    copy.write(b"\n")
     wanted = list(map(str, positions))
-    quoted = b'"' in text
-
-    def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
-        return "error" if row.text.replace(separator, "").strip() else "skip"
-
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(text if text.endswith((b"\n", b"\r")) else text + b"\n"),
-            pyarrow.csv.ReadOptions(skip_rows=skip, column_names=list(map(str, range(width)))),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=quoted, invalid_row_handler=on_ragged_row
-            ),
-            # Every cell stays text, so that nothing is retyped before the policy has said what it is.
-            pyarrow.csv.ConvertOptions(
-                include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string()), check_utf8=False
-            ),
-        )
-    except pa.ArrowInvalid as error:
-        _refuse_malformed(path, text, separator, skip, width)
-        raise DataError(f"{path}: not a readable table: {error}") from None
-    # An unclosed quote swallows the rows after it without a word, and leaves fewer rows than lines.
-    if quoted and table.num_rows + skip < max(text.count(b"\n"), text.count(b"\r")):
-        _refuse_malformed(path, text, separator, skip, width)
-    return table
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(copy.getvalue()),
+        pyarrow.csv.ReadOptions(skip_rows=skip, column_names=list(map(str, range(width)))),
+        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in text),
+        # Every cell stays text, so that nothing is retyped before the policy has said what it is.
+        pyarrow.csv.ConvertOptions(
+            include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string()), check_utf8=False
+        ),
+    )
 
 
 def _refuse_malformed(path: Path, text: bytes, separator: str, skip: int, width: int) -> None:

@@ -30,7 +30,8 @@ def spelling(value: object) -> str:
 
 def key(value: object) -> str:
     """The form in which cells and headers are compared."""
-    return spelling(value).casefold()
+    text = spelling(value)
+    return (text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold()
 
 
 def meaning(value: object) -> str:

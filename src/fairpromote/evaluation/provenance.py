@@ -26,6 +26,7 @@ _LIBRARIES = (
     "aif360",
     "torch",
     "gensim",
+    "transformers",
 )
 
 
