@@ -4,6 +4,7 @@ python benchmarks/cutoffs.py [coverage] [speed] [audit]
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,7 @@ import fairpromote
 DRAWS, DRAWN, POPULATION, ROWS = 100, 2000, 50_000, 1_000_000
 RATIO, DIFFERENCE = 0.8, 0.05
 PATIENCE = 45
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 NO_MARGIN = {"confidence": None}
 TOOLS = {
     "fairpromote": ("fairpromote", None, {}),
@@ -41,7 +43,9 @@ def call(task, tool, file, patience, **options):
         json.dumps(own | options),
     ]
     try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=patience)
+        done = subprocess.run(
+            command, capture_output=True, text=True, timeout=patience, env=os.environ | ONE_THREAD
+        )
     except subprocess.TimeoutExpired:
         return f"not done in {patience} s"
     if done.returncode:
@@ -127,7 +131,7 @@ def speed(file):
         label = "fairpromote, three bounds and seats"
         yield row(14, "fairpromote", label, kind="ratio", bound=RATIO, checks=checks, seats=ROWS // 4)
 
-    print_table(("groups", "tool", "seconds", "accuracy", f"TPR gap (bound {DIFFERENCE})"), rows())
+    print_table(("groups", "tool", "CPU seconds", "accuracy", f"TPR gap (bound {DIFFERENCE})"), rows())
 
 
 def audit(file):

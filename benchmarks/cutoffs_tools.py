@@ -84,9 +84,9 @@ def speed(tool, data, options):
     tool(score[some], y[some], group[some], options["kind"], options["bound"])  # imports, untimed
     times = []
     while len(times) < 3 and sum(times) < 10:
-        start = time.perf_counter()
+        start = time.process_time()
         chosen = tool(score, y, group, **options)(score, group)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return {"seconds": min(times), **measure(chosen, y, group)}
 
 

@@ -36,7 +36,7 @@ class Candidates:
     notes: list[str]
 
 
-def read_candidates(plan: Plan, source: TableLike, fitted: Study, group_aware: bool) -> Candidates:
+def read_candidates(plan: Plan, source: TableLike, fitted: Study, needs_groups: bool) -> Candidates:
     policy, predictor, notes = plan.policy, plan.systems[0].predictor, []
     trained = fitted.cohort.table.sheet.path
     same_file = (
@@ -51,7 +51,7 @@ def read_candidates(plan: Plan, source: TableLike, fitted: Study, group_aware: b
     }
     whole = table = read_table(source, policy.data.model_copy(update=reading), plan.source.words())
     notes += table.sheet.notes
-    if not group_aware and (absent := [name for name in policy.protected_columns if name not in table]):
+    if not needs_groups and (absent := [name for name in policy.protected_columns if name not in table]):
         table = _with_blank_columns(table, absent)
         notes.append(f"The candidates have no column {listing(absent)}, so that could not be audited.")
     policy = _policy_for(table, policy, notes)

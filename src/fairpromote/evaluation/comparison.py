@@ -109,10 +109,10 @@ def _paired(one: SystemResult, other: SystemResult) -> tuple[Any, Any]:
         return slice(None), slice(None)
     most = max(len(one.rows), len(other.rows))
     # People who share a counted row are told apart by their place along it.
-    keys: Any = (
+    own, theirs = (
         rows * most + np.arange(len(rows)) - np.searchsorted(rows, rows) for rows in (one.rows, other.rows)
     )
-    return np.intersect1d(*keys, assume_unique=True, return_indices=True)[1:]
+    return np.intersect1d(own, theirs, assume_unique=True, return_indices=True)[1:]
 
 
 def _paired_interval(harm: Floats, person: Ints | None, tail: float) -> list[float]:

@@ -52,7 +52,9 @@ def decide(
         raise InputError(f"{system.label}: {rules.NEEDS_BASIS}")
     study = _training_study(prepare_study(plan.policy, cohort, system.predictor, deciding=True))
     group_aware = system.is_group_aware(cohort.table.columns)
-    candidates = read_candidates(plan, source, study, group_aware)  # first, so that its faults show at once
+    sets_own_rates = isinstance(system.mitigation, DecisionMitigation) and not system.mitigation.reads_outcome
+    # Read first, so that their faults show at once.
+    candidates = read_candidates(plan, source, study, needs_groups=group_aware or sets_own_rates)
     if not force:
         gated = run_on(
             Runner(replace(plan, systems=plan.systems[:1]), cohort, options), with_sections=False

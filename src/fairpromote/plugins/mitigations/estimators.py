@@ -71,8 +71,9 @@ class _CutoffEstimator(BaseEstimator):
         self._policy = plan.policy
         people = self._round(score, labels, None)
         self._attributes = {name: known.take(np.arange(0)) for name, known in people.attributes.items()}
-        self.rule_: Any = mitigation.fit(replace(people, outcome=Outcome(_outcomes(y, len(score)))))
-        self.cutoffs_: dict[str, float] = dict(self.rule_.cutoffs)
+        rule: Any = mitigation.fit(replace(people, outcome=Outcome(_outcomes(y, len(score)))))
+        self.rule_ = rule
+        self.cutoffs_: dict[str, float] = dict(rule.cutoffs)
         """Under seats or a share, offsets from the cutoff that would fill them."""
         self.feasible_: bool = self.rule_.feasible
         self.notes_: list[str] = list(self.rule_.notes)

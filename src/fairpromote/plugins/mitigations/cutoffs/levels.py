@@ -59,7 +59,7 @@ class Levels:
             self._add(np.where(this, np.nextafter(level, np.inf), low), high, next(order))
 
     def _allowed(self, low: Floats, high: Floats) -> Bools:
-        return ((self.ceilings >= low[:, None]) & (self.floors <= high[:, None])).all(axis=0)
+        return np.asarray(((self.ceilings >= low[:, None]) & (self.floors <= high[:, None])).all(axis=0))
 
     def _add(self, low: Floats, high: Floats, order: int) -> None:
         columns = np.flatnonzero(self._allowed(low, high))
@@ -95,7 +95,7 @@ class Levels:
         if self.total[0] <= size[free].sum() <= self.total[1]:
             return gain[free].sum(), free
         sign, target = (1, self.total[1]) if size[free].sum() > self.total[1] else (-1, self.total[0])
-        missing, meeting = free, at(sign * (np.ptp(gain) + 1))
+        missing, meeting = free, at(sign * (float(np.ptp(gain)) + 1))
         # Two choices on either side of the total are equally good at one price. Any better there takes over.
         while True:
             price = (gain[missing].sum() - gain[meeting].sum()) / (size[missing].sum() - size[meeting].sum())

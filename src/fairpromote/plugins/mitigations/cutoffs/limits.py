@@ -67,7 +67,7 @@ class _Measure:
         return (tally.reshape(-1, tally.shape[-1]) @ self.membership).reshape(*tally.shape[:-1], -1)
 
     def groups_of(self, cells: Ints) -> Bools:
-        return self.membership[cells].any(axis=0)
+        return self.membership[cells].sum(axis=0) > 0
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,8 @@ class Gap:
         if self.measure.by_pool and self.pool is None:
             mix = pool_weights(*(of(bottom, side) for side in sides))
             mix = mix / np.maximum(mix.sum(axis=1, keepdims=True), 1e-12)
-        gap, variance = self.c, 0.0
+        gap: Any = self.c
+        variance: Any = 0.0
         for factor, side in zip((self.a, self.b), sides, strict=True):
             mean = (mix * of(value, side)).sum(axis=1)
             gap = gap + factor * mean
@@ -237,8 +238,7 @@ class Limiter:
                 continue  # nobody is better off than the best
             if bound.kind == "significance":
                 # Holm's first step decides whether any gap is significant.
-                tests = np.count_nonzero(able & large) - (len(able) if each_pool else 0)
-                tests = tests if each_pool else len(np.unique(own)) - best
+                tests = int((able & large).sum()) - len(able) if each_pool else len(np.unique(own)) - best
                 critical = -ndtri(max(bound.limits.min or 0, 1e-300) / 2 / max(tests, 1))
                 yield replace(gap, a=sign, b=-sign, z=-max(critical - z, min(critical, 0.5)))
             elif limit is not None and bound.kind == "ratio":

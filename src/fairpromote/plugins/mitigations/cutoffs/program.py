@@ -115,6 +115,8 @@ class Program:
 
     def solve(self, relaxed: Relaxed, any_will_do: bool) -> Found:
         rank, enough = self._rank(relaxed.price), CLOSE_ENOUGH * self.people
+        # The relaxation's lead over any real choice grows with the levers, each of which it may split.
+        enough *= 2 if len(self.gain) <= SMALL else max(len(self.starts), 2)
         best, gained, ceiling = None, -np.inf, relaxed.ceiling
         for width in _WIDTHS:
             hopeful = relaxed.price <= relaxed.ceiling - gained + 1e-6
@@ -128,7 +130,7 @@ class Program:
             ceiling = min(ceiling, max(within, outside))
             if best is None and ceiling == -np.inf:
                 return Found(None)
-            if best is not None and (any_will_do or not finished or ceiling - gained <= 2 * enough):
+            if best is not None and (any_will_do or not finished or ceiling - gained <= enough):
                 break
             if (kept == hopeful).all():
                 break

@@ -89,7 +89,7 @@ class Search:
     @cached_property
     def _moderate(self) -> Total:
         people, positives = self.grid.people, int(self.grid.everybody[1].sum())
-        usual = [n for n in (positives, self._usual) if 0 < n < people] or [people / 2]
+        usual = [n for n in (positives, self._usual) if 0 < n < people] or [people // 2]
         return Total(max(ALMOST * min(usual), 1), people - max(ALMOST * (people - max(usual)), 1))
 
     def _total(self, moderate: bool) -> Total:

@@ -89,7 +89,7 @@ class Problem:
             (self.total.least - fixed, self.total.most - fixed),
             self._starts,
         )
-        best, gained, tried = None, -np.inf, set()
+        best, gained, tried = None, -np.inf, set[bytes]()
         enough = CLOSE_ENOUGH * self.grid.people if small else max(CLOSE_ENOUGH * self.grid.people, 0.99)
         for visit, (choice, allowed) in enumerate(levels):
             if levels.most - gained <= enough or len(tried) == _LEVELS_TRIED or visit == 20 * _LEVELS_TRIED:

@@ -31,7 +31,7 @@ class Cutoffs(Rule):
 
     def apply(self, people: Round) -> Adjustment:
         if self.common:
-            cutoff = np.full(len(people), *self.cutoffs.values())
+            cutoff = np.full(len(people), next(iter(self.cutoffs.values())))
         else:
             cutoff = by_group(people.groups, self.cutoffs, self.method)
         return Adjustment(cutoff=cutoff + people.cutoff if self.relative else cutoff)
@@ -67,10 +67,9 @@ def fit_cutoffs(
         rule.details["selects_almost"] = extreme
         rule.notes.append(f"These cutoffs select almost {extreme}, which makes any bound easy to meet.")
     elif not common:
-        ends = {"nobody": lambda lever: 0, "everybody": lambda lever: len(lever.cutoffs) - 1}
-        for who, end in ends.items():
+        for who, end in (("nobody", 0), ("everybody", -1)):
             if names := [
-                lever.name for lever, at in zip(search.grid.levers, choice, strict=True) if at == end(lever)
+                own.name for own in search.grid.levers if rule.cutoffs[own.name] == own.cutoffs[end]
             ]:
                 rule.notes.append(f"In fitting, the cutoffs selected {who} in {listing(names)}.")
     return rule
