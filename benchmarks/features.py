@@ -1,6 +1,6 @@
 """`fairpromote features` against pandas, and at the size of the original study under a 4 GB limit.
 
-The synthetic corpora (1.3 GB at full size) are kept in the temp folder, so a second run starts at once.
+The synthetic corpora (about 2 GB) are kept in the temp folder, so a second run starts at once.
 """
 
 import argparse
@@ -47,7 +47,7 @@ def rows_in(path):
 
 
 def growth(authors, repeats):
-    small = ours(authors // 10, "csv", repeats)
+    small = ours(authors // 10, "csv", repeats + 1)
     for size, memory in ((authors // 10, 4), (authors, 4), (authors, 2)):
         run = small if size < authors else ours(size, "csv", 1, memory)
         papers, citations = (rows_in(corpus(size, "csv") / f"{name}.csv") for name in ("papers", "citations"))
@@ -57,8 +57,8 @@ def growth(authors, repeats):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--authors", type=int, default=800_000, help="at full size")
-    parser.add_argument("--peer-authors", type=int, default=200_000, help="in the comparison with pandas")
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--peer-authors", type=int, default=400_000, help="in the comparison with pandas")
+    parser.add_argument("--repeats", type=int, default=1)
     asked = parser.parse_args()
     print(f"Whole commands on {asked.peer_authors:,} authors. The two outputs are checked to be equal.")
     print_table(

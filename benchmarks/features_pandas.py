@@ -23,6 +23,12 @@ def read(source, name, columns=None):
     return pd.read_csv(source / f"{name}.csv", usecols=columns, engine="pyarrow")
 
 
+def positions(ids, *columns):
+    """Where each cell is in `ids`. One Arrow hash table does it, where `get_indexer` would make Python strings."""
+    codes = pd.factorize(pd.concat([ids, *columns], ignore_index=True))[0][len(ids) :]
+    return np.split(np.where(codes < len(ids), codes, -1), len(columns))
+
+
 def distinct_pairs(first, second):
     """Without repeats, and without a pair that has an unknown (negative) part."""
     known = (first >= 0) & (second >= 0)
@@ -59,9 +65,9 @@ def percent_rank(values):
 def counted_papers(source, as_of, end):
     papers = read(source, "papers", ["paper_id", "year", "venue"]).dropna(subset=["paper_id", "year"])
     papers = papers.sort_values("year", kind="stable").drop_duplicates("paper_id", ignore_index=True)
-    ids = pd.Index(papers.pop("paper_id"))
+    ids = papers.pop("paper_id")
     links = read(source, "citations", ["citing_id", "cited_id"])
-    citing, cited = distinct_pairs(ids.get_indexer(links.citing_id), ids.get_indexer(links.cited_id))
+    citing, cited = distinct_pairs(*positions(ids, links.citing_id, links.cited_id))
     del links
     year = papers.year.to_numpy(np.int16)
     when = np.maximum(year[citing], year[cited])
@@ -98,7 +104,7 @@ def features(source, as_of, horizon):
     ids, papers = counted_papers(source, as_of, as_of + horizon)
     signed = read(source, "authorships", ["paper_id", "author_id"])
     author, names = pd.factorize(signed.author_id, sort=True)
-    paper, author = distinct_pairs(ids.get_indexer(signed.paper_id), author)
+    paper, author = distinct_pairs(*positions(ids, signed.paper_id), author)
     del signed, ids
     works = papers.take(paper).reset_index(drop=True).assign(paper=paper, author=author)
     published = np.bincount(author[works.year <= as_of], minlength=len(names)) > 0

@@ -37,7 +37,7 @@ _YEAR = re.compile(
 )
 _DANGLING, _UNDATED = -1, -2  # in place of a citation's year
 _SAME_IDS = "Are the ids written the same way in both tables?"
-_AS_UTF8 = "A large table must be UTF-8, with the same number of cells in every row."
+_AS_UTF8 = "A large table must be UTF-8, with one kind of line end and as many cells in every row."
 
 
 @dataclass

@@ -22,6 +22,8 @@ CREATE MACRO tidy(cell) AS CASE
     WHEN cell < '!' OR cell > '~' OR suffix(cell, ' ') OR suffix(cell, chr(160)) OR suffix(cell, chr(9))
     THEN nullif(trim(cell, ' ' || chr(160) || chr(9)), '') ELSE cell END
 """
+# `count_if` adds in 128 bits, which is slower.
+_TALLY = "CREATE MACRO tally(condition) AS count(if(condition, 1, NULL))"
 
 
 @contextmanager
@@ -43,7 +45,7 @@ def open_database(gigabytes: float) -> Iterator[Database]:
                 # The planner takes any unread file for tiny, and would hold 30 million citations in a hash
                 # table. With these off it joins as written, so every query has its smaller side on the right.
                 database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
-                database.execute(_TIDY)
+                database.execute(_TIDY).execute(_TALLY)
                 yield database
         except duckdb.OutOfMemoryException:
             raise InputError(
