@@ -8,6 +8,7 @@ python benchmarks/fellow.py --as-of 2011 fast     # for choosing settings: hides
 """
 
 import argparse
+import json
 import tempfile
 import time
 from dataclasses import dataclass
@@ -179,7 +180,7 @@ def scale_rows(folder, as_of):
                     )
                 table.to_csv(Path(scratch, f"{name}.csv"), index=False)
             stated = Path(scratch, "policy.yaml")
-            stated.write_text(pd.Series(policy(Path(scratch), as_of)).to_json().replace("\\/", "/"))
+            stated.write_text(json.dumps(policy(Path(scratch), as_of)))
             run = run_command([FAIRPROMOTE, "evaluate", stated])
         yield f"{copies}x", run.seconds, run.megabytes
 

@@ -20,11 +20,11 @@ from tests.plugins.predictors.fellow.academy import AS_OF, LAST, TINY, academy, 
 pytestmark = pytest.mark.filterwarnings("ignore:The audit of the new selection rates")
 WORLD = academy()
 LINEAR = {"model": "logistic", "factors": ["time", "productivity"]}
-SEQUENCE = deep("transformer", factors=["productivity"], network=TINY | {"epochs": 3, "rate": 0.02})
+SEQUENCE = deep("transformer", factors=["time", "productivity"], network=TINY | {"epochs": 3, "rate": 0.02})
 SHORT = {
     "exponentiated_gradient": {"max_iter": 2},
     "grid_search": {"grid_size": 2},
-    "alternative_search": {"drop": ["papers"], "folds": 2},
+    "alternative_search": {"folds": 2},
 }
 
 
