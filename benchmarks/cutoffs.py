@@ -103,7 +103,7 @@ def coverage(file):
             yield from (row(name, tool) for tool in TOOLS)
         # Only fairpromote takes a named reference, which bounds the ratio on one side.
         for tool in list(TOOLS)[:2]:
-            yield row("hr_promotion.csv, against the under-40s", tool, reference=0)
+            yield row("hr_promotion.csv, against those 40 and over", tool, reference=1)
 
     print_table(("population", "tool", f"TPR ratio of {RATIO} holds", "mean ratio", "mean accuracy"), rows())
 
