@@ -46,7 +46,10 @@ def open_database(gigabytes: float) -> Iterator[Database]:
                 # table. With these off it joins as written, so every query has its smaller side on the right.
                 database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
                 database.execute(_TIDY).execute(_TALLY)
-                yield database
+                try:
+                    yield database
+                finally:
+                    database.interrupt()  # after Ctrl-C, closing would otherwise wait for the query to end
         except duckdb.OutOfMemoryException:
             raise InputError(
                 f"This corpus does not fit in {gigabytes:g} GB of memory and the free disk in "
