@@ -118,9 +118,13 @@ class Program:
         # The relaxation's lead over any real choice grows with the levers, each of which it may split.
         enough *= 2 if len(self.gain) <= SMALL else max(len(self.starts), 2)
         best, gained, ceiling = None, -np.inf, relaxed.ceiling
+        distance = np.abs(np.arange(len(self.gain)) - (self.starts + relaxed.nearest)[self._lever])
         for width in _WIDTHS:
             hopeful = relaxed.price <= relaxed.ceiling - gained + 1e-6
             kept = hopeful & (rank < width)
+            if best is None and width > _WIDTHS[0]:
+                # The relaxation may mix two distant columns, when all that meet the limits lie between them.
+                kept = (rank < width // 2) | (distance <= width // 3)
             if width > (_WIDTHS[1] if best is None else _WIDTHS[0]) and kept.sum() > SMALL:
                 break
             choice, within, finished = self._among(np.flatnonzero(kept), any_will_do)
