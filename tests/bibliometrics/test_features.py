@@ -1,6 +1,7 @@
 import shutil
 import signal
 import tempfile
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -166,7 +167,9 @@ def test_numbers_read_back_exactly(cli, tmp_path):
         np.testing.assert_array_equal(table.numbers(name), exact[name].astype(float))
 
 
-def test_ctrl_c_leaves_the_old_files_and_no_scratch(cli, tmp_path, monkeypatch):
+def test_ctrl_c_leaves_the_old_files_and_no_scratch(cli, tmp_path, monkeypatch, request):
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     source, out = random_records(0).write(tmp_path / "in"), tmp_path / "out"
     out.mkdir()
     (out / "careers.csv").write_text("old")
@@ -175,12 +178,8 @@ def test_ctrl_c_leaves_the_old_files_and_no_scratch(cli, tmp_path, monkeypatch):
 
     def interrupted_in_the_last_file(database, query, **parameters):
         if parameters.get("path", "").endswith("people.csv"):
-            previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-            signal.setitimer(signal.ITIMER_REAL, 0.1)
-            try:
-                one(database, "COPY (FROM range(1e11::BIGINT) WHERE hash(range) = 1) TO $path", **parameters)
-            finally:
-                signal.signal(signal.SIGALRM, previous)
+            threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+            one(database, "COPY (FROM range(1e10::BIGINT) WHERE hash(range) = 1) TO $path", **parameters)
         return one(database, query, **parameters)
 
     monkeypatch.setattr(export, "one", interrupted_in_the_last_file)

@@ -2,7 +2,9 @@
 
 import os
 import re
+import signal
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
@@ -46,10 +48,8 @@ def open_database(gigabytes: float) -> Iterator[Database]:
                 # table. With these off it joins as written, so every query has its smaller side on the right.
                 database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
                 database.execute(_TIDY).execute(_TALLY)
-                try:
+                with _stopping_on_ctrl_c(database):
                     yield database
-                finally:
-                    database.interrupt()  # after Ctrl-C, closing would otherwise wait for the query to end
         except duckdb.OutOfMemoryException:
             raise InputError(
                 f"This corpus does not fit in {gigabytes:g} GB of memory and the free disk in "
@@ -59,6 +59,25 @@ def open_database(gigabytes: float) -> Iterator[Database]:
             if str(error) == "Query interrupted":  # how DuckDB reports Ctrl-C
                 raise KeyboardInterrupt from None
             raise
+
+
+@contextmanager
+def _stopping_on_ctrl_c(database: Database) -> Iterator[None]:
+    """Left to itself, DuckDB notices Ctrl-C and then waits for its threads to finish their tasks."""
+
+    def stop(*_: object) -> None:
+        database.interrupt()
+        raise KeyboardInterrupt
+
+    previous = signal.getsignal(signal.SIGINT)
+    is_ours = previous is signal.default_int_handler and threading.current_thread() is threading.main_thread()
+    if is_ours:
+        signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        if is_ours:
+            signal.signal(signal.SIGINT, previous)
 
 
 def one(database: Database, query: str, **parameters: Any) -> tuple[Any, ...]:
