@@ -1,3 +1,3 @@
-from fairpromote.cli.app import main
+from fairpromote.cli.process import start
 
-main()
+start()

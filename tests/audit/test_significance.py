@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
@@ -24,6 +24,7 @@ def test_fisher_agrees_with_scipy(tables):
         assert mid_p[at] == pytest.approx(law.cdf(x1 - 1) + law.pmf(x1) / 2, rel=1e-6, abs=1e-290)
 
 
+@settings(max_examples=10)  # statsmodels collects garbage on every call
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=9))
 def test_holm_agrees_with_statsmodels_and_skips_the_undefined(p):
     adjusted = holm(np.array([np.nan, *p]))

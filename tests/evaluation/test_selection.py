@@ -123,3 +123,17 @@ def test_a_holdout_gets_its_share_of_the_seats_and_a_later_year_all_of_them():
     assert selected(table, {"rule": "youden"}, validation={"holdout": 0.25}).mean() == pytest.approx(
         0.5, abs=0.25
     )
+
+
+def test_cutoffs_are_fitted_across_a_split_in_time_that_people_straddle():
+    table = staff(900).assign(id=np.arange(900) // 3, year=np.arange(900) % 3)
+    split = {
+        "validation": {"time": "year", "test_from": 2},
+        "data": {"id": "id"},
+        "selection": {"rule": "youden"},
+    }
+    for policy in (score_policy, model_policy):
+        report = evaluate(policy(**split, alternatives=["threshold_optimization"]), table, explain=True)
+        for system in report.to_dict()["systems"]:
+            assert system["overall"]["size"] == 300
+            assert system["overall"]["accuracy"] > 0.7

@@ -95,7 +95,7 @@ def test_plugins_lists_what_loaded_and_what_did_not(cli, tmp_path):
     assert "Not loaded" not in cli("plugins").out
 
 
-@pytest.mark.parametrize("validation", [{"folds": 4}, {"holdout": 0.3}])
+@pytest.mark.parametrize("validation", [{"folds": 4}, {"holdout": 0.3}, {"time": "year", "test_from": 2}])
 @pytest.mark.parametrize("mitigation", [None, "reweighing"])
 def test_a_model_sees_neither_the_people_it_scores_nor_any_group(validation, mitigation):
     scored = []
@@ -118,7 +118,7 @@ def test_a_model_sees_neither_the_people_it_scores_nor_any_group(validation, mit
         def fit(self, training):
             return Model(training)
 
-    table = staff(300).assign(who=np.arange(300) // 3)
+    table = staff(300).assign(who=np.arange(300) // 3, year=np.arange(300) % 3)
     policy = model_policy(
         predictor={"name": "spy", "features": ["who"]},
         data={"id": "who"},
@@ -126,7 +126,9 @@ def test_a_model_sees_neither_the_people_it_scores_nor_any_group(validation, mit
         mitigation=mitigation,
     )
     evaluate(policy, table, plugins=[Spy])
-    assert len(scored) == (300 if "folds" in validation else 90) * (2 if mitigation else 1)
+    assert len(scored) == {"folds": 300, "holdout": 90, "time": 100}[next(iter(validation))] * (
+        2 if mitigation else 1
+    )
 
 
 def test_a_group_blind_mitigation_is_shown_no_groups_or_outcomes_when_it_decides():

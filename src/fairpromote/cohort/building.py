@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairpromote.cohort.arrays import Bools, Floats, Ints
 from fairpromote.cohort.groups import read_attributes, read_pools
@@ -139,7 +140,7 @@ def _among(table: Table, name: str, wanted: list[str], occurring: tuple[str, ...
 
 
 def _number_people(cohort: Cohort, name: str, counted: bool) -> Ints:
-    person, _ = pd.factorize(cohort.table.ids(name), sort=True)
+    person = pc.rank(pa.array(cohort.table.ids(name)), tiebreaker="dense").to_numpy().astype(np.intp) - 1
     if counted:
         copies = cohort.copy_numbers()
         person = np.unique(person * (copies.max() + 1) + copies, return_inverse=True)[1]

@@ -51,7 +51,7 @@ def read_workbook(path: Path, expected: Collection[str], wanted: str | None) -> 
     tops = {name: _as_text(sheet.to_python(nrows=HEADER_WITHIN + 5)) for name, sheet in sheets.items()}
     name = _choose_sheet(path, {name: top for name, top in tops.items() if top}, expected)
     at = find_header(tops[name], expected)
-    rows = sheets[name].to_python(preserve_errors=True)[at + 1 :]
+    rows: list[list[Any]] = sheets[name].to_python(preserve_errors=True)[at + 1 :]
     top, left = sheets[name].start or (0, 0)
     first_row = top + at + 2
     for (start, position), (end, _) in sheets[name].merged_cell_ranges:

@@ -171,13 +171,9 @@ class _Selector:
     def _tunings(self) -> Iterator[tuple[Ints, Floats, Ints]]:
         """For each fold: who may be learnt from, their held-out scores, and which of the judged it serves."""
         study = self.study
-        if study.held_out is None:
-            for train, test in study.folds:
-                yield train, self.score[train], test
-        else:
-            train, test = study.folds[0]
-            score: Any = self.scorer.training_side.score
-            yield train, score[np.argsort(np.argsort(train))], np.argsort(np.argsort(test))
+        score: Any = self.score if study.held_out is None else self.scorer.training_side.score
+        for train, test in study.folds:
+            yield train, score[study.places(train)], study.places(test)
 
     def mitigated(self, mitigation: DecisionMitigation) -> Decisions:
         study = self.study

@@ -23,7 +23,7 @@ _PRIOR_PEOPLE = 10
 
 def explain(study: Study, audit: Audit, progress: Progress) -> list[Section]:
     # In the study's own order, so that the folds below do not depend on the file's.
-    order = study.order if study.held_out is None else np.argsort(np.argsort(study.folds[0][1]))
+    order = study.places(study.order if study.held_out is None else study.order[study.held_out[study.order]])
     features = study.of_judged(study.features)
     features = features[[name for name in features if not name.startswith(" ")]]
     sections = []

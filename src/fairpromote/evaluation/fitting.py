@@ -99,8 +99,8 @@ class Scorer:
     @cached_property
     def training_side(self) -> Scores:
         """Under one split, held-out scores for those who are not judged, to fit cutoffs on."""
-        if self._is_fixed:
-            return self._fixed.scores.take(np.sort(self.study.folds[0][0]))
+        if self._is_fixed and self.study.held_out is not None:
+            return self._fixed.scores.take(np.flatnonzero(~self.study.held_out))
         return self._cross_fit(self.study.inner_folds).scores
 
     def _cross_fit(self, folds: list[Fold]) -> Fitted:

@@ -19,6 +19,7 @@ from fairpromote.host.seats import Lottery
 from fairpromote.policy.model import Policy
 
 INNER_FOLDS = 3
+PERSON_FOLDS = 5
 Fold = tuple[Ints, Ints]
 """Positions to learn from, and positions to score."""
 
@@ -117,13 +118,29 @@ class Study:
         """The fits that score the people judged."""
         if self.held_out is None:
             return self._split(self.order, self.policy.validation.folds or 0)
-        held = self.held_out[self.order]
-        return [(self.order[~held], self.order[held])]
+        held, person = self.held_out, self.cohort.person
+        earlier, later = self.order[~held[self.order]], self.order[held[self.order]]
+        if self.history is not None or person is None or not np.isin(person[later], person[earlier]).any():
+            return [(earlier, later)]
+        # People who stand on both sides of a split in time are scored by fits on other people's earlier rows.
+        folds = [
+            (train[~held[train]], test[held[test]]) for train, test in self._split(self.order, PERSON_FOLDS)
+        ]
+        if any(len(test) and not len(train) for train, test in folds):
+            raise DataError("`validation` leaves no earlier rows of other people to learn from.")
+        return [(train, test) for train, test in folds if len(test)]
 
     @cached_property
     def inner_folds(self) -> list[Fold]:
         """Under one split, the fits that give the training side held-out scores of its own."""
-        return self._split(self.folds[0][0], INNER_FOLDS)
+        assert self.held_out is not None
+        return self._split(self.order[~self.held_out[self.order]], INNER_FOLDS)
+
+    def places(self, rows: Ints) -> Ints:
+        """Where these rows stand among those on their own side of the split."""
+        if self.held_out is None:
+            return rows
+        return np.where(self.held_out, np.cumsum(self.held_out), np.cumsum(~self.held_out))[rows] - 1
 
     @cached_property
     def people(self) -> People:

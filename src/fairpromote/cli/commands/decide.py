@@ -6,6 +6,7 @@ import typer
 from fairpromote.cli import options
 from fairpromote.cli.console import ProgressLines
 from fairpromote.cli.output import emit, emit_drawn
+from fairpromote.cli.process import stopping_at_once
 from fairpromote.errors import ExitCode, printable
 from fairpromote.files import check_outputs
 
@@ -46,9 +47,9 @@ def command(
 
     check_format(out)
     check_outputs([out], [*plan.input_files, *filter(None, (candidates, data, plan.policy.data.path))])
-    decided = decide(
-        plan, candidates, data, force, seats, RunOptions(jobs=jobs, dask=dask, progress=ProgressLines())
-    )
+    chosen = RunOptions(jobs=jobs, dask=dask, progress=ProgressLines())
+    with stopping_at_once(nothing_to_clean_up=not (jobs or dask)):
+        decided = decide(plan, candidates, data, force, seats, chosen)
     write_decisions(frame := decided.frame, out)
     selected, tied, left_out = frame["selected"].sum(), frame["tied"].sum(), frame["left_out"].count()
     summary = f"{len(frame):,} rows, {selected:,} selected, {tied:,} tied, {left_out:,} left out"

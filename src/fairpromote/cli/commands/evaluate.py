@@ -6,6 +6,7 @@ import typer
 from fairpromote.cli import options
 from fairpromote.cli.console import ProgressLines, print_note
 from fairpromote.cli.output import emit, emit_drawn
+from fairpromote.cli.process import stopping_at_once
 from fairpromote.errors import InputError
 
 if TYPE_CHECKING:
@@ -87,7 +88,8 @@ def command(
     views = []
     for path, plan in plans:
         with faults.of(path):
-            results = run(plan, data, chosen)
+            with stopping_at_once(nothing_to_clean_up=not (jobs or dask)):
+                results = run(plan, data, chosen)
             if under_ranked:
                 from fairpromote.report.under_ranked import write_under_ranked
 

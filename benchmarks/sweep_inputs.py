@@ -1,0 +1,45 @@
+"""Seeded tables for the speed sweep. No code was tuned on them."""
+
+import numpy as np
+import pandas as pd
+
+ORIGINS = ["Zürich", "São Paulo", "Lagos, Nigeria", "Seoul", "Reykjavík", "Québec"]
+GRADES = ["analyst", "associate", "director", "partner"]
+
+
+def workforce(rows, spare_columns=0):
+    """Text groups and ids, heavily tied scores, gaps, and a pool for every 200 people."""
+    random = np.random.default_rng(2027)
+    woman, origin = random.random(rows) < 0.42, random.integers(len(ORIGINS), size=rows)
+    merit = random.normal(size=rows) - 0.25 * woman - 0.04 * origin
+    tenure = random.gamma(3, 2.5, rows).round(1)
+    standing = merit + 0.12 * tenure + random.logistic(size=rows) * 0.6
+    table = pd.DataFrame(
+        {
+            "staff no": pd.Series(random.permutation(rows)).astype("str").str.zfill(9),
+            "gender": np.where(woman, "Woman", "Man"),
+            "origin": np.array(ORIGINS)[origin],
+            "office": "office " + pd.Series(random.integers(max(rows // 200, 2), size=rows)).astype("str"),
+            "track": random.choice(["legal", "sales", "research", "support"], rows),
+            "tenure": np.where(random.random(rows) < 0.03, np.nan, tenure),
+            "review": (3 + merit + random.normal(size=rows) * 0.6).round(1),
+            "interview": (60 + 12 * merit + random.normal(size=rows) * 9).round(),
+            "grade": np.array(GRADES)[np.searchsorted([0, 1.4, 2.6], standing)],
+            "promoted": np.where(standing > 1.4, "Yes", "No"),
+        }
+    )
+    spare = random.integers(1000, size=(rows, spare_columns))
+    return table.join(pd.DataFrame(spare).add_prefix("survey "))
+
+
+def save(table, path):
+    if path.suffix == ".xlsx":
+        table.to_excel(path, index=False)
+    elif path.suffix == ".parquet":
+        table.to_parquet(path)
+    elif path.suffix == ".jsonl":
+        table.to_json(path, orient="records", lines=True)
+    elif path.suffix == ".txt":
+        table.to_csv(path, index=False, sep=";", decimal=",", encoding="cp1252")
+    else:
+        table.to_csv(path, index=False)
