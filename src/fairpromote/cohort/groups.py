@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 MAX_GROUPS = 300
 MAX_INTERSECTION_GROUPS = 1000
 MAX_POOLS = 100_000
-_MAY_MEAN_UNKNOWN = NOT_AVAILABLE | {
+MAY_MEAN_UNKNOWN = NOT_AVAILABLE | {
     "unknown", "declined", "undisclosed", "not disclosed", "not specified", "unspecified", "not stated",
     "prefer not to say", "missing",
 }  # fmt: skip
@@ -103,10 +103,10 @@ def _categorise(table: Table, name: str, column: str, rule: Protected) -> Labels
 
     if unknown:
         labels = labels.merge(lambda label: "" if key(label) in unknown else key(label))
-    if any(key(label) in _MAY_MEAN_UNKNOWN for label in labels.names):
+    if any(key(label) in MAY_MEAN_UNKNOWN for label in labels.names):
         table.refuse(
             column,
-            labels.having(lambda label: key(label) in _MAY_MEAN_UNKNOWN),
+            labels.having(lambda label: key(label) in MAY_MEAN_UNKNOWN),
             f"could be a missing value or a group. List it in `protected.{name}.unknown`, or name every "
             f"group in `protected.{name}.groups`.",
         )
@@ -116,7 +116,7 @@ def _categorise(table: Table, name: str, column: str, rule: Protected) -> Labels
     _refuse_too_many(table, column, len(labels.names), 30 if one_each else MAX_GROUPS, "groups")
     for short in labels.names:
         for long in labels.names:
-            if len(short) < len(long) + (short < long) and _may_be_one_group(key(short), key(long)):
+            if len(short) < len(long) + (short < long) and may_be_one_group(key(short), key(long)):
                 table.refuse(
                     column,
                     labels.having(short.__eq__),
@@ -126,7 +126,7 @@ def _categorise(table: Table, name: str, column: str, rule: Protected) -> Labels
     return labels
 
 
-def _may_be_one_group(short: str, long: str) -> bool:
+def may_be_one_group(short: str, long: str) -> bool:
     is_initial = len(short) == 1 and short.isalpha() and len(long) > 2 and long.startswith(short)
     punctuated = short.isascii() and short.isalpha() and short == "".join(filter(str.isalnum, long))
     spaced = short.replace("-", " ").replace("_", " ") == long.replace("-", " ").replace("_", " ")

@@ -11,7 +11,7 @@ from fairpromote.audit.auditor import Audit
 from fairpromote.audit.observed import Observed
 from fairpromote.cohort.groups import Attribute
 from fairpromote.cohort.reading import TableLike
-from fairpromote.errors import InputError, PolicyNotMet
+from fairpromote.errors import InputError, PolicyNotMet, blame
 from fairpromote.evaluation import rules
 from fairpromote.evaluation.adoption import adopt
 from fairpromote.evaluation.candidates import Candidates, read_candidates
@@ -25,7 +25,6 @@ from fairpromote.evaluation.run import Runner, load_cohort, provenance_of, run_o
 from fairpromote.evaluation.selection import Quota, at_cutoff, quota_for, select, youden_cutoff
 from fairpromote.evaluation.study import Study, prepare_study
 from fairpromote.host import DecisionMitigation, FittingMitigation, Scores
-from fairpromote.host.plugin import blame
 from fairpromote.host.seats import Lottery
 from fairpromote.policy.checks import Bounds, Check
 from fairpromote.policy.model import Policy

@@ -9,14 +9,13 @@ import numpy as np
 
 from fairpromote.cohort.arrays import Bools, Floats, Ints
 from fairpromote.cohort.model import Cohort
-from fairpromote.errors import InputError, PluginError
+from fairpromote.errors import InputError, PluginError, blame
 from fairpromote.evaluation.fitting import Scorer
 from fairpromote.evaluation.parallel import run_fits
 from fairpromote.evaluation.plan import System
 from fairpromote.evaluation.selection import Quota, at_cutoff, pool_codes, select, youden_cutoff
 from fairpromote.host import Adjustment, DecisionMitigation, Round, Rule, Scores
 from fairpromote.host.guard import checked_adjustment, checked_array
-from fairpromote.host.plugin import blame
 from fairpromote.host.seats import Filled, Lottery, fill_seats
 from fairpromote.policy.systems import Selection
 

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 from pydantic import ValidationError
 
-from fairpromote.errors import InputError, PluginError
+from fairpromote.errors import InputError, PluginError, blame
 from fairpromote.evaluation import rules
 from fairpromote.evaluation.plan import Plan, System
 from fairpromote.evaluation.results import SystemResult
-from fairpromote.host.plugin import blame
 
 
 def judge_every_mitigation(

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from fairpromote.cohort.arrays import Bools, Ints
-from fairpromote.errors import DataError, PluginError
+from fairpromote.errors import DataError, PluginError, blame
 from fairpromote.evaluation.options import RunOptions
 from fairpromote.evaluation.parallel import run_fits
 from fairpromote.evaluation.selection import Quota, quota_for
 from fairpromote.evaluation.study import Fold, Study
 from fairpromote.host import FittingMitigation, People, Predictor, Scores, Training
 from fairpromote.host.guard import GuardedModel, GuardedPredictor
-from fairpromote.host.plugin import blame
 from fairpromote.policy.systems import Selection
 
 

@@ -8,9 +8,9 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from fairpromote.audit.metrics import Metric
+from fairpromote.errors import blame
 from fairpromote.evaluation import rules
 from fairpromote.host import Mitigation, Predictor, Setting
-from fairpromote.host.plugin import blame
 from fairpromote.host.registry import Kind, PluginLike, Registry
 from fairpromote.policy.model import Policy
 from fairpromote.policy.parsing import Draft, parse

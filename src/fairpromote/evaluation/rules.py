@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fairpromote.audit.metrics import Metric
 from fairpromote.cohort.labels import key
-from fairpromote.errors import suggest
+from fairpromote.errors import blame, suggest
 from fairpromote.host import DecisionMitigation, FittingMitigation, Mitigation, Predictor
-from fairpromote.host.plugin import blame
 from fairpromote.host.registry import Registry
 from fairpromote.policy.checks import Bounds, Check
 from fairpromote.policy.model import CROSS, Policy

@@ -13,7 +13,7 @@ from fairpromote.cohort.building import build_cohort
 from fairpromote.cohort.model import Cohort
 from fairpromote.cohort.reading import TableLike, read_table
 from fairpromote.cohort.sheet import Sheet
-from fairpromote.errors import InputError, PluginError
+from fairpromote.errors import InputError, PluginError, blame
 from fairpromote.evaluation import rules
 from fairpromote.evaluation.adoption import adopt
 from fairpromote.evaluation.comparison import compare_systems
@@ -28,7 +28,6 @@ from fairpromote.evaluation.results import Results, SystemResult
 from fairpromote.evaluation.study import prepare_study
 from fairpromote.files import sha256_of
 from fairpromote.host import Evidence, FittingMitigation, Mitigation, Predictor, Section
-from fairpromote.host.plugin import blame
 from fairpromote.policy.checks import Bounds, Check
 
 

@@ -10,11 +10,10 @@ import pandas as pd
 from fairpromote.cohort.arrays import Bools, Ints, PerPerson
 from fairpromote.cohort.groups import joint_groups
 from fairpromote.cohort.model import Cohort
-from fairpromote.errors import DataError, InputError, PluginError
+from fairpromote.errors import DataError, InputError, PluginError, blame
 from fairpromote.evaluation import rules
 from fairpromote.host import People, Predictor, Preparation, Training
 from fairpromote.host.folds import stratified_folds, stratified_order
-from fairpromote.host.plugin import blame
 from fairpromote.host.seats import Lottery
 from fairpromote.policy.model import Policy
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -74,6 +75,20 @@ class FittedEstimator:
         return Scores(self.estimator.predict(inputs))
 
 
+def _threads_for(estimator: Any) -> AbstractContextManager[Any]:
+    """A forest grows the same trees on any number of threads. Its predictions, summed in turn, stay serial."""
+    if not type(estimator).__name__.startswith(("RandomForest", "ExtraTrees")):
+        return nullcontext()
+    from joblib import parallel_config
+    from threadpoolctl import threadpool_info
+
+    # Workers are given their share of the cores as the size of their OpenMP pools.
+    threads = min(
+        (pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"), default=1
+    )
+    return parallel_config("threading", n_jobs=threads)
+
+
 def fit_estimator(
     estimator: Any, features: pd.DataFrame, target: Any, weights: Floats | None, encode: bool = True
 ) -> FittedEstimator:
@@ -96,7 +111,7 @@ def fit_estimator(
         weighted = {f"{prefix}sample_weight": weights}
     encoder = Encoder(features) if encode else None
     # A model that stopped early is judged on held-out people like any other.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), _threads_for(estimator):
         estimator.fit(encoder.transform(features) if encoder else features, target, **weighted)
     return FittedEstimator(encoder, estimator)
 

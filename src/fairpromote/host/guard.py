@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.errors import PluginError
+from fairpromote.errors import PluginError, blame
 from fairpromote.host.mitigation import Adjustment
-from fairpromote.host.plugin import blame
 from fairpromote.host.predictor import People, Predictor, Scores, Training
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from fairpromote.audit.metrics import Metric
-from fairpromote.errors import blame as blame
 from fairpromote.policy import base
 from fairpromote.policy.model import Policy
 from fairpromote.policy.systems import Selection

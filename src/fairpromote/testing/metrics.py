@@ -8,8 +8,7 @@ from fairpromote.audit.estimates import Estimates, estimate
 from fairpromote.audit.metrics import Metric
 from fairpromote.audit.observed import Cells, Observed
 from fairpromote.cohort.outcome import Outcome
-from fairpromote.errors import PluginError
-from fairpromote.host.plugin import blame
+from fairpromote.errors import PluginError, blame
 from fairpromote.testing.contract import enforce
 
 _PEOPLE = 300

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fairpromote.cohort.building import drop_non_records
-from fairpromote.cohort.groups import _MAY_MEAN_UNKNOWN, _may_be_one_group
+from fairpromote.cohort.groups import MAY_MEAN_UNKNOWN, may_be_one_group
 from fairpromote.cohort.labels import NOT_AVAILABLE, key, meaning
 from fairpromote.cohort.table import Table
 from fairpromote.errors import DataError, listing
@@ -275,7 +275,7 @@ class _Guesser:
 
     def _groups(self, name: str) -> dict[str, Any]:
         values = self.table.labels(name).names
-        unknown = [value for value in values if key(value) in _MAY_MEAN_UNKNOWN]
+        unknown = [value for value in values if key(value) in MAY_MEAN_UNKNOWN]
         rule: dict[str, Any] = {}
         if "age" in _words(name) and self._is_numeric(name) and len(values) > 6:
             rule["bins"] = [40]
@@ -291,7 +291,7 @@ class _Guesser:
         groups: dict[str, list[str]] = {}
         doubtful = False
         for value in sorted(values, key=lambda value: (-len(value), value)):
-            like = [group for group in groups if _may_be_one_group(key(value), key(group))]
+            like = [group for group in groups if may_be_one_group(key(value), key(group))]
             doubtful |= bool(like)
             groups.setdefault(like[0] if len(like) == 1 else value, []).append(value)
             if like:

@@ -1,7 +1,7 @@
 """The fewest changed decisions that bring selection rates within bounds: an integer program over counts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, replace, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,8 @@ from fairpromote.policy.model import Policy
 NODES = 5000
 """A limit on work and not on time, so that the answer does not depend on the machine."""
 _LIFTS, _LIFT_NODES, _WORTH_LIFTING = 6, 30, 1e-3
+_LIFT_CELLS = 150
+"""With more cells, only those already changed are tried for a better worst ratio; with more of those, none."""
 _SLACK = 1e-9
 
 
@@ -121,10 +123,13 @@ class _Program:
             return np.zeros(len(self.before), dtype=np.int64), True
         change, proven = self._optimise(limits)
         # Dinkelbach's method: lift the worst ratio, with no more changes, until it stops rising.
-        for _ in range(_LIFTS):
+        program = self
+        if change is not None and len(change) > _LIFT_CELLS:
+            program = replace(self, movable=change != 0)
+        for _ in range(_LIFTS if program.movable.sum() <= _LIFT_CELLS else 0):
             if change is None or not proven or (worst := self._worst_ratio(change)) >= 1:
                 break
-            better = self._optimise(limits, (worst, int(change.clip(0).sum())))[0]
+            better = program._optimise(limits, (worst, int(change.clip(0).sum())))[0]
             rise = -1 if better is None else self._worst_ratio(better) - worst
             change = better if rise > _SLACK else change
             if rise < _WORTH_LIFTING:

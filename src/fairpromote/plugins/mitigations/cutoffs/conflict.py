@@ -21,9 +21,9 @@ class Conflict:
     choice: Ints
 
 
-def explain_conflict(search: Search, bounds: Sequence[Bound]) -> Conflict:
+def explain_conflict(search: Search, bounds: Sequence[Bound], proven: bool) -> Conflict:
     """Every bound is loosened by one fraction; or only the conflicting ones, if that takes no more."""
-    smallest, high, met = _smallest(search, list(bounds)), _LOOSEST, None
+    smallest, high, met = _smallest(search, list(bounds), proven), _LOOSEST, None
     for loose in (bounds, smallest) if len(smallest) < len(bounds) else (bounds,):
         kept, low = [bound for bound in bounds if bound not in loose], 0.0
         for halving in range(_HALVINGS + 1):
@@ -43,9 +43,12 @@ def explain_conflict(search: Search, bounds: Sequence[Bound]) -> Conflict:
     return Conflict(smallest, nearest, choice if best is None else best)
 
 
-def _smallest(search: Search, bounds: list[Bound]) -> list[Bound]:
+def _smallest(search: Search, bounds: list[Bound], proven: bool) -> list[Bound]:
+    """Of a conflict that is proven, only a part that is proven too is named."""
+
     def conflict(some: Sequence[Bound]) -> bool:
-        return search.best(some, any_will_do=True).choice is None
+        found = search.best(some, any_will_do=True)
+        return found.choice is None and not (proven and found.gap)
 
     if len(bounds) > _EVERY_SUBSET_UP_TO:  # first down to a set from which none can be spared
         for bound in list(bounds):

@@ -146,7 +146,7 @@ class _Tuner:
     def _conflict(self, binding: list[Bound]) -> Ints:
         rule, search = self.rule, self.search
         proven = not self._without_margin(binding).gap and all(lever.complete for lever in search.grid.levers)
-        conflict = explain_conflict(search, binding)
+        conflict = explain_conflict(search, binding, proven)
         smallest, nearest = ([str(bound) for bound in part] for part in (conflict.smallest, conflict.nearest))
         rule.feasible = False
         rule.details |= {"margin": "none", "conflict": smallest, "nearest": nearest, "proven": proven}
