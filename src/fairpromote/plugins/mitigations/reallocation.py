@@ -1,7 +1,7 @@
 """The fewest changed decisions that bring selection rates within bounds: an integer program over counts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np

@@ -20,6 +20,10 @@ def make_estimator(
     """A seeded estimator to fit on this many rows. `logistic` is always a classifier."""
     estimator = _default(family, regression, rows)
     parameters = estimator.get_params()
+    if "C" in settings and {"C", "alpha"} <= parameters.keys() and isinstance(settings["C"], int | float):
+        # From version 1.10 scikit-learn's logistic regression takes the reciprocal, and warns of `C`.
+        settings = dict(settings)
+        settings["alpha"] = 1 / inverse if (inverse := settings.pop("C")) else -1
     # Where the model sits inside a wrapper, its settings still go by their own names.
     full_names = {name.rpartition("__")[2]: name for name in sorted(parameters, key=len, reverse=True)}
     for name in settings:
@@ -29,6 +33,10 @@ def make_estimator(
             )
     seeds = {name: seed for name in parameters if name.endswith("random_state")}
     return estimator.set_params(**seeds | {full_names[name]: value for name, value in settings.items()})
+
+
+def logistic_regression(**settings: Any) -> Any:
+    return make_estimator("logistic", regression=False, rows=0, seed=0, settings=settings)
 
 
 def _default(family: Family, regression: bool, rows: int) -> Any:

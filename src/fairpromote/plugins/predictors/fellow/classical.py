@@ -10,6 +10,7 @@ from scipy.special import logit
 from fairpromote.cohort.arrays import Floats, Ints
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.host import People, Scores, Setting, Training
+from fairpromote.plugins.predictors.estimators import logistic_regression
 from fairpromote.plugins.predictors.fellow.answers import FollowUp, compressed, scores_from
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
 from fairpromote.plugins.predictors.tabular import Tabular, TabularOptions
@@ -120,9 +121,8 @@ def _sample_years(follow_up: FollowUp, seed: int) -> tuple[Ints, Ints, float]:
 
 def _calibrated(member: Member, rows: Training) -> Member:
     """A margin is no chance, so it is scaled into one (Platt)."""
-    from sklearn.linear_model import LogisticRegression
 
     assert rows.outcome is not None
     margins = member.log_odds(rows.features)[:, None]
-    scaling = LogisticRegression(C=100).fit(margins, rows.outcome.positive, rows.weights)
+    scaling = logistic_regression(C=100).fit(margins, rows.outcome.positive, rows.weights)
     return replace(member, calibration=(scaling.coef_.item(), scaling.intercept_.item()))

@@ -13,6 +13,7 @@ from fairpromote.cohort.reading import read_table
 from fairpromote.errors import DataError, InputError, listing
 from fairpromote.files import read_utf8
 from fairpromote.host import stratified_folds
+from fairpromote.plugins.predictors.estimators import logistic_regression
 from fairpromote.plugins.predictors.fellow.extra import missing_extra
 from fairpromote.plugins.predictors.fellow.fields import MAX_FIELDS
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
@@ -139,14 +140,13 @@ def read_labelled(path: Path, title: str, field: str, until: int | None) -> tupl
 
 def train_classifier(titles: pd.Series, fields: Labels, encoder: str) -> tuple[FieldClassifier, float]:
     """The classifier, and its accuracy on titles that it was not trained on."""
-    from sklearn.linear_model import LogisticRegression
 
     vectors = encode(titles, encoder).astype(float)
 
     def fit(rows: Ints) -> FieldClassifier:
         # Encoders differ in how far apart they put titles, and the penalty should not.
         spread = max(float(np.sqrt(vectors[rows].var(axis=0).sum())), 1e-9)
-        model = LogisticRegression(C=3, max_iter=2000).fit(vectors[rows] / spread, fields.codes[rows])
+        model = logistic_regression(C=3, max_iter=2000).fit(vectors[rows] / spread, fields.codes[rows])
         weights, intercepts = model.coef_ / spread, model.intercept_
         if len(fields.names) == 2:
             weights, intercepts = np.vstack([0 * weights, weights]), np.append(0, intercepts)

@@ -5,12 +5,12 @@ from typing import Any, Protocol
 
 import numpy as np
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import LogisticRegression
 
 from fairpromote.cohort.arrays import Floats
 from fairpromote.errors import DataError, InputError, listing
 from fairpromote.host import People, Scores, Training
 from fairpromote.host.estimator import FittedEstimator, fit_estimator
+from fairpromote.plugins.predictors.estimators import logistic_regression
 from fairpromote.plugins.predictors.impact.blend import fit_blend
 from fairpromote.plugins.predictors.impact.families import GRIDS, estimator_for
 from fairpromote.plugins.predictors.impact.options import ImpactOptions
@@ -83,7 +83,7 @@ class _Fitter:
             regression = self._regression(tuned["forecast"], training)
         if regression and self.options.model == "blend":
             # The slight penalty keeps the slope finite where the forecasts separate the classes.
-            calibration = LogisticRegression(C=100, solver="newton-cholesky")
+            calibration = logistic_regression(C=100, solver="newton-cholesky")
             calibration.fit(_on_log_scale(regression.forecast(training)), outcome.positive, training.weights)
         tuned["chance"] = self._tuned(self._log_losses, training)
         classifier = self._classifier(tuned["chance"], training)
