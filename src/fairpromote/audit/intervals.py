@@ -1,15 +1,17 @@
 """Confidence intervals for a value, a ratio and a difference. `tail` is the chance left on each side."""
 
 from dataclasses import replace
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from fairpromote.audit.estimates import Estimates
 from fairpromote.cohort.arrays import Floats
 
 Limits = tuple[Floats, Floats]
+# An audit of rates needs nothing else from SciPy, whose import would be a fifth of its time.
+_normal_quantile = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 
 
 @np.errstate(all="ignore")
@@ -17,10 +19,12 @@ def value_limits(estimates: Estimates, tail: Any) -> Limits:
     """Wilson's score interval for a share; otherwise Student's, on a scale that respects the range."""
     value, people = estimates.value, estimates.effective
     if estimates.scale == "share":
-        pull = ndtri(tail) ** 2 / people
+        pull = _normal_quantile(tail) ** 2 / people
         half = np.sqrt(pull * value * (1 - value) + pull**2 / 4)
         low, high = (value + pull / 2 - half) / (1 + pull), (value + pull / 2 + half) / (1 + pull)
         return np.clip(low, 0, value), np.clip(high, value, 1)
+    from scipy.special import stdtrit
+
     half = -stdtrit(people - 1, tail) * estimates.spread / np.sqrt(people)
     if estimates.scale == "positive":
         return value * np.exp(-half / value), value * np.exp(half / value)
@@ -56,7 +60,7 @@ def ratio_limits(own: Estimates, other: Estimates, tail: Any) -> Limits:
     """Miettinen and Nurminen's score interval for shares; otherwise one recovered from each value's limits."""
     if own.scale == "share":
         people = own.effective + other.effective
-        critical = ndtri(tail) ** 2 * people / np.maximum(people - 1, people / 2)
+        critical = _normal_quantile(tail) ** 2 * people / np.maximum(people - 1, people / 2)
         sides = own.value, own.effective, other.value, other.effective
         low = _lowest_share_ratio(*sides, critical)
         high = 1 / _lowest_share_ratio(*sides[2:], *sides[:2], critical)

@@ -11,7 +11,8 @@ from fairpromote.cohort.arrays import Floats
 
 def pool_weights(own: Any, other: Any) -> Any:
     """Each pool's weight in a comparison, from the two groups' denominators; 0 where either is absent."""
-    return own * other / np.maximum(own + other, 1)
+    total = own + np.maximum(other, 1)  # where the other is absent the product is zero anyway
+    return own * other / total
 
 
 @np.errstate(all="ignore")
@@ -21,22 +22,24 @@ def standardise(by_pool: Estimates, people: Floats, whole: Estimates, rivals: li
     The ratio of [g, h] to [h, g] is the Mantel-Haenszel ratio. Only pairs with one of `rivals` are filled.
     """
     groups = people.shape[1]
-    value, inverse = np.nan_to_num(by_pool.value), 1 / np.maximum(people, 1)
-    rate = (value * people).sum(axis=1, keepdims=True) / np.maximum(people.sum(axis=1, keepdims=True), 1)
-    noise = rate * (1 - rate) * np.ones_like(people) if by_pool.scale == "share" else np.ones_like(people)
-    # Groups first, so that each sum below runs along contiguous memory.
-    people, value, inverse, noise = (np.ascontiguousarray(a.T) for a in (people, value, inverse, noise))
+    # Groups first and rivals leading, so that each sum below runs along one slice of contiguous memory.
+    order = np.array([*rivals, *(group for group in range(groups) if group not in rivals)])
+    people, value = people.T[order], np.nan_to_num(by_pool.value.T[order], copy=False)
+    rate = np.vecdot(value.T, people.T) / np.maximum(people.sum(axis=0), 1)
+    noise = rate * (1 - rate) if by_pool.scale == "share" else np.ones_like(rate)
+    inverse = 1 / np.maximum(people, 1)
+    noisy_inverse = inverse * noise
     mean, effective = np.full((2, groups, groups), np.nan)
-    for position, rival in enumerate(rivals):
-        others = np.setdiff1d(np.arange(groups), rivals[: position + 1])
-        weight = pool_weights(people[others], people[rival])
+    for at, rival in enumerate(rivals):
+        later, others = slice(at + 1, None), order[at + 1 :]
+        weight = pool_weights(people[later], people[at])
         total, squared = weight.sum(axis=1), weight**2
-        typical_noise = weight @ noise[0] / total
-        for side, cell in ((others, (others, rival)), ([rival], (rival, others))):
-            mean[cell] = (weight * value[side]).sum(axis=1) / total
-            shares = squared * inverse[side]
+        typical_noise = np.vecdot(weight, noise) / total
+        for side, cell in ((later, (others, rival)), (at, (rival, others))):
+            mean[cell] = np.vecdot(weight, value[side]) / total
             # Kish's effective size, made smaller where the pools that count most are also the noisiest.
-            effective[cell] = total**2 / np.fmax(shares.sum(axis=1), shares @ noise[0] / typical_noise)
+            plain, noisy = np.vecdot(squared, inverse[side]), np.vecdot(squared, noisy_inverse[side])
+            effective[cell] = total**2 / np.fmax(plain, noisy / typical_noise)
     if by_pool.scale == "share":
         mean = np.clip(mean, 0, 1)
     if whole.design_effect is not None:

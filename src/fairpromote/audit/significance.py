@@ -1,7 +1,6 @@
 """Tests of a gap between two groups, vectorised over any number of comparisons."""
 
 import numpy as np
-from scipy.special import chdtrc, ndtr
 
 from fairpromote.audit.estimates import Estimates
 from fairpromote.cohort.arrays import Floats
@@ -54,6 +53,8 @@ def _variance(of: Estimates) -> Floats:
 
 
 def two_sided(z: Floats) -> Floats:
+    from scipy.special import ndtr
+
     return 2 * ndtr(-np.abs(z))
 
 
@@ -68,6 +69,8 @@ def holm(p: Floats) -> Floats:
 @np.errstate(all="ignore")
 def mantel_haenszel(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Floats, Floats, Floats]:
     """Over the pools on the first axis: z (no continuity correction), the shortfall, and Breslow-Day's p."""
+    from scipy.special import chdtrc
+
     total, successes = np.maximum(n1 + n2, 1.0), x1 + x2
     expected = successes * n1 / total
     variance = expected * n2 * (total - successes) / (total * np.maximum(total - 1, 1))

@@ -30,7 +30,10 @@ def spelling(value: object) -> str:
 
 def key(value: object) -> str:
     """The form in which cells and headers are compared."""
-    text = spelling(value)
+    return fold_spelling(spelling(value))
+
+
+def fold_spelling(text: str) -> str:
     return (text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold()
 
 

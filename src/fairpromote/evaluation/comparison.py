@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from fairpromote.audit.auditor import Audit
 from fairpromote.cohort.arrays import Floats, Ints
@@ -122,7 +122,7 @@ def _paired_interval(harm: Floats, person: Ints | None, tail: float) -> list[flo
     variance = (np.count_nonzero(harm) + 1 - people * centre**2) / people**2
     if person is not None and (residual := harm - harm.mean()).any():
         variance *= max(np.square(np.bincount(person, residual)).sum() / np.square(residual).sum(), 1)
-    half = -ndtri(tail) * math.sqrt(variance)
+    half = -NormalDist().inv_cdf(tail) * math.sqrt(variance)
     return [float(max(min(centre - half, harm.mean()), -1)), float(min(max(centre + half, harm.mean()), 1))]
 
 
