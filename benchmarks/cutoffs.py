@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import FAIRPROMOTE, peer_python, print_table, run_command, validation_data
+from harness import peer_python, print_table, validation_data
 
 import fairpromote
 
@@ -134,19 +134,7 @@ def speed(file):
     print_table(("groups", "tool", "CPU seconds", "accuracy", f"TPR gap (bound {DIFFERENCE})"), rows())
 
 
-def audit(file):
-    commands = {
-        "fairpromote evaluate ricci.yaml, with group_cutoffs": [
-            FAIRPROMOTE,
-            "evaluate",
-            Path(__file__).parent.parent / "policies/ricci.yaml",
-        ],
-        "import fairlearn.metrics": [sys.executable, "-c", "import fairlearn.metrics"],
-    }
-    print_table(("command", "seconds"), ((name, run_command(c, 5).seconds) for name, c in commands.items()))
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        for part in sys.argv[1:] or ("coverage", "speed", "audit"):
-            {"coverage": coverage, "speed": speed, "audit": audit}[part](Path(folder, "people.npz"))
+        for part in sys.argv[1:] or ("coverage", "speed"):
+            {"coverage": coverage, "speed": speed}[part](Path(folder, "people.npz"))
