@@ -1,6 +1,6 @@
 """Threshold optimization beside fairlearn, OxonFair and error-parity.
 
-python benchmarks/cutoffs.py [coverage] [speed] [audit]
+python benchmarks/cutoffs.py [coverage] [speed]
 """
 
 import json
