@@ -10,6 +10,7 @@ import typer
 
 from fairpromote._version import __version__
 from fairpromote.cli import commands
+from fairpromote.cli.console import print_error
 from fairpromote.errors import ExitCode, FairpromoteError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -39,10 +40,6 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="fairpromote")
     except FairpromoteError as error:
-        if error.exit_code == ExitCode.CRASH and error.__cause__:
-            traceback.print_exception(error.__cause__)
-        from fairpromote.cli.console import print_error
-
         print_error(error)
         sys.exit(error.exit_code)
     except Exception:

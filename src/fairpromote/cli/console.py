@@ -2,9 +2,10 @@
 
 import sys
 import time
+import traceback
 
 from fairpromote.cli.output import write_to
-from fairpromote.errors import printable
+from fairpromote.errors import ExitCode, FairpromoteError, printable
 
 QUIET_SECONDS = 2
 
@@ -13,7 +14,9 @@ def print_note(message: str) -> None:
     write_to(sys.stderr, f"{printable(message)}\n")
 
 
-def print_error(error: Exception) -> None:
+def print_error(error: FairpromoteError) -> None:
+    if error.exit_code == ExitCode.CRASH and error.__cause__:
+        traceback.print_exception(error.__cause__)
     for line in str(error).split("\n"):
         print_note(f"error: {line}")
 

@@ -1,6 +1,5 @@
 """Several policies in one call. One that gives no verdict does not stop the others."""
 
-import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -22,8 +21,6 @@ class Faults:
         try:
             yield
         except FairpromoteError as error:
-            if error.exit_code == ExitCode.CRASH and error.__cause__:
-                traceback.print_exception(error.__cause__)
             print_error(error)
             self.found.append((policy, str(error), error.exit_code))
 

@@ -17,12 +17,13 @@ class PerPerson:
     def take(self, rows: Ints) -> Self:
         """The same record for the people at these positions."""
         record: Any = self
-        return replace(record, **{f.name: _take(getattr(self, f.name), rows) for f in fields(record)})
+        return replace(record, **{f.name: take_rows(getattr(self, f.name), rows) for f in fields(record)})
 
 
-def _take(value: Any, rows: Ints) -> Any:
+def take_rows(value: Any, rows: Ints) -> Any:
+    """These people's part of an array, a frame or a record. Anything else, None included, is kept."""
     if isinstance(value, dict):
-        return {key: _take(item, rows) for key, item in value.items()}
+        return {key: take_rows(item, rows) for key, item in value.items()}
     if hasattr(value, "iloc"):
         return value.iloc[rows].reset_index(drop=True)
     if isinstance(value, np.ndarray):

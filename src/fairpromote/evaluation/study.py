@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairpromote.cohort.arrays import Bools, Ints, PerPerson
+from fairpromote.cohort.arrays import Bools, Ints, PerPerson, take_rows
 from fairpromote.cohort.groups import joint_groups
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import DataError, InputError, PluginError, blame
@@ -60,10 +60,7 @@ class Study:
 
     def of_judged(self, values: Any) -> Any:
         """The judged people's part of a per-person record, or of an array."""
-        if self.held_out is None or values is None:
-            return values
-        part = values.take(np.flatnonzero(self.held_out))
-        return part.reset_index(drop=True) if isinstance(part, pd.DataFrame) else part
+        return values if self.held_out is None else take_rows(values, np.flatnonzero(self.held_out))
 
     @cached_property
     def judged(self) -> Cohort:
@@ -185,13 +182,7 @@ def prepare_study(policy: Policy, cohort: Cohort, predictor: Predictor, deciding
     entries = np.concatenate([kept, people + np.arange(len(history))]) if remaining is not cohort else None
 
     def own(part: Any) -> Any:
-        if part is None or entries is None:
-            return part
-        return (
-            part.take(entries).reset_index(drop=True)
-            if isinstance(part, pd.DataFrame)
-            else part.take(entries)
-        )
+        return part if entries is None else take_rows(part, entries)
 
     features = own(prepared.features)
     if features is None:
