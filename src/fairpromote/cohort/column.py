@@ -113,4 +113,5 @@ class Column:
 
     def is_blank(self, rows: Ints) -> Bools:
         cells = self.cells.iloc[rows]
-        return (cells.isna() | (cells.map(str).astype("str").str.strip() == "")).to_numpy(bool)
+        texts = cells if cells.dtype.type is str else cells.map(str)
+        return (cells.isna() | (texts.astype("str").str.strip() == "")).to_numpy(bool)
