@@ -7,10 +7,10 @@ from harness import print_table
 from scipy.special import ndtr
 
 from fairpromote.audit.comparison import Terms, compare
-from fairpromote.audit.estimates import Estimates, estimate
-from fairpromote.audit.intervals import difference_limits, overall_limits, ratio_limits
 from fairpromote.audit.metrics import METRICS
 from fairpromote.audit.observed import Cells, Observed
+from fairpromote.audit.stats.estimates import Estimates, estimate
+from fairpromote.audit.stats.intervals import difference_limits, overall_limits, ratio_limits
 from fairpromote.cohort.outcome import Outcome
 
 TAIL = 0.025

@@ -139,7 +139,7 @@ def search():
 
 
 def scale():
-    from fairpromote.cohort.labels import Labels
+    from fairpromote.tables.labels import Labels
 
     def row(people):
         random = np.random.default_rng(0)

@@ -11,7 +11,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from fairpromote import PolicyNotMet
-from fairpromote.evaluation.plan import load_plan
+from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.policy.model import Policy
 from fairpromote.testing import synthetic_staff
 from tests.helpers import ROOT, score_policy

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairpromote.cohort.reading import TableLike
-from fairpromote.evaluation.options import RunOptions
-from fairpromote.evaluation.plan import load_plan
-from fairpromote.evaluation.run import run
 from fairpromote.host.registry import PluginLike
+from fairpromote.pipeline.options import RunOptions
+from fairpromote.pipeline.planning.plan import load_plan
+from fairpromote.pipeline.run import run
 from fairpromote.policy.source import PolicyLike
 from fairpromote.report.report import Report
+from fairpromote.tables.reading import TableLike
 
 __all__ = ["Report", "decide", "evaluate"]
 
@@ -58,7 +58,7 @@ def decide(
     of the new selection rates is in the frame's `attrs["audit"]`, shaped as the JSON report, and a
     warning is given if they do not pass.
     """
-    from fairpromote.evaluation import deciding
+    from fairpromote.pipeline.deciding import decide as deciding
 
     decided = deciding.decide(
         load_plan(policy, plugins), candidates, data, force, seats, RunOptions(jobs=jobs, dask=dask)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats import proportion
 
-from fairpromote.audit.estimates import Estimates
-from fairpromote.audit.intervals import difference_limits, overall_limits, ratio_limits, value_limits
+from fairpromote.audit.stats.estimates import Estimates
+from fairpromote.audit.stats.intervals import difference_limits, overall_limits, ratio_limits, value_limits
 
 counts = st.integers(2, 3000).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 

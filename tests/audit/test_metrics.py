@@ -9,9 +9,9 @@ from sklearn import metrics as sk
 
 import fairpromote
 from fairpromote import evaluate
-from fairpromote.audit.estimates import estimate
 from fairpromote.audit.metrics import METRICS
 from fairpromote.audit.observed import Cells, Observed
+from fairpromote.audit.stats.estimates import estimate
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.plugins.mitigations.quiet import quietly
 from tests.helpers import finding, findings, score_policy, staff

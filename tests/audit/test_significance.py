@@ -6,7 +6,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from fairpromote import evaluate
-from fairpromote.audit.significance import fisher, holm
+from fairpromote.audit.stats.significance import fisher, holm
 from tests.helpers import decision_policy, decisions, finding
 
 counts = st.sampled_from([5, 60, 40_000]).flatmap(lambda most: st.integers(1, most))

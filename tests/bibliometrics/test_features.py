@@ -15,7 +15,7 @@ from fairpromote.bibliometrics import corpus, export
 from fairpromote.bibliometrics.columns import FEATURES, KEY_FEATURES, PAPER_FEATURES, TARGETS
 from fairpromote.bibliometrics.h_index import Shelves
 from fairpromote.bibliometrics.pagerank import pagerank
-from fairpromote.cohort.reading import read_table
+from fairpromote.tables.reading import read_table
 from tests.bibliometrics.naive import Naive, Records, h_index, power_pagerank, random_records
 
 

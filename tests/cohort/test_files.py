@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from fairpromote import InputError, evaluate
-from fairpromote.cohort import column, workbook
-from fairpromote.cohort.reading import read_table
 from fairpromote.policy.data import Reading
+from fairpromote.tables import column, workbook
+from fairpromote.tables.reading import read_table
 from tests.helpers import findings, model_policy, staff
 
 TABLE = (

@@ -3,7 +3,7 @@ import textwrap
 import pytest
 
 from fairpromote import Policy, PolicyError, evaluate
-from fairpromote.evaluation.plan import load_plan
+from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.policy.extends import preset_names
 from tests.helpers import (
     FOUR_FIFTHS,

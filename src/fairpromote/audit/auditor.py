@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from fairpromote.arrays import Bools
 from fairpromote.audit.comparison import Terms, compare, compare_across_pools
-from fairpromote.audit.estimates import Estimates, estimate
 from fairpromote.audit.findings import Finding, Verdict, verdict_of
 from fairpromote.audit.group_findings import by_cell, group_findings
-from fairpromote.audit.intervals import overall_limits
 from fairpromote.audit.judging import judge
 from fairpromote.audit.metrics import METRICS, Metric
 from fairpromote.audit.observed import Cells, Counts, Need, Observed
-from fairpromote.cohort.arrays import Bools
+from fairpromote.audit.stats.estimates import Estimates, estimate
+from fairpromote.audit.stats.intervals import overall_limits
 from fairpromote.cohort.groups import Attribute
-from fairpromote.cohort.labels import Labels
 from fairpromote.errors import InputError, blame
 from fairpromote.policy.checks import Check, CheckKind
 from fairpromote.policy.data import ExcludeBelow
 from fairpromote.policy.model import Policy
+from fairpromote.tables.labels import Labels
 
 MAX_POOL_CELLS = 5_000_000
 _NEEDS: dict[Need, str] = {

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.audit import pooling, significance
-from fairpromote.audit.estimates import Estimates
-from fairpromote.audit.intervals import Limits, difference_limits, ratio_limits, ratio_of
+from fairpromote.arrays import Bools, Ints
 from fairpromote.audit.metrics import Metric
-from fairpromote.cohort.arrays import Bools, Ints
+from fairpromote.audit.stats import pooling, significance
+from fairpromote.audit.stats.estimates import Estimates
+from fairpromote.audit.stats.intervals import Limits, difference_limits, ratio_limits, ratio_of
 from fairpromote.policy.checks import CheckKind
 
 _PAIRS_AT_ONCE = 2**17

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from fairpromote.arrays import Bools
 from fairpromote.audit.comparison import Comparison, Terms
 from fairpromote.audit.findings import Finding
 from fairpromote.audit.judging import judge
-from fairpromote.audit.significance import holm
-from fairpromote.cohort.arrays import Bools
+from fairpromote.audit.stats.significance import holm
 from fairpromote.policy.checks import DecideOn
 
 _NEED_TWO_GROUPS = dict.fromkeys(

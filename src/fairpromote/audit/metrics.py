@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from fairpromote.audit import statistics
 from fairpromote.audit.observed import Counts, Need, Observed
-from fairpromote.audit.statistics import Measured
+from fairpromote.audit.stats import statistics
+from fairpromote.audit.stats.statistics import Measured
 
 Scale = Literal["share", "linear", "positive", "r2"]
 """The range of a metric, which shapes its intervals: 0 to 1, any number, 0 upward, or 1 downward."""

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints, PerPerson
+from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.cohort.outcome import Outcome
 
 Need = Literal["outcome", "score", "probability", "prediction", "baseline", "rank"]

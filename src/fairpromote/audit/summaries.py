@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from fairpromote.audit.auditor import Audit
-from fairpromote.audit.intervals import overall_limits
 from fairpromote.audit.metrics import CountMetric
+from fairpromote.audit.stats.intervals import overall_limits
 
 
 def defined(value: Any) -> float | None:

@@ -15,8 +15,8 @@ import pyarrow as pa
 from fairpromote.bibliometrics.database import Database, one, reading
 from fairpromote.bibliometrics.names import OPENALEX_PLACEHOLDERS
 from fairpromote.bibliometrics.source import Source
-from fairpromote.cohort.labels import NO, NOT_AVAILABLE, YES
 from fairpromote.errors import DataError
+from fairpromote.tables.labels import NO, NOT_AVAILABLE, YES
 
 PLACEHOLDERS = sorted(
     {

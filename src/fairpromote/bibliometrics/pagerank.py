@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from fairpromote.cohort.arrays import Floats
+from fairpromote.arrays import Floats
 
 DAMPING = 0.85
 _TOLERANCE = 1e-9

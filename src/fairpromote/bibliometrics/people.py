@@ -8,10 +8,10 @@ import pandas as pd
 
 from fairpromote.bibliometrics.names import ADDRESS
 from fairpromote.bibliometrics.tables import read_records
-from fairpromote.cohort.labels import key, spelling
-from fairpromote.cohort.numbers import Ambiguity
-from fairpromote.cohort.table import Table
 from fairpromote.errors import DataError
+from fairpromote.tables.labels import key, spelling
+from fairpromote.tables.numbers import Ambiguity
+from fairpromote.tables.table import Table
 
 ID = "author_id"
 

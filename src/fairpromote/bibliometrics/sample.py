@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from fairpromote.arrays import Ints
 from fairpromote.bibliometrics.folders import make_folder
 from fairpromote.bibliometrics.synthetic import FIELDS, FIRST_YEAR, LAST_YEAR, Community, simulate
-from fairpromote.cohort.arrays import Ints
 from fairpromote.errors import InputError
 from fairpromote.files import atomic_write, check_outputs
 

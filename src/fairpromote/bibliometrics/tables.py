@@ -11,12 +11,12 @@ import pyarrow as pa
 from fairpromote.bibliometrics.database import Database, reading
 from fairpromote.bibliometrics.source import Source
 from fairpromote.cohort.building import drop_non_records
-from fairpromote.cohort.delimited import find_layout
-from fairpromote.cohort.labels import key
-from fairpromote.cohort.reading import read_table
-from fairpromote.cohort.table import Table
 from fairpromote.errors import DataError, listing
 from fairpromote.policy.data import Reading
+from fairpromote.tables.delimited import find_layout
+from fairpromote.tables.labels import key
+from fairpromote.tables.reading import read_table
+from fairpromote.tables.table import Table
 
 STREAM_FROM_BYTES = 8_000_000
 """Smaller files go through the general reader, which takes any encoding and names the line of any fault."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fairpromote.cli.console import print_error, print_note
 from fairpromote.errors import ExitCode, FairpromoteError
-from fairpromote.evaluation.plan import Plan, load_plan
+from fairpromote.pipeline.planning.plan import Plan, load_plan
 
 
 @dataclass

@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.cohort.groups import read_attributes, read_pools
-from fairpromote.cohort.labels import key, meaning
 from fairpromote.cohort.model import Account, Cohort
 from fairpromote.cohort.outcome import read_outcome
-from fairpromote.cohort.table import Table
 from fairpromote.errors import DataError, suggest
 from fairpromote.policy.data import Range
 from fairpromote.policy.model import Policy
+from fairpromote.tables.labels import key, meaning
+from fairpromote.tables.table import Table
 
 MAX_PEOPLE = 50_000_000
 # Not "Total Rewards", which is a department.

@@ -6,13 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Floats
+from fairpromote.arrays import Floats
 from fairpromote.cohort.building import drop_non_records
-from fairpromote.cohort.kinds import MAX_CATEGORIES, Variable, are_too_varied, names_people, read_variable
-from fairpromote.cohort.labels import key
 from fairpromote.cohort.model import UNKNOWN, Account
-from fairpromote.cohort.table import Table
 from fairpromote.errors import DataError
+from fairpromote.tables.kinds import MAX_CATEGORIES, Variable, are_too_varied, names_people, read_variable
+from fairpromote.tables.labels import key
+from fairpromote.tables.table import Table
 
 PERCENTILES = (0, 10, 25, 50, 75, 90, 100)
 MAX_BINS = 24

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fairpromote.cohort.arrays import PerPerson
-from fairpromote.cohort.labels import NO, NOT_AVAILABLE, YES, Labels, cross, key, meaning
+from fairpromote.arrays import PerPerson
 from fairpromote.errors import DataError, suggest
 from fairpromote.policy.data import Protected
 from fairpromote.policy.model import CROSS, Policy
+from fairpromote.tables.labels import NO, NOT_AVAILABLE, YES, Labels, cross, key, meaning
 
 if TYPE_CHECKING:
-    from fairpromote.cohort.table import Table
+    from fairpromote.tables.table import Table
 
 MAX_GROUPS = 300
 MAX_INTERSECTION_GROUPS = 1000

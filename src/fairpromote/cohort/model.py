@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Bools, Ints, PerPerson
+from fairpromote.arrays import Bools, Ints, PerPerson
 from fairpromote.cohort.groups import Attribute
-from fairpromote.cohort.labels import Labels
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.errors import DataError
+from fairpromote.tables.labels import Labels
 
 if TYPE_CHECKING:
-    from fairpromote.cohort.table import Table
+    from fairpromote.tables.table import Table
 
 UNKNOWN = "(unknown)"
 

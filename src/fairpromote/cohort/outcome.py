@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints, PerPerson
-from fairpromote.cohort.labels import key
+from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.errors import DataError, listing
 from fairpromote.policy.data import OutcomeRule
+from fairpromote.tables.labels import key
 
 if TYPE_CHECKING:
-    from fairpromote.cohort.table import Table
+    from fairpromote.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Outcome(PerPerson):
 
 def read_outcome(table: Table, rule: OutcomeRule) -> tuple[Outcome, Bools]:
     """The outcome of every row, and the rows to drop for a blank one."""
-    from fairpromote.cohort.yes_no import blanks_to_drop, read_yes_no
+    from fairpromote.tables.yes_no import blanks_to_drop, read_yes_no
 
     if rule.kind == "numeric":
         outcome, blank = _numeric(table, rule)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Floats
+from fairpromote.arrays import Floats
 from fairpromote.errors import InputError
 from fairpromote.host.predictor import People, Predictor, Scores, Training
 from fairpromote.policy.base import ColumnNames, Options

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Ints
+from fairpromote.arrays import Ints
 
 
 def stratified_order(strata: Ints, person: Ints | None, seed: int) -> tuple[Ints, int]:

@@ -8,13 +8,13 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, ClassVar
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints, PerPerson
+from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.cohort.groups import Attribute, joint_groups
-from fairpromote.cohort.labels import Labels
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.host.plugin import Plugin
 from fairpromote.host.predictor import Model, Predictor, Training
 from fairpromote.host.seats import Lottery
+from fairpromote.tables.labels import Labels
 
 
 class Mitigation(Plugin):

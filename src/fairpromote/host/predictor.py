@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints, PerPerson
+from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.cohort.groups import Attribute
-from fairpromote.cohort.labels import Labels
 from fairpromote.cohort.model import Cohort
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.host.plugin import Plugin
 from fairpromote.host.sections import Section
+from fairpromote.tables.labels import Labels
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints, PerPerson
+from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 
 
 @dataclass(frozen=True)

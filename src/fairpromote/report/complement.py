@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fairpromote.cohort.arrays import Bools, Ints
+from fairpromote.arrays import Bools, Ints
 
 _ZERO = 1e-7
 

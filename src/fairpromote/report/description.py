@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Floats
+from fairpromote.arrays import Floats
 from fairpromote.cohort.description import PERCENTILES, Description, Moments, Sample, bin_edges, density
-from fairpromote.cohort.kinds import Variable
 from fairpromote.host import Chart, Section, SectionTable, Series
 from fairpromote.host.sections import Value
 from fairpromote.report.wording import rows_account
+from fairpromote.tables.kinds import Variable
 
 MAX_CHARTED_GROUPS = 6
 RARE = "(values on one row only)"

@@ -10,8 +10,8 @@ import pandas as pd
 
 from fairpromote.audit.findings import Verdict
 from fairpromote.errors import PolicyNotMet
-from fairpromote.evaluation.results import Results
 from fairpromote.files import check_outputs
+from fairpromote.pipeline.results import Results
 from fairpromote.report import formats, wording
 from fairpromote.report.document import finding_records, plain, to_document
 from fairpromote.report.view import Batch, View

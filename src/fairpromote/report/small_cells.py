@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from fairpromote.arrays import Bools, Ints
 from fairpromote.audit.auditor import Audit
-from fairpromote.cohort.arrays import Bools, Ints
 from fairpromote.report.complement import Tables, cells_to_hide
 from fairpromote.report.masking import Mask
 

@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from fairpromote.errors import printable
-from fairpromote.evaluation.results import Results
 from fairpromote.host import Section
+from fairpromote.pipeline.results import Results
 from fairpromote.report import outline, wording
 from fairpromote.report.blocks import Grid, Part, Remarks, Status, section_part
 from fairpromote.report.view import Batch, View

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairpromote.cohort.table import Table
 from fairpromote.errors import InputError
-from fairpromote.evaluation.results import Results
 from fairpromote.files import atomic_write, spreadsheet_safe
+from fairpromote.pipeline.results import Results
+from fairpromote.tables.table import Table
 
 
 def under_ranked(results: Results) -> pd.DataFrame:

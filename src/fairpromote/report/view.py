@@ -14,7 +14,7 @@ from fairpromote.audit.auditor import Audit, too_small
 from fairpromote.audit.findings import Finding
 from fairpromote.cohort.model import UNKNOWN
 from fairpromote.errors import ExitCode
-from fairpromote.evaluation.results import Results, SystemResult
+from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.policy.data import ExcludeBelow
 from fairpromote.report.masking import NUMBER, Mask, masked_drops
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairpromote.audit.estimates import Estimates, estimate
 from fairpromote.audit.metrics import Metric
 from fairpromote.audit.observed import Cells, Observed
+from fairpromote.audit.stats.estimates import Estimates, estimate
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.errors import PluginError, blame
 from fairpromote.testing.contract import enforce

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairpromote.cohort.arrays import Bools
-from fairpromote.evaluation.options import RunOptions
-from fairpromote.evaluation.plan import load_plan
-from fairpromote.evaluation.results import SystemResult
-from fairpromote.evaluation.run import run
+from fairpromote.arrays import Bools
 from fairpromote.host import Mitigation
 from fairpromote.host.registry import PluginLike
+from fairpromote.pipeline.options import RunOptions
+from fairpromote.pipeline.planning.plan import load_plan
+from fairpromote.pipeline.results import SystemResult
+from fairpromote.pipeline.run import run
 from fairpromote.testing.contract import POLICY, enforce
 from fairpromote.testing.synthetic import synthetic_staff
 

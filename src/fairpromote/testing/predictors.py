@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 
 from fairpromote.cohort.building import build_cohort
-from fairpromote.cohort.labels import key
 from fairpromote.cohort.model import Cohort
-from fairpromote.cohort.reading import TableLike
-from fairpromote.cohort.table import Table
 from fairpromote.errors import InputError
-from fairpromote.evaluation.fitting import fit_model
-from fairpromote.evaluation.options import RunOptions
-from fairpromote.evaluation.plan import Plan, load_plan
-from fairpromote.evaluation.run import load_cohort, run
-from fairpromote.evaluation.study import Study, prepare_study
 from fairpromote.host import Predictor, Scores
 from fairpromote.host.guard import GuardedModel
 from fairpromote.host.registry import PluginLike
+from fairpromote.pipeline.options import RunOptions
+from fairpromote.pipeline.planning.plan import Plan, load_plan
+from fairpromote.pipeline.run import load_cohort, run
+from fairpromote.pipeline.score import fit_model
+from fairpromote.pipeline.split import Study, prepare_study
 from fairpromote.policy.source import PolicyLike
 from fairpromote.report.document import plain
+from fairpromote.tables.labels import key
+from fairpromote.tables.reading import TableLike
+from fairpromote.tables.table import Table
 from fairpromote.testing.contract import FEATURES, POLICY, enforce
 from fairpromote.testing.synthetic import synthetic_staff
 

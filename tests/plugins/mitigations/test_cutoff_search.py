@@ -9,11 +9,11 @@ import pytest
 from fairpromote.audit.auditor import Audit
 from fairpromote.audit.metrics import Rate
 from fairpromote.audit.observed import Observed
-from fairpromote.evaluation.decisions import adjusted, round_of
-from fairpromote.evaluation.plan import load_plan
-from fairpromote.evaluation.run import load_cohort
-from fairpromote.evaluation.selection import quota_for, select
 from fairpromote.host.seats import Lottery
+from fairpromote.pipeline.mitigate import adjusted, round_of
+from fairpromote.pipeline.planning.plan import load_plan
+from fairpromote.pipeline.run import load_cohort
+from fairpromote.pipeline.select import quota_for, select
 from fairpromote.plugins.mitigations.cutoffs import solver
 from tests.helpers import score_policy
 

@@ -8,9 +8,9 @@ from sklearn.preprocessing import scale
 
 import fairpromote
 from fairpromote import InputError, PolicyError
-from fairpromote.cohort.labels import Labels
 from fairpromote.plugins.mitigations.quiet import quietly
 from fairpromote.plugins.mitigations.reweighing import balancing_weights
+from fairpromote.tables.labels import Labels
 from tests.helpers import findings, model_policy, score_policy, staff
 
 ON_SCORES = ["fairlearn_threshold", "calibrated_equalized_odds", "reject_option"]

@@ -3,8 +3,8 @@ import pytest
 from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import SurvfuncRight, survdiff
 
-from fairpromote.cohort.labels import Labels
 from fairpromote.plugins.predictors.survival import Spells, kaplan_meier, log_rank, survival_section
+from fairpromote.tables.labels import Labels
 
 
 def waits(seed, people=300, groups=3, whole=True):

@@ -36,13 +36,13 @@ def command(
     Example:
       fairpromote decide policy.yaml --candidates 2027.csv --out decisions.csv --seats 12
     """
-    from fairpromote.evaluation.plan import load_plan
+    from fairpromote.pipeline.planning.plan import load_plan
 
     plan = load_plan(policy, plugin or ())
 
-    from fairpromote.evaluation.deciding import decide
-    from fairpromote.evaluation.decision_table import check_format, write_decisions
-    from fairpromote.evaluation.options import RunOptions
+    from fairpromote.pipeline.deciding.decide import decide
+    from fairpromote.pipeline.deciding.table import check_format, write_decisions
+    from fairpromote.pipeline.options import RunOptions
     from fairpromote.report.terminal import print_report
 
     check_format(out)

@@ -49,9 +49,9 @@ def command(
     from rich.console import Group
 
     from fairpromote.cohort.description import describe
-    from fairpromote.cohort.reading import read_table
     from fairpromote.report.description import description_sections, distribution_sections
     from fairpromote.report.terminal import section_parts
+    from fairpromote.tables.reading import read_table
 
     reading = options.reading(sheet, decimal, blank, totals).model_copy(
         update={"text": text, "day_first": day_first}

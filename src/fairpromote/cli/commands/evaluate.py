@@ -10,7 +10,7 @@ from fairpromote.cli.process import stopping_at_once
 from fairpromote.errors import InputError
 
 if TYPE_CHECKING:
-    from fairpromote.evaluation.plan import Plan
+    from fairpromote.pipeline.planning.plan import Plan
     from fairpromote.report.view import Batch
 
 Format = Literal["text", "json", "markdown"]
@@ -70,9 +70,9 @@ def command(
             f"{kept[0]}: it may be the data of a policy that did not load. Mend that policy first."
         )
 
-    from fairpromote.evaluation.baseline import read_baseline
-    from fairpromote.evaluation.options import RunOptions
-    from fairpromote.evaluation.run import run
+    from fairpromote.pipeline.baseline import read_baseline
+    from fairpromote.pipeline.options import RunOptions
+    from fairpromote.pipeline.run import run
     from fairpromote.report.view import Batch, Unjudged, View
 
     if baseline:

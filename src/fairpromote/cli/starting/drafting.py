@@ -6,10 +6,10 @@ from pathlib import Path
 from fairpromote.cli.starting.guess import Draft, Hints, draft_policy
 from fairpromote.cli.starting.policy_text import policy_text
 from fairpromote.cli.starting.trial import check_table
-from fairpromote.cohort.reading import read_table
-from fairpromote.evaluation.plan import load_plan
 from fairpromote.files import atomic_write
+from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.policy.data import Reading
+from fairpromote.tables.reading import read_table
 
 
 def write_draft(table: Path, reading: Reading, hints: Hints, out: Path) -> Draft:

@@ -9,9 +9,9 @@ import numpy as np
 
 from fairpromote.cohort.building import drop_non_records
 from fairpromote.cohort.groups import MAY_MEAN_UNKNOWN, may_be_one_group
-from fairpromote.cohort.labels import NOT_AVAILABLE, key, meaning
-from fairpromote.cohort.table import Table
 from fairpromote.errors import DataError, listing
+from fairpromote.tables.labels import NOT_AVAILABLE, key, meaning
+from fairpromote.tables.table import Table
 
 _PROTECTED = {
     "gender", "sex", "race", "ethnicity", "ethnic", "disability", "disabled", "veteran", "religion",

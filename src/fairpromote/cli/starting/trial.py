@@ -4,11 +4,11 @@ from pathlib import Path
 
 from fairpromote.cohort.model import Account
 from fairpromote.errors import InputError
-from fairpromote.evaluation import rules
-from fairpromote.evaluation.plan import Plan
-from fairpromote.evaluation.run import load_cohort
-from fairpromote.evaluation.selection import seats_for
-from fairpromote.evaluation.study import prepare_study
+from fairpromote.pipeline.planning import rules
+from fairpromote.pipeline.planning.plan import Plan
+from fairpromote.pipeline.run import load_cohort
+from fairpromote.pipeline.select import seats_for
+from fairpromote.pipeline.split import prepare_study
 
 
 def check_table(plan: Plan, data: Path | None) -> Account:

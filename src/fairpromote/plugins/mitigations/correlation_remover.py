@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from pydantic import Field
 
-from fairpromote.cohort.arrays import Floats
+from fairpromote.arrays import Floats
 from fairpromote.errors import InputError
 from fairpromote.host import (
     FittingMitigation,

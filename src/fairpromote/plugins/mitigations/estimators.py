@@ -9,18 +9,18 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.cohort.groups import read_attributes, read_pools
 from fairpromote.cohort.outcome import Outcome
-from fairpromote.cohort.reading import read_table
 from fairpromote.errors import DataError, InputError, PolicyNotMet
-from fairpromote.evaluation.alignment import aligned_attributes
-from fairpromote.evaluation.decisions import adjusted
-from fairpromote.evaluation.plan import load_plan
-from fairpromote.evaluation.selection import seats_for, select
 from fairpromote.host import DecisionMitigation, Round
 from fairpromote.host.seats import Lottery
+from fairpromote.pipeline.deciding.alignment import aligned_attributes
+from fairpromote.pipeline.mitigate import adjusted
+from fairpromote.pipeline.planning.plan import load_plan
+from fairpromote.pipeline.select import seats_for, select
 from fairpromote.plugins.mitigations.cutoffs.options import Objective
+from fairpromote.tables.reading import read_table
 
 _SCORE, _OUTCOME, _POOL = "the score", "the outcome", "the pool"
 _FOUR_FIFTHS = {"metric": "selection_rate", "ratio": {"min": 0.8}}

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from fairpromote.cohort.arrays import Floats, Ints
+from fairpromote.arrays import Floats, Ints
 from fairpromote.host import DecisionMitigation, Mitigation, Options, Round, Rule, hookimpl
 from fairpromote.plugins.mitigations.postprocessing import LibraryRule, fitting_part
 from fairpromote.plugins.mitigations.quiet import quietly

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from fairpromote.cohort.arrays import Bools
-from fairpromote.cohort.labels import Labels
+from fairpromote.arrays import Bools
 from fairpromote.errors import DataError, suggest
 from fairpromote.host import Adjustment, Cell, DecisionMitigation, Mitigation, Options, Round, Rule, hookimpl
 from fairpromote.host.seats import fill_seats
 from fairpromote.plugins.mitigations.names import find_typed
+from fairpromote.tables.labels import Labels
 
 
 class GroupCutoffsOptions(Options):

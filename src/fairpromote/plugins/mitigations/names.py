@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Floats
-from fairpromote.cohort.labels import Labels
+from fairpromote.arrays import Floats
 from fairpromote.errors import DataError, listing
 from fairpromote.policy.model import CROSS
+from fairpromote.tables.labels import Labels
 
 
 def find_typed(labels: Labels, name: str) -> int | None:

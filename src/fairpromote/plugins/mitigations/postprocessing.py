@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.errors import DataError, InputError, listing
 from fairpromote.host import Adjustment, Round, Rule
 from fairpromote.plugins.mitigations.names import by_group

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint
 
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.audit.auditor import too_small
-from fairpromote.audit.pooling import pool_weights
-from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.audit.stats.pooling import pool_weights
 from fairpromote.host import Round
 from fairpromote.plugins.mitigations.highs import milp
 from fairpromote.policy.checks import Check

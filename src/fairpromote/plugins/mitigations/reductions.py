@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Floats
+from fairpromote.arrays import Floats
 from fairpromote.cohort.groups import joint_groups
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.errors import DataError, InputError

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
-from fairpromote.cohort.arrays import Floats, Ints
+from fairpromote.arrays import Floats, Ints
 from fairpromote.host import DecisionMitigation, Mitigation, Options, Round, Rule, hookimpl
 from fairpromote.plugins.mitigations.postprocessing import (
     PRIVILEGED,

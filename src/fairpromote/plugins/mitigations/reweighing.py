@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Bools, Floats
+from fairpromote.arrays import Bools, Floats
 from fairpromote.cohort.groups import joint_groups
-from fairpromote.cohort.labels import Labels
 from fairpromote.host import FittingMitigation, Mitigation, Model, Predictor, Training, hookimpl
 from fairpromote.plugins.mitigations.quiet import quietly
+from fairpromote.tables.labels import Labels
 
 
 def balancing_weights(groups: Labels, positive: Bools) -> Floats:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fairpromote.arrays import Bools
 from fairpromote.audit.metrics import CountMetric
 from fairpromote.audit.observed import Counts
-from fairpromote.cohort.arrays import Bools
 from fairpromote.host import Mitigation
 from fairpromote.plugins.mitigations.cutoffs.bounds import Bound, count_bounds
 

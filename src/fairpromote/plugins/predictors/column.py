@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from fairpromote.cohort.arrays import Bools
+from fairpromote.arrays import Bools
 from fairpromote.cohort.model import Cohort
 from fairpromote.host import (
     Cells,
@@ -76,7 +76,7 @@ class Column(Predictor):
     def prepare(self, cohort: Cohort) -> Preparation:
         import pandas as pd
 
-        from fairpromote.cohort.yes_no import blanks_to_drop, read_yes_no
+        from fairpromote.tables.yes_no import blanks_to_drop, read_yes_no
 
         options, table = self.options, cohort.table
         columns: dict[str, Any] = {}

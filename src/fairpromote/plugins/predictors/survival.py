@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints, PerPerson
-from fairpromote.cohort.labels import Labels
+from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.host import Chart, Section, SectionTable, Series
+from fairpromote.tables.labels import Labels
 
 MAX_STEPS = 200
 MAX_CURVES = 12

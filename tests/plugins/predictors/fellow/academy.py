@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairpromote.evaluation.plan import load_plan
-from fairpromote.evaluation.run import load_cohort
-from fairpromote.evaluation.study import prepare_study
+from fairpromote.pipeline.planning.plan import load_plan
+from fairpromote.pipeline.run import load_cohort
+from fairpromote.pipeline.split import prepare_study
 from fairpromote.plugins.predictors.fellow.records import Records
 from tests.helpers import FOUR_FIFTHS
 

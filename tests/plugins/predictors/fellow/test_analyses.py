@@ -5,9 +5,9 @@ import pytest
 from scipy.stats import mannwhitneyu
 from statsmodels.duration.survfunc import survdiff
 
-from fairpromote.evaluation.options import RunOptions
-from fairpromote.evaluation.plan import load_plan
-from fairpromote.evaluation.run import run
+from fairpromote.pipeline.options import RunOptions
+from fairpromote.pipeline.planning.plan import load_plan
+from fairpromote.pipeline.run import run
 from tests.plugins.predictors.fellow.academy import AS_OF, LAST, academy, deep, forecasts
 
 WORLD = academy(400)

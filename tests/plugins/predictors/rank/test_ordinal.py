@@ -5,11 +5,11 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from statsmodels.api import GLM, families
 
-from fairpromote.cohort.labels import Labels
 from fairpromote.host import People
 from fairpromote.plugins.predictors.rank.ladder import Ranked
 from fairpromote.plugins.predictors.rank.ordinal import Ordinal
 from fairpromote.plugins.predictors.rank.sequential import Climbs, Layout, fit_sequential
+from fairpromote.tables.labels import Labels
 
 pytestmark = pytest.mark.filterwarnings("error")
 

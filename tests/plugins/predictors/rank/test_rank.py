@@ -6,10 +6,10 @@ import pytest
 
 import fairpromote
 from fairpromote.cohort.outcome import Outcome
-from fairpromote.evaluation.options import RunOptions
-from fairpromote.evaluation.plan import load_plan
-from fairpromote.evaluation.run import run
 from fairpromote.host import Training
+from fairpromote.pipeline.options import RunOptions
+from fairpromote.pipeline.planning.plan import load_plan
+from fairpromote.pipeline.run import run
 from fairpromote.plugins.predictors.rank.fitting import fit_rank_model
 from fairpromote.plugins.predictors.rank.options import REGRESSIONS, RankOptions
 from fairpromote.report.under_ranked import under_ranked, write_under_ranked

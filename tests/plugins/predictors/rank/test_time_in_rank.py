@@ -5,9 +5,9 @@ from statsmodels.duration.survfunc import SurvfuncRight, survdiff
 
 from fairpromote import DataError, PolicyError
 from fairpromote.cohort.building import build_cohort
-from fairpromote.cohort.reading import read_table
-from fairpromote.evaluation.plan import load_plan
+from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.plugins.predictors.rank.time_in_rank import find_stays, time_in_rank_sections
+from fairpromote.tables.reading import read_table
 from tests.helpers import FOUR_FIFTHS
 
 

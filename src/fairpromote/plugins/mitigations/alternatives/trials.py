@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from fairpromote.arrays import Bools, Ints
 from fairpromote.audit.auditor import Audit
 from fairpromote.audit.findings import Verdict
 from fairpromote.audit.observed import Observed
-from fairpromote.cohort.arrays import Bools, Ints
 from fairpromote.cohort.groups import joint_groups
 from fairpromote.errors import DataError, InputError
-from fairpromote.evaluation.comparison import accuracy, worst_ratio
-from fairpromote.evaluation.fitting import joined
-from fairpromote.evaluation.selection import at_cutoff, quota_for, select, youden_cutoff
 from fairpromote.host import Scores, Setting, Training, stratified_folds
 from fairpromote.host.seats import Lottery
+from fairpromote.pipeline.comparing.systems import accuracy, worst_ratio
+from fairpromote.pipeline.score import joined
+from fairpromote.pipeline.select import at_cutoff, quota_for, select, youden_cutoff
 from fairpromote.plugins.mitigations.alternatives.variants import Variant
 
 

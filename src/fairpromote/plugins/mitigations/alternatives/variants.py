@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from fairpromote.cohort.labels import key
 from fairpromote.errors import InputError, suggest
 from fairpromote.host import People, Predictor, Training
 from fairpromote.host.guard import GuardedPredictor
+from fairpromote.tables.labels import key
 
 MOST_WEIGHTINGS = 300
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from fairpromote.cohort.arrays import Ints
+from fairpromote.arrays import Ints
 from fairpromote.plugins.mitigations.cutoffs.bounds import Bound
 from fairpromote.plugins.mitigations.cutoffs.search import Search
 

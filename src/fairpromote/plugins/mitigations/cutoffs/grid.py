@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints
-from fairpromote.cohort.labels import Labels, cross
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.host import Round
 from fairpromote.policy.model import CROSS
+from fairpromote.tables.labels import Labels, cross
 
 CANDIDATES = 8000
 """For all levers together. With no more distinct scores than this, every possible cutoff is tried."""

@@ -8,18 +8,18 @@ from typing import Any, Protocol
 import numpy as np
 from scipy.special import ndtri
 
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.audit.auditor import too_small
-from fairpromote.audit.estimates import estimate
 from fairpromote.audit.metrics import CountMetric
 from fairpromote.audit.observed import Cells, Counts, Observed
-from fairpromote.audit.pooling import pool_weights
-from fairpromote.cohort.arrays import Bools, Floats, Ints
-from fairpromote.cohort.labels import Labels
+from fairpromote.audit.stats.estimates import estimate
+from fairpromote.audit.stats.pooling import pool_weights
 from fairpromote.host import Round
 from fairpromote.plugins.mitigations.cutoffs.bounds import Bound
 from fairpromote.plugins.mitigations.cutoffs.grid import Grid
 from fairpromote.plugins.mitigations.names import find_typed
 from fairpromote.policy.model import Policy
+from fairpromote.tables.labels import Labels
 
 
 class Limit(Protocol):

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints
-from fairpromote.evaluation.selection import pool_codes
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.host import Round, Setting
 from fairpromote.host.seats import fill_seats
+from fairpromote.pipeline.select import pool_codes
 from fairpromote.plugins.mitigations.cutoffs.bounds import Bound
 from fairpromote.plugins.mitigations.cutoffs.grid import Grid, build_grid
 from fairpromote.plugins.mitigations.cutoffs.limits import Limiter, Total

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.plugins.mitigations.cutoffs.grid import Grid
 from fairpromote.plugins.mitigations.cutoffs.levels import Levels
 from fairpromote.plugins.mitigations.cutoffs.limits import Gap, Limit, Total

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from fairpromote.cohort.arrays import Ints
+from fairpromote.arrays import Ints
 from fairpromote.errors import DataError, listing
 from fairpromote.host import Adjustment, Round, Rule, Setting
 from fairpromote.plugins.mitigations.cutoffs.bounds import Bound, count_bounds

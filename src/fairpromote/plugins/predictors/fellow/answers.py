@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.host import Scores, Training
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
 

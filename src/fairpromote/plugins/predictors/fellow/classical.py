@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from fairpromote.cohort.arrays import Floats, Ints
+from fairpromote.arrays import Floats, Ints
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.host import People, Scores, Setting, Training
 from fairpromote.plugins.predictors.estimators import logistic_regression

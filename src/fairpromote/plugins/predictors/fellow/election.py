@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints
-from fairpromote.cohort.labels import Labels, key
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.cohort.model import Cohort
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.errors import DataError
@@ -16,6 +15,7 @@ from fairpromote.plugins.predictors.fellow.options import FellowOptions
 from fairpromote.plugins.predictors.fellow.panel import EMPLOYER, GENDER, Panel, Snapshots, build_panel
 from fairpromote.plugins.predictors.fellow.records import Records, read_records, read_years
 from fairpromote.policy.model import Policy
+from fairpromote.tables.labels import Labels, key
 
 
 @dataclass(frozen=True)

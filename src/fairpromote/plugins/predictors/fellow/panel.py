@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fairpromote.cohort.arrays import Floats, Ints, PerPerson
+from fairpromote.arrays import Floats, Ints, PerPerson
 from fairpromote.errors import DataError, InputError
 from fairpromote.plugins.predictors.fellow import fields, graph, trajectories
 from fairpromote.plugins.predictors.fellow.distance import distance_columns

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from fairpromote.cohort.labels import key
 from fairpromote.cohort.model import Cohort
 from fairpromote.host import Evidence, Model, Predictor, Preparation, Section, Training
 from fairpromote.plugins.predictors.fellow.extra import missing_extra
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
+from fairpromote.tables.labels import key
 
 if TYPE_CHECKING:
     from fairpromote.plugins.predictors.fellow.election import Election

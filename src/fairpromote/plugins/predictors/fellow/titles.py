@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from fairpromote.cohort.arrays import Floats, Ints
-from fairpromote.cohort.labels import Labels
-from fairpromote.cohort.reading import read_table
+from fairpromote.arrays import Floats, Ints
 from fairpromote.errors import DataError, InputError, listing
 from fairpromote.files import read_utf8
 from fairpromote.host import stratified_folds
@@ -19,6 +17,8 @@ from fairpromote.plugins.predictors.fellow.fields import MAX_FIELDS
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
 from fairpromote.plugins.predictors.fellow.records import open_table, read_years
 from fairpromote.plugins.predictors.fellow.trajectories import Timeline
+from fairpromote.tables.labels import Labels
+from fairpromote.tables.reading import read_table
 
 BATCH = 64
 MAX_TOKENS = 64

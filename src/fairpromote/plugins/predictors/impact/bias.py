@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from fairpromote.arrays import Floats, Ints
 from fairpromote.audit.summaries import defined
-from fairpromote.cohort.arrays import Floats, Ints
 from fairpromote.host import Chart, Evidence, Section, SectionTable, Series
 from fairpromote.policy.model import Policy
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fairpromote.cohort.arrays import Floats
-from fairpromote.cohort.labels import key
+from fairpromote.arrays import Floats
 from fairpromote.host import Chart, Evidence, People, Section, SectionTable, Series
 from fairpromote.plugins.predictors.impact.models import Forecaster
 from fairpromote.plugins.predictors.impact.today import Today
+from fairpromote.tables.labels import key
 
 _SAMPLE = 1000
 _CHARTED = 12

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from sklearn.dummy import DummyRegressor
 
-from fairpromote.cohort.arrays import Floats
+from fairpromote.arrays import Floats
 from fairpromote.errors import DataError, InputError, listing
 from fairpromote.host import People, Scores, Training
 from fairpromote.host.estimator import FittedEstimator, fit_estimator

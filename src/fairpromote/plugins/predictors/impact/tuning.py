@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Floats
+from fairpromote.arrays import Floats
 from fairpromote.host import Training, stratified_folds
 from fairpromote.plugins.predictors.impact.options import Grid
 

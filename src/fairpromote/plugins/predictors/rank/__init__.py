@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairpromote.cohort.labels import key
 from fairpromote.cohort.model import Cohort
 from fairpromote.host import Evidence, Model, Predictor, Preparation, Section, Training, hookimpl
 from fairpromote.plugins.predictors.rank.options import RankOptions
+from fairpromote.tables.labels import key
 
 
 class Rank(Predictor):

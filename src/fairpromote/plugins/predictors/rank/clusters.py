@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.exceptions import ConvergenceWarning
 
-from fairpromote.cohort.arrays import Floats, Ints
+from fairpromote.arrays import Floats, Ints
 from fairpromote.host import People
 from fairpromote.plugins.predictors.rank.inputs import Inputs, Scaling
 from fairpromote.plugins.predictors.rank.ladder import Placing, Ranked

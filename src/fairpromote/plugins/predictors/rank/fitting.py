@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Ints
-from fairpromote.cohort.labels import key
+from fairpromote.arrays import Ints
 from fairpromote.host import People, Scores, Training
 from fairpromote.plugins.predictors.rank.ladder import Placer, Placing, Ranked, pool_codes
 from fairpromote.plugins.predictors.rank.options import RankOptions
 from fairpromote.plugins.predictors.rank.ordinal import Ordinal
 from fairpromote.plugins.predictors.rank.search import OneMethod, Search
+from fairpromote.tables.labels import key
 
 MIN_POOL = 10
 """The fewest people on whom a pool gets a model of its own."""

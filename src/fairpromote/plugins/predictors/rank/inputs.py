@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairpromote.cohort.arrays import Bools, Floats
+from fairpromote.arrays import Bools, Floats
 from fairpromote.errors import DataError
 from fairpromote.host.estimator import MAX_CATEGORIES
 

@@ -6,9 +6,9 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from fairpromote.cohort.arrays import Floats, Ints, PerPerson
-from fairpromote.cohort.labels import Labels, key
+from fairpromote.arrays import Floats, Ints, PerPerson
 from fairpromote.host import People
+from fairpromote.tables.labels import Labels, key
 
 
 @dataclass(frozen=True, kw_only=True)

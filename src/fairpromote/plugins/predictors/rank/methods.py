@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.plugins.predictors.estimators import make_estimator
 from fairpromote.plugins.predictors.rank.inputs import Scaling
 from fairpromote.plugins.predictors.rank.ladder import Placing

@@ -4,12 +4,12 @@ from enum import IntEnum
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Floats
-from fairpromote.cohort.labels import key
+from fairpromote.arrays import Floats
 from fairpromote.host import People
 from fairpromote.plugins.predictors.rank.inputs import Inputs, Scaling
 from fairpromote.plugins.predictors.rank.ladder import Placing, Ranked, pool_codes
 from fairpromote.plugins.predictors.rank.sequential import FLAT, Climbs, Layout, fit_sequential
+from fairpromote.tables.labels import key
 
 KNOTS = np.linspace(0, 1, 7)[1:-1]
 MAX_STEP_PARAMETERS = 600

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Floats
+from fairpromote.arrays import Floats
 
 RIDGE_PENALTIES = np.array([0.1, 1.0, 10.0])
 _HYPERPRIOR = 1e-6

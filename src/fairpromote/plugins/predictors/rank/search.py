@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Ints
+from fairpromote.arrays import Ints
 from fairpromote.errors import DataError
 from fairpromote.host import People, stratified_folds
 from fairpromote.plugins.predictors.rank.inputs import Inputs

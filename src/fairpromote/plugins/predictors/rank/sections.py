@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from fairpromote.arrays import Bools, Ints
 from fairpromote.audit.metrics import METRICS
 from fairpromote.audit.observed import Observed
-from fairpromote.cohort.arrays import Bools, Ints
 from fairpromote.host import Evidence, Mean, Section, SectionTable
 from fairpromote.plugins.predictors.rank.fitting import PoolByPool
 from fairpromote.plugins.predictors.rank.options import RankOptions

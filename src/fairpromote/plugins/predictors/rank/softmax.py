@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Floats, Ints
+from fairpromote.arrays import Floats, Ints
 
 
 def _log_chances(coefficients: Floats, columns: Floats) -> Floats:

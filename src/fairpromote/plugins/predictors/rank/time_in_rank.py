@@ -5,13 +5,13 @@ from datetime import date
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints, PerPerson
+from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.cohort.model import Cohort
-from fairpromote.cohort.table import Table
 from fairpromote.host import Section
 from fairpromote.plugins.predictors.rank.options import RankOptions
 from fairpromote.plugins.predictors.survival import survival_section
 from fairpromote.policy.model import CROSS
+from fairpromote.tables.table import Table
 
 _DAYS_A_MONTH = 365.2425 / 12
 _LONGEST_CAREER = 100

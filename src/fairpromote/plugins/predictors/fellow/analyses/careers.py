@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.cohort.groups import Attribute
 from fairpromote.host import Series
 from fairpromote.plugins.predictors.fellow.election import Election

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Floats, Ints
+from fairpromote.arrays import Floats, Ints
 from fairpromote.cohort.groups import Attribute
 from fairpromote.host import Section, SectionTable
 from fairpromote.plugins.predictors.fellow.analyses.careers import Careers, members

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.cohort.arrays import Floats
+from fairpromote.arrays import Floats
 from fairpromote.cohort.groups import Attribute
 from fairpromote.host import Chart, Section, SectionTable
 from fairpromote.plugins.predictors.fellow.analyses.careers import MAX_LINES, Careers, members

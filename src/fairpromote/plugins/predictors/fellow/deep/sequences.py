@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from fairpromote.cohort.arrays import Floats, Ints
+from fairpromote.arrays import Floats, Ints
 from fairpromote.host import People
 from fairpromote.plugins.predictors.fellow.answers import compressed, signed_log
 from fairpromote.plugins.predictors.fellow.deep.networks import Batch

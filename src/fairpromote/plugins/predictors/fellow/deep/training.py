@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from fairpromote.cohort.arrays import Bools, Floats, Ints
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.errors import InputError
 from fairpromote.host import People, Scores, Training
 from fairpromote.plugins.predictors.fellow.answers import FollowUp, scores_from

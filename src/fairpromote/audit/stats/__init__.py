@@ -1,0 +1,1 @@
+"""Estimates, intervals and tests, on arrays of pools by groups."""

@@ -1,1 +1,0 @@
-"""One run, from a policy to its results."""

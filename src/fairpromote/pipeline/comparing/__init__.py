@@ -1,0 +1,1 @@
+"""Systems side by side, and which to choose."""

@@ -1,0 +1,1 @@
+"""`decide`: a system applied to new candidates."""

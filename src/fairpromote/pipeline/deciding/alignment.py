@@ -1,0 +1,42 @@
+"""New people read as the fitted ones were: the same codes for the same groups and pools."""
+
+from dataclasses import replace
+
+from fairpromote.cohort.groups import Attribute, read_attributes
+from fairpromote.policy.model import Policy
+from fairpromote.tables.labels import Labels, cross, key
+from fairpromote.tables.table import Table
+
+
+def aligned(new: Labels, fitted: Labels) -> Labels:
+    """`new` under the fitted codes and spellings. Categories that are new come after them."""
+    names, codes = list(fitted.names), []
+    by_key = {key(name): code for code, name in enumerate(names)}
+    for name in new.names:
+        code = by_key.get(key(name))
+        code = fitted.find(name) if code is None else code
+        if code is None:
+            code = len(names)
+            names.append(name)
+        codes.append(code)
+    return new.recode(codes, names)
+
+
+def without_references(policy: Policy) -> Policy:
+    """For reading new people, among whom the reference group need not be."""
+    protected = {name: rule.model_copy(update={"reference": None}) for name, rule in policy.protected.items()}
+    return policy.model_copy(update={"protected": protected})
+
+
+def align_attributes(
+    new: dict[str, Attribute], policy: Policy, fitted: dict[str, Attribute]
+) -> dict[str, Attribute]:
+    attributes: dict[str, Attribute] = {}
+    for name, parts in policy.attributes.items():
+        groups = new[name].groups if len(parts) == 1 else cross([attributes[part].groups for part in parts])
+        attributes[name] = replace(fitted[name], groups=aligned(groups, fitted[name].groups))
+    return attributes
+
+
+def aligned_attributes(table: Table, policy: Policy, fitted: dict[str, Attribute]) -> dict[str, Attribute]:
+    return align_attributes(read_attributes(table, without_references(policy)), policy, fitted)

@@ -1,0 +1,1 @@
+"""`--explain`: where a gap comes from."""

@@ -1,0 +1,1 @@
+"""A policy, checked and bound to its plugins."""

@@ -1,0 +1,167 @@
+"""A policy, checked and bound to its plugins. No data is read, and nothing heavy is imported."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from fairpromote.audit.metrics import Metric
+from fairpromote.errors import blame
+from fairpromote.host import Mitigation, Predictor, Setting
+from fairpromote.host.registry import Kind, PluginLike, Registry
+from fairpromote.pipeline.planning import rules
+from fairpromote.policy.model import Policy
+from fairpromote.policy.parsing import Draft, parse
+from fairpromote.policy.source import KeyPath, PolicyLike, PolicySource
+from fairpromote.policy.systems import PluginChoice, Selection
+
+Role = Literal["gated", "baseline", "alternative"]
+
+
+@dataclass(frozen=True)
+class System:
+    """A predictor, a selection rule and at most one mitigation."""
+
+    label: str
+    role: Role
+    predictor: Predictor
+    selection: Selection | None
+    mitigation: Mitigation | None
+
+    def is_group_aware(self, columns: Sequence[str] = ()) -> bool:
+        return rules.is_group_aware(self.predictor, self.mitigation, columns)
+
+
+@dataclass(frozen=True)
+class Plan:
+    policy: Policy
+    source: PolicySource
+    registry: Registry
+    metrics: dict[str, Metric]
+    systems: list[System]
+    """The gated one first."""
+
+    @property
+    def input_files(self) -> list[Path]:
+        """Every file that the policy has the run read, its table aside."""
+        plugins = [plugin for s in self.systems for plugin in (s.predictor, s.mitigation) if plugin]
+        named = [value for plugin in plugins for _, value in plugin.options if isinstance(value, Path)]
+        return list(dict.fromkeys([*self.source.files, *self.registry.files, *named]))
+
+
+def load_plan(policy: PolicyLike, plugins: Iterable[PluginLike] = ()) -> Plan:
+    """Read and check a policy. A PolicyError lists everything that is wrong with it."""
+    source = PolicySource.read(policy)
+    registry = Registry(plugins)
+    draft = parse(source)
+    rules.check_checks(draft, source, registry)
+    rules.check_sections(draft, source)
+    metrics = dict(reversed(registry.of_kind("metric").items()))
+    systems = _Binder(draft, source, registry, metrics).systems()
+    if systems:
+        rules.check_outcome_needs(draft, source, metrics, systems[0].predictor)
+    source.raise_problems()
+    return Plan(draft.policy, source, registry, metrics, systems)
+
+
+@dataclass
+class _Binder:
+    draft: Draft
+    source: PolicySource
+    registry: Registry
+    metrics: dict[str, Metric]
+
+    def systems(self) -> list[System]:
+        policy = self.draft.policy
+        predictor = self._predictor(("predictor",), policy.predictor)
+        mitigation = self._bind("mitigation", ("mitigation",), policy.mitigation, policy.selection)
+        systems = []
+        if predictor:
+            systems.append(self._system((), None, "gated", predictor, policy.selection, mitigation))
+            if mitigation:
+                systems.append(System(predictor.name, "baseline", predictor, policy.selection, None))
+        for at, alternative in enumerate(policy.alternatives):
+            if alternative is None:
+                continue
+            keys: KeyPath = ("alternatives", at)
+            own = (
+                self._predictor((*keys, "predictor"), alternative.predictor)
+                if alternative.predictor
+                else predictor
+            )
+            selection = alternative.selection or (None if own and own.gives_decisions else policy.selection)
+            if "mitigation" in alternative.model_fields_set:
+                stated = self.source.document["alternatives"][at]
+                where = (*keys, "mitigation") if isinstance(stated, dict) and "name" not in stated else keys
+                chosen = self._bind("mitigation", where, alternative.mitigation, selection)
+            else:
+                chosen = self._bind("mitigation", ("mitigation",), policy.mitigation, selection)
+            if own and predictor:
+                label = alternative.label or (chosen.name if chosen and own is predictor else None)
+                systems.append(self._system(keys, label, "alternative", own, selection, chosen))
+        return _labelled_apart(systems)
+
+    def _system(
+        self,
+        keys: KeyPath,
+        label: str | None,
+        role: Role,
+        predictor: Predictor,
+        selection: Selection | None,
+        mitigation: Mitigation | None,
+    ) -> System:
+        if self.draft.has("outcome", "selection"):
+            for key, message in rules.mismatches(predictor, selection, mitigation):
+                self.source.add(keys or (key,), message)
+        if (
+            role == "gated"
+            and self.draft.has("group_aware_basis")
+            and rules.lacks_basis(predictor, mitigation)
+        ):
+            self.source.add(
+                ("mitigation" if mitigation and mitigation.group_aware else "predictor",), rules.NEEDS_BASIS
+            )
+        label = label or " + ".join(plugin.name for plugin in (predictor, mitigation) if plugin)
+        return System(label, role, predictor, selection, mitigation)
+
+    def _predictor(self, keys: KeyPath, choice: PluginChoice | None) -> Predictor | None:
+        predictor = self._bind("predictor", keys, choice, self.draft.policy.selection)
+        if predictor and (leak := rules.outcome_leak(predictor)):
+            self.source.add((*keys, "features") if hasattr(predictor.options, "features") else keys, leak)
+        return predictor
+
+    def _bind(
+        self, kind: Kind, keys: KeyPath, choice: PluginChoice | None, selection: Selection | None
+    ) -> Any:
+        if choice is None:
+            return None
+        try:
+            provided = self.registry.find(kind, choice.name)
+        except LookupError as error:
+            self.source.add(keys, str(error))
+            return None
+        with blame(f"{kind} {choice.name!r}"):
+            try:
+                options = provided.Options.model_validate(choice.options, context=self.source.context(*keys))
+            except ValidationError as error:
+                self.source.add_errors(keys, error, provided.Options)
+                return None
+            plugin = provided(options, Setting(self.draft.policy, selection, self.metrics))
+            # A plugin reads the whole policy, so it is asked only when no section is missing from it.
+            if not self.draft.invalid.intersection(Policy.model_fields):
+                for message in plugin.problems():
+                    self.source.add(keys, message)
+        return plugin
+
+
+def _labelled_apart(systems: list[System]) -> list[System]:
+    taken: dict[str, System] = {}
+    for system in systems:
+        label, copy = system.label, 1
+        while label in taken:
+            copy += 1
+            label = f"{system.label} ({copy})"
+        taken[label] = replace(system, label=label)
+    return list(taken.values())

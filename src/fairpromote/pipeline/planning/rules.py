@@ -1,0 +1,180 @@
+"""What a policy must satisfy across its sections, and between them and its plugins."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from fairpromote.audit.metrics import Metric
+from fairpromote.errors import blame, suggest
+from fairpromote.host import DecisionMitigation, FittingMitigation, Mitigation, Predictor
+from fairpromote.host.registry import Registry
+from fairpromote.policy.checks import Bounds, Check
+from fairpromote.policy.model import CROSS, Policy
+from fairpromote.policy.parsing import Draft
+from fairpromote.policy.source import PolicySource
+from fairpromote.policy.systems import Selection
+from fairpromote.tables.labels import key
+
+NEEDS_BASIS = (
+    "this system reads a person's group when deciding, which the law often forbids. To gate on it or "
+    "decide with it, state your ground in `group_aware_basis`; to study it, move it to `alternatives`."
+)
+
+
+def check_checks(draft: Draft, source: PolicySource, registry: Registry) -> None:
+    policy = draft.policy
+    for at, check in enumerate(policy.checks):
+        if check is None:
+            continue
+        named = draft.has("protected", "intersections", "intersect_pairs")
+        for name in check.attributes or ():
+            if named and not policy.find_attribute(name):
+                message = f"{name!r} is not a protected attribute. {suggest(name, policy.attributes)}"
+                source.add(("checks", at, "attributes"), message)
+        if check.per_pool and not policy.pools and draft.has("pools"):
+            source.add(("checks", at, "per_pool"), "there are no `pools`.")
+        try:
+            metric = registry.find("metric", check.metric)
+        except LookupError as error:
+            source.add(("checks", at, "metric"), str(error))
+            continue
+        against_best = (
+            [n for n in policy.attributes_of(check) if policy.is_against_best(check, n)] if named else []
+        )
+        for kind, message in _idle_bounds(check, metric, against_best):
+            source.add(("checks", at, kind), message)
+    if draft.has("checks") and not any(check.compares_groups for check in policy.checks):
+        source.add(("checks",), "no check compares groups. Add a `ratio`, `difference` or `significance`.")
+
+
+def _idle_bounds(check: Check, metric: Metric, against_best: list[str]) -> Iterator[tuple[str, str]]:
+    """Bounds that could never fail, or never pass."""
+    if check.ratio:
+        low, high = check.ratio.min, check.ratio.max
+        if metric.lower_is_better:
+            side, binds, fix = "1 or more", high is not None and high >= 1 >= (low or 0), "`max` above 1"
+        else:
+            side, binds, fix = "1 or less", low is not None and 0 < low <= 1 <= (high or 1), "`min` below 1"
+        if fault := _outside(check.ratio, 0, None):
+            yield "ratio", f"{fault}: a ratio is never negative."
+        elif against_best and not binds:
+            yield (
+                "ratio",
+                (
+                    f"{against_best[0]!r} is compared with its best-off group, so its {metric.name} ratios are all "
+                    f"{side}, and this bound is on the wrong side. Give a {fix}, or name a `reference`."
+                ),
+            )
+    if check.difference and metric.scale == "share" and check.difference.max >= 1:
+        yield "difference", f"this can never fail: {metric.name} runs from 0 to 1, so 5 points is 0.05."
+    least, most = {"share": (0, 1), "positive": (0, None), "r2": (None, 1)}.get(metric.scale, (None, None))
+    if check.overall and (fault := _outside(check.overall, least, most)):
+        limits = Bounds(min=least, max=most) if metric.scale != "linear" else ""
+        yield "overall", f"{fault}: {metric.name} is {limits}."
+
+
+def _outside(bounds: Bounds, least: float | None, most: float | None) -> str | None:
+    low, high = bounds.min, bounds.max
+    if (low is None or (least is not None and low <= least)) and (
+        high is None or (most is not None and high >= most)
+    ):
+        return "this can never fail"
+    if (low is not None and most is not None and low > most) or (
+        high is not None and least is not None and high < least
+    ):
+        return "this can never pass"
+    return None
+
+
+def check_sections(draft: Draft, source: PolicySource) -> None:
+    policy = draft.policy
+    for name in policy.protected:
+        if CROSS in name:
+            source.add(
+                ("protected", name), f"{CROSS.strip()} marks an intersection. Rename it, and set `column`."
+            )
+    for pool in policy.pools:
+        if key(pool) in map(key, policy.protected_columns):
+            source.add(("pools",), f"{pool!r} is protected. As a pool, its groups would never be compared.")
+    if policy.per_pool and not policy.pools and draft.has("pools"):
+        source.add(("per_pool",), "there are no `pools`.")
+    if not draft.has("checks", "protected", "intersections", "intersect_pairs"):
+        return
+    for at, waiver in enumerate(policy.waivers):
+        if policy.find_attribute(waiver.attribute) is None:
+            message = f"{waiver.attribute!r} is not protected. {suggest(waiver.attribute, policy.attributes)}"
+            source.add(("waivers", at, "attribute"), message)
+        elif len(policy.checks_waived_by(waiver)) > 1:
+            message = "a waiver is for one check, and this fits several. Add its `kind`, or its position as `check`."
+            source.add(("waivers", at), message)
+
+
+def check_outcome_needs(
+    draft: Draft, source: PolicySource, metrics: Mapping[str, Metric], gated: Predictor
+) -> None:
+    outcome = draft.policy.outcome
+    if gated.supplies_outcome or not draft.has("outcome"):
+        return
+    for at, check in enumerate(draft.policy.checks):
+        needs = metrics[check.metric].needs if check and check.metric in metrics else ()
+        lacking: str | None = None
+        if outcome is None:
+            lacking = "an `outcome` section" if "outcome" in needs else None
+        elif "prediction" in needs and outcome.kind != "numeric":
+            lacking = "a numeric outcome, with `above` or `above_quantile`"
+        elif "baseline" in needs and not outcome.baseline:
+            lacking = "`outcome.baseline`"
+        elif "rank" in needs and outcome.kind == "numeric":
+            lacking = "an outcome with `order`, or a yes/no one"
+        if lacking:
+            source.add(("checks", at, "metric"), f"{check.metric} needs {lacking}.")
+
+
+def mismatches(
+    predictor: Predictor, selection: Selection | None, mitigation: Mitigation | None
+) -> Iterator[tuple[str, str]]:
+    """Why the parts of a system do not fit together, each with the key at fault."""
+    policy: Policy = predictor.setting.policy
+    has_outcome = policy.outcome is not None or predictor.supplies_outcome
+    if predictor.learns and not has_outcome:
+        yield "predictor", f"the {predictor} learns from what happened, so the policy needs an `outcome`."
+    if selection is None and not predictor.gives_decisions:
+        yield "predictor", "scores need a `selection`, such as {cutoff: 70}, {seats: 12} or {share: 0.25}."
+    if selection and predictor.gives_decisions:
+        yield "selection", f"the {predictor} gives the decisions themselves, so remove `selection`."
+    if selection and selection.rule == "youden" and not has_outcome:
+        yield "selection", "Youden's cutoff is fitted to what happened, so the policy needs an `outcome`."
+    if selection and isinstance(selection.seats, dict) and not policy.pools:
+        yield "selection", "seats by pool need `pools`."
+    if isinstance(mitigation, FittingMitigation) and mitigation.refits and not predictor.learns:
+        yield (
+            "mitigation",
+            f"the {mitigation} refits a model, and the {predictor} has none. Try group_cutoffs.",
+        )
+    elif mitigation and mitigation.reads_outcome and not has_outcome:
+        yield "mitigation", f"the {mitigation} needs an `outcome`."
+    if isinstance(mitigation, DecisionMitigation) and predictor.gives_decisions:
+        yield (
+            "mitigation",
+            f"the {mitigation} moves cutoffs, so it needs scores and a `selection`, not decisions.",
+        )
+
+
+def features_of(predictor: Predictor, columns: Sequence[str] = ()) -> list[str]:
+    with blame(predictor):
+        return list({key(name): name for name in predictor.features(columns)}.values())
+
+
+def outcome_leak(predictor: Predictor, columns: Sequence[str] = ()) -> str | None:
+    outcome = predictor.setting.policy.outcome
+    if outcome and key(outcome.column) in map(key, features_of(predictor, columns)):
+        return f"{outcome.column!r} is the outcome, so the {predictor} may not read it."
+    return None
+
+
+def is_group_aware(predictor: Predictor, mitigation: Mitigation | None, columns: Sequence[str] = ()) -> bool:
+    protected = set(map(key, predictor.setting.policy.protected_columns))
+    reads_protected = any(key(name) in protected for name in features_of(predictor, columns))
+    return reads_protected or predictor.group_aware or bool(mitigation and mitigation.group_aware)
+
+
+def lacks_basis(predictor: Predictor, mitigation: Mitigation | None, columns: Sequence[str] = ()) -> bool:
+    return not predictor.setting.policy.group_aware_basis and is_group_aware(predictor, mitigation, columns)

@@ -1,0 +1,67 @@
+"""What a run found. Renderers read this and nothing else."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from fairpromote.arrays import Ints
+from fairpromote.audit.auditor import Audit
+from fairpromote.audit.findings import Finding, Verdict
+from fairpromote.cohort.model import Account
+from fairpromote.host import Section
+from fairpromote.pipeline.planning.plan import Role
+from fairpromote.pipeline.provenance import Provenance
+from fairpromote.policy.document import Place
+from fairpromote.policy.model import Policy
+
+
+@dataclass(kw_only=True)
+class SystemResult:
+    label: str
+    role: Role
+    predictor: str
+    mitigation: str | None
+    group_aware: bool
+    randomised: bool = False
+    audit: Audit
+    rows: Ints | None = None
+    """The row of the table behind each person judged, to pair systems by. Never rendered."""
+    feasible: bool = True
+    tied_seats: int = 0
+    """The seats that the rule for ties decided."""
+    notes: list[str] = field(default_factory=list)
+    details: list[dict[str, Any]] = field(default_factory=list)
+    """What the mitigation fitted, for each fold."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.audit.verdict if self.feasible else "fail"
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The findings for the whole cohort, then each pool's."""
+        return [*self.audit.findings, *self.audit.gating_pool_findings, *self.audit.other_pool_findings]
+
+
+@dataclass(kw_only=True)
+class Results:
+    policy: Policy
+    check_places: list[Place]
+    """The file and line of each check."""
+    account: Account
+    systems: list[SystemResult]
+    """The gated one first."""
+    outcome: Audit | None
+    """What people really decided, audited as if it were a system's selection. It has no verdict."""
+    provenance: Provenance
+    notes: list[str] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+    extras: dict[str, Any] = field(default_factory=dict)
+    """Plain values that the JSON report holds at its top level, such as the comparison of systems."""
+
+    @property
+    def gated(self) -> SystemResult:
+        return self.systems[0]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.gated.verdict

@@ -1,0 +1,105 @@
+"""What each column of a table holds, where no policy says."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from fairpromote.arrays import Floats, PerPerson
+from fairpromote.tables.labels import Labels
+from fairpromote.tables.table import Table
+
+Kind = Literal["number", "yes/no", "date", "category", "id or name", "empty"]
+MAX_CATEGORIES = 60
+
+_ID_WORDS = {
+    "id",
+    "ids",
+    "uuid",
+    "orcid",
+    "ssn",
+    "email",
+    "mail",
+    "phone",
+    "surname",
+    "username",
+    "login",
+    "address",
+}
+_NAME_WORDS = {"name", "names", "firstname", "lastname", "fullname", "number", "no", "nr"}
+_NOT_A_PERSON = {
+    "department", "dept", "team", "division", "unit", "school", "university", "institution", "company", "job",
+    "role", "title", "rank", "grade", "level", "field", "region", "site", "location", "country", "group", "of",
+}  # fmt: skip
+_PEOPLE = {
+    "employee",
+    "person",
+    "author",
+    "candidate",
+    "applicant",
+    "manager",
+    "supervisor",
+    "staff",
+    "member",
+}
+
+
+@dataclass(frozen=True)
+class Variable(PerPerson):
+    name: str
+    kind: Kind
+    labels: Labels | None = None
+    """Of a category, or of ids and names."""
+    values: Floats | None = None
+    """Of a number, a yes/no (1 and 0) or a date (days since 1970), with NaN for a gap."""
+
+    @property
+    def known(self) -> int:
+        if self.labels:
+            return int(self.labels.known.sum())
+        return 0 if self.values is None else int(np.count_nonzero(~np.isnan(self.values)))
+
+    @property
+    def distinct(self) -> int:
+        if self.labels:
+            return int(np.count_nonzero(self.labels.sizes))
+        return 0 if self.values is None else len(np.unique(self.values[~np.isnan(self.values)]))
+
+
+def _is_headed_as_id(header: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower())
+    if not words or _NOT_A_PERSON.intersection(words):
+        return False
+    return bool(_ID_WORDS.intersection(words)) or words[-1] in _NAME_WORDS or _PEOPLE.issuperset(words)
+
+
+def names_people(table: Table, name: str) -> bool:
+    """Whether the header says that the column holds ids or names. One called `manager` may be a mere flag."""
+    if not _is_headed_as_id(name):
+        return False
+    labels = table.labels(name)
+    return len(labels.names) > 2 or labels.sizes.max(initial=0) == 1
+
+
+def are_too_varied(labels: Labels) -> bool:
+    """Whether showing these as categories could show individuals."""
+    return len(labels.names) > min(MAX_CATEGORIES, max(labels.sizes.sum() / 2, 2))
+
+
+def read_variable(table: Table, name: str, is_id: bool = False) -> Variable:
+    if is_id or names_people(table, name):
+        return Variable(name, "id or name", table.labels(name))
+    cells = table.feature(name)
+    if cells.isna().all():
+        return Variable(name, "empty")
+    if cells.dtype.kind != "f":
+        labels = table.labels(name)
+        return Variable(name, "id or name" if are_too_varied(labels) else "category", labels)
+    values, column = cells.to_numpy(), table.column(name)
+
+    def is_read_as(reading: object) -> bool:
+        return isinstance(reading, np.ndarray) and np.array_equal(reading[table.rows], values, equal_nan=True)
+
+    kind: Kind = "number" if is_read_as(column.numbers) else "date" if is_read_as(column.dates) else "yes/no"
+    return Variable(name, kind, values=values)

@@ -1,0 +1,91 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Collection
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
+
+from fairpromote.errors import DataError, listing, suggest
+from fairpromote.policy.base import fold
+from fairpromote.tables.sheet import HEADER_WITHIN, Sheet, find_header, header_score
+
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_CELLS = 100_000_000
+_EXTENT = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,8})"')
+
+
+def _refuse_oversized(path: Path) -> None:
+    """Before reading: a sheet is held as one block, so a stray cell far away costs as much as a full sheet."""
+    with zipfile.ZipFile(path) as archive:
+        if (unpacked := sum(member.file_size for member in archive.infolist())) > MAX_UNPACKED_BYTES:
+            limit = f"the limit is {MAX_UNPACKED_BYTES:,}"
+            raise DataError(f"{path}: it unpacks to {unpacked:,} bytes, and {limit}. Save the sheet as CSV.")
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            with archive.open(name) as member:
+                extent = _EXTENT.search(member.read(4096))
+            width = sum((letter - 64) * 26**at for at, letter in enumerate(extent[1][::-1])) if extent else 0
+            if extent and width * int(extent[2]) > MAX_CELLS:
+                raise DataError(
+                    f"{path}: a sheet reaches to cell {(extent[1] + extent[2]).decode()}, and the limit is "
+                    f"{MAX_CELLS:,} cells. Delete the stray rows and columns, or save the table as CSV."
+                )
+
+
+def read_workbook(path: Path, expected: Collection[str], wanted: str | None) -> Sheet:
+    try:
+        _refuse_oversized(path)
+        with CalamineWorkbook.from_path(path) as book:
+            names = [name for name in book.sheet_names if wanted is None or fold(name) == fold(wanted)]
+            if not names:
+                raise DataError(f"{path}: no sheet {wanted!r}. {suggest(wanted, book.sheet_names)}")
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=True) for name in names}
+    except (zipfile.BadZipFile, zlib.error, NotImplementedError, OSError, CalamineError) as error:
+        raise DataError(f"{path}: not a readable workbook: {error}. Save it again as .xlsx.") from None
+
+    tops = {name: _as_text(sheet.to_python(nrows=HEADER_WITHIN + 5)) for name, sheet in sheets.items()}
+    name = _choose_sheet(path, {name: top for name, top in tops.items() if top}, expected)
+    at = find_header(tops[name], expected)
+    rows: list[list[Any]] = sheets[name].to_python(preserve_errors=True)[at + 1 :]
+    top, left = sheets[name].start or (0, 0)
+    first_row = top + at + 2
+    for (start, position), (end, _) in sheets[name].merged_cell_ranges:
+        # A cell merged down several rows is stored in the first alone, but it speaks for them all.
+        merged = rows[start + 1 - first_row : end + 2 - first_row] if start + 1 >= first_row else []
+        for row in merged if 0 <= position - left < sheets[name].width else ():
+            row[position - left] = merged[0][position - left]
+
+    @cache
+    def column(position: int) -> pd.Series:
+        cells = [row[position] for row in rows]
+        if all(type(cell) is float or cell == "" for cell in cells):
+            return pd.Series([None if cell == "" else cell for cell in cells], dtype=float)
+        return pd.Series(_as_text([cells])[0], dtype="str")
+
+    return Sheet(
+        f"{path} [{name}]", tops[name][at], len(rows), column, lambda row: f"row {first_row + row}", path
+    )
+
+
+def _as_text(rows: list[list[Any]]) -> list[list[str]]:
+    return [
+        [f"{cell:.15g}" if type(cell) is float else str(getattr(cell, "value", cell)) for cell in row]
+        for row in rows
+    ]
+
+
+def _choose_sheet(path: Path, tops: dict[str, list[list[str]]], expected: Collection[str]) -> str:
+    if not tops:
+        raise DataError(f"{path}: the sheet is empty.")
+    scores = {name: header_score(top, find_header(top, expected), expected)[:2] for name, top in tops.items()}
+    best = [name for name, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        raise DataError(
+            f"{path}: the sheets {listing(best)} could each be the table. Name one in `data.sheet`."
+        )
+    return best[0]
