@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from fairpromote.bibliometrics.columns import FEATURES, KEY_FEATURES, TARGETS, VENUE_MEASURES
-from fairpromote.bibliometrics.pagerank import pagerank
+from fairpromote.bibliometrics.features.pagerank import pagerank
 
 MAX_TEAM = 50
 

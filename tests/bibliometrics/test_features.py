@@ -11,10 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from fairpromote.bibliometrics import corpus, export
 from fairpromote.bibliometrics.columns import FEATURES, KEY_FEATURES, PAPER_FEATURES, TARGETS
-from fairpromote.bibliometrics.h_index import Shelves
-from fairpromote.bibliometrics.pagerank import pagerank
+from fairpromote.bibliometrics.features import corpus
+from fairpromote.bibliometrics.features import request as export
+from fairpromote.bibliometrics.features.h_index import Shelves
+from fairpromote.bibliometrics.features.pagerank import pagerank
 from fairpromote.tables.reading import read_table
 from tests.bibliometrics.naive import Naive, Records, h_index, power_pagerank, random_records
 

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pandas as pd
 import pytest
 
-from fairpromote.bibliometrics import client, fetching
+from fairpromote.bibliometrics.sources.openalex import client, fetching
 from tests.bibliometrics.openalex_records import HOME, as_works, authorship, numbered_records
 
 KEY = "made-up-key-123"

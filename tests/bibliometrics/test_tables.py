@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from fairpromote.bibliometrics import tables
+from fairpromote.bibliometrics.sources import linked_tables
 from tests.bibliometrics.naive import random_records
 
 RECORDS = random_records(2)
@@ -12,7 +12,7 @@ RECORDS = random_records(2)
 @pytest.fixture(params=["whole", "streamed"])
 def source(request, tmp_path, monkeypatch):
     if request.param == "streamed":
-        monkeypatch.setattr(tables, "STREAM_FROM_BYTES", 0)
+        monkeypatch.setattr(linked_tables, "STREAM_FROM_BYTES", 0)
     return RECORDS.write(tmp_path / "in")
 
 

@@ -40,7 +40,7 @@ def command(
     """
     if yearly and horizon:
         raise InputError("--yearly writes every year up to --as-of and has no targets. Leave out --horizon.")
-    from fairpromote.bibliometrics.export import Request, write_features, write_yearly
+    from fairpromote.bibliometrics.features import Request, write_features, write_yearly
 
     request = Request(source, as_of, horizon, people, max_team, memory, ProgressLines())
     summary = (write_yearly if yearly else write_features)(request, out)

@@ -34,13 +34,13 @@ def command(
       fairpromote openalex --authors people.csv --out works/
       fairpromote features works/ --people people.csv --as-of 2019 --horizon 5 --out authors.csv
     """
-    from fairpromote.bibliometrics.client import KEY_VARIABLE, OpenAlex
-    from fairpromote.bibliometrics.fetching import checked_ids, fetch
+    from fairpromote.bibliometrics.sources.openalex.client import KEY_VARIABLE, OpenAlex
+    from fairpromote.bibliometrics.sources.openalex.fetching import checked_ids, fetch
 
     wanted = checked_ids(author or (), "A", "--author")
     if authors:
-        from fairpromote.bibliometrics.people import ID
-        from fairpromote.bibliometrics.tables import read_records
+        from fairpromote.bibliometrics.sources.linked_tables import read_records
+        from fairpromote.bibliometrics.sources.roster import ID
 
         wanted = checked_ids([*wanted, *read_records(authors, [ID]).ids(ID)], "A", str(authors))
     places = checked_ids(institution or (), "I", "--institution")

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from datetime import date
 
-from fairpromote.bibliometrics.corpus import Corpus
 from fairpromote.bibliometrics.database import one
+from fairpromote.bibliometrics.features.corpus import Corpus
 from fairpromote.errors import DataError
 
 _USUAL_OVER_YEARS = 3

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairpromote.bibliometrics.names import ADDRESS
-from fairpromote.bibliometrics.tables import read_records
+from fairpromote.bibliometrics.sources.linked_tables import read_records
+from fairpromote.bibliometrics.sources.openalex.schema import ADDRESS
 from fairpromote.errors import DataError
 from fairpromote.tables.labels import key, spelling
 from fairpromote.tables.numbers import Ambiguity

@@ -5,10 +5,10 @@ import pyarrow as pa
 
 from fairpromote.arrays import Ints
 from fairpromote.bibliometrics.columns import FEATURES, KEY_FEATURES, TARGETS, VENUE_MEASURES
-from fairpromote.bibliometrics.corpus import Corpus
 from fairpromote.bibliometrics.database import fetch_arrays
-from fairpromote.bibliometrics.h_index import Shelves
-from fairpromote.bibliometrics.network import network_features
+from fairpromote.bibliometrics.features.corpus import Corpus
+from fairpromote.bibliometrics.features.h_index import Shelves
+from fairpromote.bibliometrics.features.network import network_features
 
 RECENT_YEARS = 2
 PROJECTED_YEARS = 5

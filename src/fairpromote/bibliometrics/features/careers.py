@@ -1,7 +1,7 @@
 """Careers and co-author pairs, a year at a time up to the as-of year."""
 
-from fairpromote.bibliometrics.corpus import Corpus
-from fairpromote.bibliometrics.network import PAIRS
+from fairpromote.bibliometrics.features.corpus import Corpus
+from fairpromote.bibliometrics.features.network import PAIRS
 
 I10_CITATIONS = 10
 

@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from fairpromote.bibliometrics.database import Database, one, reading
-from fairpromote.bibliometrics.names import OPENALEX_PLACEHOLDERS
-from fairpromote.bibliometrics.source import Source
+from fairpromote.bibliometrics.sources.openalex.schema import OPENALEX_PLACEHOLDERS
+from fairpromote.bibliometrics.sources.records import Source
 from fairpromote.errors import DataError
 from fairpromote.tables.labels import NO, NOT_AVAILABLE, YES
 

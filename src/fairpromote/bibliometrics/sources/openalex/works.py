@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fairpromote.bibliometrics.database import Database, one, reading
-from fairpromote.bibliometrics.manifest import MANIFEST, Manifest
-from fairpromote.bibliometrics.names import LIST_CAP, WORK_FIELDS
-from fairpromote.bibliometrics.source import Source
+from fairpromote.bibliometrics.sources.openalex.manifest import MANIFEST, Manifest
+from fairpromote.bibliometrics.sources.openalex.schema import LIST_CAP, WORK_FIELDS
+from fairpromote.bibliometrics.sources.records import Source
 from fairpromote.errors import DataError
 
 _JSON = (".json", ".jsonl", ".ndjson", ".gz")

@@ -13,7 +13,7 @@ import pyarrow.parquet
 
 from fairpromote.arrays import Ints
 from fairpromote.bibliometrics.folders import make_folder
-from fairpromote.bibliometrics.synthetic import FIELDS, FIRST_YEAR, LAST_YEAR, Community, simulate
+from fairpromote.bibliometrics.sample.community import FIELDS, FIRST_YEAR, LAST_YEAR, Community, simulate
 from fairpromote.errors import InputError
 from fairpromote.files import atomic_write, check_outputs
 

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from fairpromote.bibliometrics.corpus import Corpus
 from fairpromote.bibliometrics.database import fetch_arrays, one
-from fairpromote.bibliometrics.pagerank import pagerank
+from fairpromote.bibliometrics.features.corpus import Corpus
+from fairpromote.bibliometrics.features.pagerank import pagerank
 
 PAIRS = "teams one JOIN teams other ON one.paper = other.paper AND one.author < other.author"
 

@@ -10,10 +10,15 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from fairpromote.bibliometrics.client import RESUME, OpenAlex
 from fairpromote.bibliometrics.folders import make_folder
-from fairpromote.bibliometrics.manifest import MANIFEST, Manifest
-from fairpromote.bibliometrics.names import LIST_CAP, OPENALEX_PLACEHOLDERS, WORK_FIELDS, short_id
+from fairpromote.bibliometrics.sources.openalex.client import RESUME, OpenAlex
+from fairpromote.bibliometrics.sources.openalex.manifest import MANIFEST, Manifest
+from fairpromote.bibliometrics.sources.openalex.schema import (
+    LIST_CAP,
+    OPENALEX_PLACEHOLDERS,
+    WORK_FIELDS,
+    short_id,
+)
 from fairpromote.errors import DataError, InputError, listing
 from fairpromote.files import atomic_write, check_outputs, read_utf8
 

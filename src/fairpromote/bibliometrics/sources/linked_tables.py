@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fairpromote.bibliometrics.database import Database, reading
-from fairpromote.bibliometrics.source import Source
+from fairpromote.bibliometrics.sources.records import Source
 from fairpromote.cohort.building import drop_non_records
 from fairpromote.errors import DataError, listing
 from fairpromote.policy.data import Reading

@@ -1,0 +1,1 @@
+"""Fetching works from OpenAlex, and reading saved ones."""
