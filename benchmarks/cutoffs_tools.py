@@ -25,7 +25,7 @@ def as_difference(score, y, group, kind, bound):
 
 
 def fairpromote(score, y, group, kind, bound, checks=(), **options):
-    from fairpromote.plugins.mitigations.estimators import ThresholdOptimizer
+    from fairpromote import ThresholdOptimizer
 
     fitted = ThresholdOptimizer([tpr_check(kind, bound), *checks], **options).fit(score, y, groups=group)
     return lambda score, group: fitted.predict(score, groups=group)

@@ -8,8 +8,8 @@ from sklearn.preprocessing import scale
 
 import fairpromote
 from fairpromote import InputError, PolicyError
-from fairpromote.plugins.mitigations.quiet import quietly
-from fairpromote.plugins.mitigations.reweighing import balancing_weights
+from fairpromote.plugins.mitigations.libraries.quiet import quietly
+from fairpromote.plugins.mitigations.libraries.reweighing import balancing_weights
 from fairpromote.tables.labels import Labels
 from tests.helpers import findings, model_policy, score_policy, staff
 

@@ -7,8 +7,7 @@ import pytest
 from sklearn.base import clone
 
 import fairpromote
-from fairpromote import DataError, PolicyError, PolicyNotMet
-from fairpromote.plugins.mitigations.estimators import SingleCutoffOptimizer, ThresholdOptimizer
+from fairpromote import DataError, PolicyError, PolicyNotMet, SingleCutoffOptimizer, ThresholdOptimizer
 from tests.helpers import FOUR_FIFTHS, POLICIES, score_policy, staff
 
 TPR = {"metric": "tpr", "ratio": {"min": 0.9}}

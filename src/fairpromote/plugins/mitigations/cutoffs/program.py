@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, linprog
 
 from fairpromote.arrays import Bools, Floats, Ints
-from fairpromote.plugins.mitigations.highs import milp
+from fairpromote.plugins.mitigations.cutoffs.highs import milp
 
 TOLERANCE = 1e-7
 CLOSE_ENOUGH = 3e-5

@@ -17,7 +17,7 @@ from fairpromote.host.seats import Lottery
 from fairpromote.pipeline.comparing.systems import accuracy, worst_ratio
 from fairpromote.pipeline.score import joined
 from fairpromote.pipeline.select import at_cutoff, quota_for, select, youden_cutoff
-from fairpromote.plugins.mitigations.alternatives.variants import Variant
+from fairpromote.plugins.mitigations.alternative_search.variants import Variant
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from fairpromote.cohort.groups import joint_groups
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.errors import DataError, InputError
 from fairpromote.host import Mitigation, People, Predictor, Training
-from fairpromote.plugins.mitigations.tolerance import Tolerance, overall_rates, tolerance_of
+from fairpromote.plugins.mitigations.libraries.tolerance import Tolerance, overall_rates, tolerance_of
 
 MOMENTS = {
     "selection_rate": "DemographicParity",

@@ -12,7 +12,7 @@ from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.audit.auditor import too_small
 from fairpromote.audit.stats.pooling import pool_weights
 from fairpromote.host import Round
-from fairpromote.plugins.mitigations.highs import milp
+from fairpromote.plugins.mitigations.cutoffs.highs import milp
 from fairpromote.policy.checks import Check
 from fairpromote.policy.model import Policy
 

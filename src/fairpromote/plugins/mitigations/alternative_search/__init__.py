@@ -52,8 +52,8 @@ class AlternativeSearch(FittingMitigation):
     reads_outcome = False
 
     def fit(self, predictor: Predictor, training: Training) -> Model:
-        from fairpromote.plugins.mitigations.alternatives import variants
-        from fairpromote.plugins.mitigations.alternatives.trials import Trials
+        from fairpromote.plugins.mitigations.alternative_search import variants
+        from fairpromote.plugins.mitigations.alternative_search.trials import Trials
 
         options, inner = self.options, getattr(predictor, "inner", predictor)
         features = list(training.features)

@@ -1,1 +1,0 @@
-"""The search for a less discriminatory alternative: what to try, and how each try is judged."""

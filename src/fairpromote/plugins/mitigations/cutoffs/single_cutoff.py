@@ -1,0 +1,34 @@
+"""The best common cutoff that meets the policy."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fairpromote.host import DecisionMitigation, Round, Rule, Setting
+from fairpromote.plugins.mitigations.cutoffs.bounds import count_bounds, lacking_bounds
+from fairpromote.plugins.mitigations.cutoffs.options import CutoffOptions
+
+
+class SingleCutoff(DecisionMitigation):
+    """The best common cutoff that meets every count check; with no outcome, the nearest that does."""
+
+    name = "single_cutoff"
+    Options = CutoffOptions
+    options: CutoffOptions
+    group_aware = False
+
+    def __init__(self, options: Any, setting: Setting) -> None:
+        super().__init__(options, setting)
+        checks_outcome = any(bound.metric.needs for bound in count_bounds(setting.policy, setting.metrics))
+        self.reads_outcome = bool(setting.policy.outcome or checks_outcome)  # type: ignore[misc]
+
+    def problems(self) -> Iterator[str]:
+        yield from lacking_bounds(self)
+        if self.setting.selection and self.setting.selection.is_quota:
+            yield "seats or a share already fix the common cutoff, so single_cutoff has nothing to choose."
+        if not self.reads_outcome and self.options.objective != "accuracy":
+            yield f"maximising {self.options.objective} needs an `outcome`."
+
+    def fit(self, people: Round) -> Rule:
+        from fairpromote.plugins.mitigations.cutoffs.tuning import fit_cutoffs
+
+        return fit_cutoffs(people, self.setting, self.options, self.name, common=True)
