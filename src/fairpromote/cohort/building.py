@@ -12,9 +12,9 @@ from fairpromote.cohort.groups import read_attributes, read_pools
 from fairpromote.cohort.model import Account, Cohort
 from fairpromote.cohort.outcome import read_outcome
 from fairpromote.errors import DataError, suggest
+from fairpromote.names import key, meaning
 from fairpromote.policy.data import Range
 from fairpromote.policy.model import Policy
-from fairpromote.tables.labels import key, meaning
 from fairpromote.tables.table import Table
 
 MAX_PEOPLE = 50_000_000

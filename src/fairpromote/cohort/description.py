@@ -10,8 +10,8 @@ from fairpromote.arrays import Floats
 from fairpromote.cohort.building import drop_non_records
 from fairpromote.cohort.model import UNKNOWN, Account
 from fairpromote.errors import DataError
+from fairpromote.names import key
 from fairpromote.tables.kinds import MAX_CATEGORIES, Variable, are_too_varied, names_people, read_variable
-from fairpromote.tables.labels import key
 from fairpromote.tables.table import Table
 
 PERCENTILES = (0, 10, 25, 50, 75, 90, 100)

@@ -9,9 +9,10 @@ import numpy as np
 
 from fairpromote.arrays import PerPerson
 from fairpromote.errors import DataError, suggest
+from fairpromote.names import CROSS, NO, NOT_AVAILABLE, YES, key, meaning
 from fairpromote.policy.data import Protected
-from fairpromote.policy.model import CROSS, Policy
-from fairpromote.tables.labels import NO, NOT_AVAILABLE, YES, Labels, cross, key, meaning
+from fairpromote.policy.model import Policy
+from fairpromote.tables.labels import Labels, cross
 
 if TYPE_CHECKING:
     from fairpromote.tables.table import Table

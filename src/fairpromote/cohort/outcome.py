@@ -9,8 +9,8 @@ import numpy as np
 
 from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.errors import DataError, listing
+from fairpromote.names import key
 from fairpromote.policy.data import OutcomeRule
-from fairpromote.tables.labels import key
 
 if TYPE_CHECKING:
     from fairpromote.tables.table import Table

@@ -52,8 +52,3 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 def exactly_one(section: BaseModel, *keys: str) -> None:
     if sum(getattr(section, key) is not None for key in keys) != 1:
         raise ValueError(f"give exactly one of {', '.join(f'`{key}`' for key in keys)}")
-
-
-def fold(name: str) -> str:
-    """The form in which names are compared: spacing and letter case do not count."""
-    return " ".join(name.split()).casefold()

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
+from fairpromote.names import key
 from fairpromote.policy.base import (
     Cell,
     Cells,
@@ -16,7 +17,6 @@ from fairpromote.policy.base import (
     Share,
     as_list,
     exactly_one,
-    fold,
 )
 
 Missing = Literal["error", "drop", "negative"]
@@ -91,7 +91,7 @@ class OutcomeRule(Options):
         if self.kind != "binary" and self.missing == "negative":
             raise ValueError(f"a blank {self.kind} outcome has no value to stand for: use `missing: drop`")
         if self.order:
-            levels = [fold(level) for level in self.order]
+            levels = [key(level) for level in self.order]
             if len(set(levels)) < len(levels):
                 raise ValueError("`order` names a level twice")
             if self.negative or len(self.positive or ()) != 1 or self.positive_level < 1:
@@ -100,8 +100,8 @@ class OutcomeRule(Options):
 
     @property
     def positive_level(self) -> int:
-        wanted = {fold(value) for value in self.positive or ()}
-        return next((at for at, level in enumerate(self.order or ()) if fold(level) in wanted), -1)
+        wanted = {key(value) for value in self.positive or ()}
+        return next((at for at, level in enumerate(self.order or ()) if key(level) in wanted), -1)
 
 
 class ExcludeBelow(Options):
@@ -149,7 +149,7 @@ class Protected(Options):
         meanings = [{name, *values} for name, values in (self.groups or {}).items()]
         seen: set[str] = set()
         for values in [*meanings, set(self.unknown or ())]:
-            folded = {fold(value) for value in values}
+            folded = {key(value) for value in values}
             if twice := seen & folded:
                 raise ValueError(f"the value {min(twice)!r} is given two meanings")
             seen |= folded

@@ -1,17 +1,15 @@
 """The policy as a whole."""
 
-import re
 from itertools import combinations
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from fairpromote.policy.base import ColumnName, Confidence, Options, as_list, fold
+from fairpromote.names import CROSS, find_name, key
+from fairpromote.policy.base import ColumnName, Confidence, Options, as_list
 from fairpromote.policy.checks import Check, CheckKind, DecideOn, Waiver
 from fairpromote.policy.data import Data, ExcludeBelow, OutcomeRule, Protected
 from fairpromote.policy.systems import AlternativeOrMitigation, Choice, Selection, Validation
-
-CROSS = " × "
 
 
 def _blank_as_defaults(value: Any) -> Any:
@@ -55,8 +53,8 @@ class Policy(Options):
     @property
     def attributes(self) -> dict[str, tuple[str, ...]]:
         """Every attribute and intersection by name, with the protected attributes that make it."""
-        stated = {fold(name): name for name in self.protected}
-        crossed = [tuple(stated.get(fold(part), part) for part in parts) for parts in self.intersections]
+        stated = {key(name): name for name in self.protected}
+        crossed = [tuple(stated.get(key(part), part) for part in parts) for parts in self.intersections]
         if self.intersect_pairs:
             crossed += combinations(self.protected, 2)
         distinct: dict[frozenset[str], tuple[str, ...]] = {}
@@ -70,9 +68,7 @@ class Policy(Options):
 
     def find_attribute(self, name: str) -> str | None:
         """The attribute that `name` means; `a x b` may be typed for `a × b`."""
-        meanings = ({fold(name)}, set(re.split(r" ?× ?| [x*] ", fold(name))))
-        matches = (key for key, parts in self.attributes.items() if set(map(fold, parts)) in meanings)
-        return next(matches, None)
+        return find_name(name, self.attributes, any_order=True)
 
     def attributes_of(self, check: Check) -> list[str]:
         """The attributes on which `check` compares groups."""

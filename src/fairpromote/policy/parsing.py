@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import ValidationError, create_model
 
 from fairpromote.errors import suggest
-from fairpromote.policy.base import Options, fold
+from fairpromote.names import key
+from fairpromote.policy.base import Options
 from fairpromote.policy.model import Policy
 from fairpromote.policy.source import PolicySource
 
@@ -62,14 +63,14 @@ def _salvage(document: dict[str, Any], error: ValidationError) -> Draft:
 
 def _names_are_known(policy: Policy, source: PolicySource) -> bool:
     found = len(source.problems)
-    stated = {fold(name) for name in policy.protected}
+    stated = {key(name) for name in policy.protected}
     if len(stated) < len(policy.protected):
         source.add(("protected",), "an attribute is named twice.")
     for at, parts in enumerate(policy.intersections):
-        if len(set(map(fold, parts))) < len(parts):
+        if len(set(map(key, parts))) < len(parts):
             source.add(("intersections", at), "names an attribute twice.")
         for part in parts:
-            if fold(part) not in stated:
+            if key(part) not in stated:
                 message = f"{part!r} is not under `protected`. {suggest(part, policy.protected)}"
                 source.add(("intersections", at), message)
     return len(source.problems) == found

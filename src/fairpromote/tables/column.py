@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairpromote.arrays import Bools, Floats, Ints
+from fairpromote.names import NOT_AVAILABLE, key, spelling
 from fairpromote.policy.data import Reading
-from fairpromote.tables.labels import NOT_AVAILABLE, Labels, fold_spelling, key, spelling
+from fairpromote.tables.labels import Labels
 from fairpromote.tables.numbers import Ambiguity, parse_dates, parse_numbers
 from fairpromote.tables.sheet import Marks
 
@@ -76,7 +77,7 @@ class Column:
     def labels(self) -> Labels:
         codes, texts = self.distinct
         spelt = Labels(codes, tuple(map(spelling, texts.tolist())))
-        return spelt.merge(lambda name: "" if (folded := fold_spelling(name)) in self._blank else folded)
+        return spelt.merge(lambda name: "" if (folded := key(name)) in self._blank else folded)
 
     @cached_property
     def _holds_nothing(self) -> Bools:

@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from fairpromote.errors import DataError
 from fairpromote.files import read_utf8
-from fairpromote.tables.labels import key
+from fairpromote.names import key
 from fairpromote.tables.sheet import HEADER_WITHIN, Marks, Sheet, find_header, header_score
 
 _SEPARATORS = ",;\t|"

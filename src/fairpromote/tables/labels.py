@@ -1,7 +1,5 @@
-"""Categories as integer codes, and the rules by which two spellings are one category."""
+"""Categories as integer codes."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,38 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fairpromote.arrays import Bools, Ints, PerPerson
-from fairpromote.policy.model import CROSS
-
-YES = frozenset({"yes", "y", "true", "1"})
-NO = frozenset({"no", "n", "false", "0"})
-NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "-", "--", "?"})
-_WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0{1,2}")
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
-
-
-def spelling(value: object) -> str:
-    """A cell as text, without stray spaces, and with 1.0 written as 1."""
-    text = str(value)
-    text = " ".join(
-        (text if text.isascii() else unicodedata.normalize("NFC", text).translate(_INVISIBLE)).split()
-    )
-    whole = _WHOLE_WITH_DECIMALS.fullmatch(text)
-    return whole[1] if whole else text
-
-
-def key(value: object) -> str:
-    """The form in which cells and headers are compared."""
-    return fold_spelling(spelling(value))
-
-
-def fold_spelling(text: str) -> str:
-    return (text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold()
-
-
-def meaning(value: object) -> str:
-    """As `key`, with the ways to write yes as one, and likewise no."""
-    folded = key(value)
-    return "yes" if folded in YES else "no" if folded in NO else folded
+from fairpromote.names import CROSS, NO, NOT_AVAILABLE, YES, NameIndex, key, meaning, spelling  # noqa: F401
 
 
 @dataclass(frozen=True)
@@ -60,8 +27,11 @@ class Labels(PerPerson):
 
     def find(self, value: object) -> int | None:
         """The code of the category that `value` names."""
-        same = key if any(key(name) == key(value) for name in self.names) else meaning
-        return next((code for code, name in enumerate(self.names) if same(name) == same(value)), None)
+        return self._index.find(value)
+
+    @cached_property
+    def _index(self) -> NameIndex:
+        return NameIndex(self.names)
 
     def having(self, test: Callable[[str], bool]) -> Bools:
         """Who is in a category whose name passes `test`."""

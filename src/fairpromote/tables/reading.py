@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from fairpromote.errors import DataError
 from fairpromote.files import read_utf8, sha256_of
+from fairpromote.names import key
 from fairpromote.policy.data import Reading
-from fairpromote.tables.labels import key
 from fairpromote.tables.sheet import Sheet
 from fairpromote.tables.table import Table
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairpromote.tables.labels import key
+from fairpromote.names import key
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,9 +11,10 @@ import pandas as pd
 
 from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.errors import DataError, suggest
+from fairpromote.names import NO, YES, key, meaning, spelling
 from fairpromote.policy.data import Reading
 from fairpromote.tables.column import Column
-from fairpromote.tables.labels import NO, YES, Labels, key, meaning, spelling
+from fairpromote.tables.labels import Labels
 from fairpromote.tables.numbers import Ambiguity
 from fairpromote.tables.sheet import Sheet
 

@@ -12,7 +12,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from fairpromote.errors import DataError, listing, suggest
-from fairpromote.policy.base import fold
+from fairpromote.names import key
 from fairpromote.tables.sheet import HEADER_WITHIN, Sheet, find_header, header_score
 
 MAX_UNPACKED_BYTES = 1_000_000_000
@@ -41,7 +41,7 @@ def read_workbook(path: Path, expected: Collection[str], wanted: str | None) -> 
     try:
         _refuse_oversized(path)
         with CalamineWorkbook.from_path(path) as book:
-            names = [name for name in book.sheet_names if wanted is None or fold(name) == fold(wanted)]
+            names = [name for name in book.sheet_names if wanted is None or key(name) == key(wanted)]
             if not names:
                 raise DataError(f"{path}: no sheet {wanted!r}. {suggest(wanted, book.sheet_names)}")
             sheets = {name: book.get_sheet_by_name(name, load_merged_cells=True) for name in names}

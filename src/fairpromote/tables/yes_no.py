@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from fairpromote.arrays import Bools
 from fairpromote.errors import DataError, listing, suggest
+from fairpromote.names import NOT_AVAILABLE, meaning
 from fairpromote.policy.data import Missing
-from fairpromote.tables.labels import NOT_AVAILABLE, meaning
 from fairpromote.tables.table import Table
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from fairpromote.cohort.building import drop_non_records
 from fairpromote.cohort.groups import MAY_MEAN_UNKNOWN, may_be_one_group
 from fairpromote.errors import DataError, listing
-from fairpromote.tables.labels import NOT_AVAILABLE, key, meaning
+from fairpromote.names import NOT_AVAILABLE, key, meaning
 from fairpromote.tables.table import Table
 
 _PROTECTED = {
