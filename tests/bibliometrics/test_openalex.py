@@ -1,8 +1,10 @@
 """`fairpromote openalex` against a loopback server. No test can reach the real service."""
 
 import json
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
@@ -173,6 +175,15 @@ def test_bad_requests_are_refused_before_any_is_sent(fetch, server, monkeypatch)
         assert fetch(*options).code == 2
     monkeypatch.setenv("OPENALEX_API_KEY", f"{KEY}\nx")
     assert (fetch().code, server.requests) == (2, [])
+
+
+def test_a_stored_fetch_still_opens_and_resumes(fetch, server, features, tmp_path):
+    """The folder and the table beside it were written by the first release."""
+    stored = Path(__file__).with_name("stored")
+    shutil.copytree(stored / "fetch-1", tmp_path / "works")
+    expected = pd.read_csv(stored / "fetch-1-features.csv", index_col="author_id")
+    pd.testing.assert_frame_equal(features(tmp_path / "works", "--horizon", 2, as_of=2006), expected)
+    assert (fetch("--author=A0", "--author=A1", "--author=A2").code, server.requests) == (0, [])
 
 
 def test_recorded_pages(fetch, server, features, validation_data, tmp_path):

@@ -18,14 +18,12 @@ Database: TypeAlias = duckdb.DuckDBPyConnection
 _DATABASE_SHARE = 0.55  # the rest is for Python, the co-author graph and what DuckDB does not count
 _MEGABYTES_PER_THREAD = 250
 _NOT_A_CAUSE = re.compile(r"\s*(Possible (fixes|Solution)|LINE \d+:|Try ).*", re.DOTALL)
-# `trim` decodes every character, so it is kept for the rare cell that needs it.
+# `trim` decodes every character, which on every cell would add a third to a whole run.
 _TIDY = """
 CREATE MACRO tidy(cell) AS CASE
     WHEN cell < '!' OR cell > '~' OR suffix(cell, ' ') OR suffix(cell, chr(160)) OR suffix(cell, chr(9))
     THEN nullif(trim(cell, ' ' || chr(160) || chr(9)), '') ELSE cell END
 """
-# `count_if` adds in 128 bits, which is slower.
-_TALLY = "CREATE MACRO tally(condition) AS count(if(condition, 1, NULL))"
 
 
 @contextmanager
@@ -36,7 +34,6 @@ def open_database(gigabytes: float) -> Iterator[Database]:
             "memory_limit": f"{megabytes}MB",
             "temp_directory": scratch,
             "preserve_insertion_order": False,
-            "perfect_ht_threshold": 16,  # a batch of authors is aggregated by position, with no hashing
             "autoinstall_known_extensions": False,
         }
         try:
@@ -47,7 +44,7 @@ def open_database(gigabytes: float) -> Iterator[Database]:
                 # The planner takes any unread file for tiny, and would hold 30 million citations in a hash
                 # table. With these off it joins as written, so every query has its smaller side on the right.
                 database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
-                database.execute(_TIDY).execute(_TALLY)
+                database.execute(_TIDY)
                 with _stopping_on_ctrl_c(database):
                     yield database
         except duckdb.OutOfMemoryException:

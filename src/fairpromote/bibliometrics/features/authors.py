@@ -96,11 +96,11 @@ def _author_records(corpus: Corpus, before: int) -> str:
             SELECT author, {_record(now, before)}, {key_sums}
                 sum(this_year)::BIGINT AS citations_this_year, sum(last_year)::BIGINT AS citations_last_year,
                 {now:d} - min(year) AS career_age, citations / (career_age + 1) AS citations_per_year,
-                tally(year = {now:d}) AS papers_this_year,
-                tally(year BETWEEN {now - 4:d} AND {now:d}) AS papers_in_5_years,
+                count(*) FILTER (year = {now:d}) AS papers_this_year,
+                count(*) FILTER (year BETWEEN {now - 4:d} AND {now:d}) AS papers_in_5_years,
                 {now:d} - max(if(year <= {now:d}, year, 0)) AS idle_years,
                 sum(if(year > {before:d}, by_now, 0))::BIGINT AS recent_paper_citations,
-                tally(by_now > by_before) AS papers_still_cited,
+                count(*) FILTER (by_now > by_before) AS papers_still_cited,
                 sum(by_end)::BIGINT AS future_citations
             FROM batch GROUP BY author
         ) JOIN h_indexes USING (author) LEFT JOIN (
@@ -124,7 +124,7 @@ def _count_citations(corpus: Corpus, before: int, end: int) -> None:
     if corpus.has_keys:
         for name, span in zip(KEY_FEATURES, ("by_now", "this_year", "last_year"), strict=True):
             spans[name] = f"is_key AND {spans[span]}"
-    counts = ", ".join(f"tally({span}) AS {name}" for name, span in spans.items())
+    counts = ", ".join(f"count(*) FILTER ({span}) AS {name}" for name, span in spans.items())
     filled = ", ".join(f"coalesce({name}, 0)::INTEGER AS {name}" for name in spans)
     corpus.database.execute(f"""
         CREATE TABLE counted AS
@@ -139,7 +139,7 @@ def _count_citations(corpus: Corpus, before: int, end: int) -> None:
 def _record(now: int, before: int) -> str:
     """What is measured of authors and venues alike, as aggregates over their papers."""
     return f"""
-        tally(year <= {now:d}) AS papers, papers - tally(year <= {before:d}) AS recent_papers,
+        count(*) FILTER (year <= {now:d}) AS papers, papers - count(*) FILTER (year <= {before:d}) AS recent_papers,
         sum(by_now)::BIGINT AS citations, max(by_now) AS max_citations, citations / papers AS citations_per_paper,
         citations_per_paper - sum(by_before) / greatest(papers - recent_papers, 1) AS citations_per_paper_change
     """

@@ -18,17 +18,8 @@ from fairpromote.bibliometrics.sources.records import Source
 from fairpromote.errors import DataError
 from fairpromote.tables.labels import NO, NOT_AVAILABLE, YES
 
-PLACEHOLDERS = sorted(
-    {
-        *map(str.lower, OPENALEX_PLACEHOLDERS),
-        "anonymous",
-        "anon",
-        "unknown",
-        "et al",
-        "et al.",
-        *NOT_AVAILABLE,
-    }
-)
+_NOBODY = {"anonymous", "anon", "unknown", "et al", "et al.", *NOT_AVAILABLE}
+PLACEHOLDERS = sorted({*_NOBODY, *map(str.lower, OPENALEX_PLACEHOLDERS)})
 AUTHORS_AT_ONCE = 40_000
 _NO_YEAR = {"0", "n.d.", "unknown", "forthcoming", "in press", *NOT_AVAILABLE}
 # A year alone, as a spreadsheet may format it (2,005 or 2005.0), or at either end of a date.
@@ -57,11 +48,10 @@ class Corpus:
             self.irregular[description] = int(number)
 
     def author_batches(self) -> list[range]:
-        """The authors' numbers in runs, for work that cannot spill to disk or is faster within the cache."""
+        """The authors' numbers in runs, for work that cannot spill to disk."""
         (authors,) = one(self.database, "SELECT count(*) FROM authors")
-        return [
-            range(authors)[start : start + AUTHORS_AT_ONCE] for start in range(0, authors, AUTHORS_AT_ONCE)
-        ]
+        starts = range(0, authors, AUTHORS_AT_ONCE)
+        return [range(start, min(start + AUTHORS_AT_ONCE, authors)) for start in starts]
 
 
 def load_corpus(database: Database, source: Source, as_of: int, max_team: int) -> Corpus:
@@ -152,18 +142,22 @@ def _load_citations(corpus: Corpus) -> None:
     with reading(path, "" if flags else _AS_UTF8):
         database.execute(query, flags)
     database.execute("CREATE VIEW citations AS SELECT paper, year, is_key FROM links WHERE year > 0")
-    query = "SELECT year, count(*), sum(copies), count_if(early), count(is_key) FROM links GROUP BY year"
-    rows = [row for row in database.execute(query).fetchall() if row[0]]  # an empty row has no year
-    listed = {year: copies for year, _, copies, _, _ in rows}
-    dated = [row for row in rows if row[0] > 0]
-    if set(listed) == {_DANGLING} and corpus.source.ids_must_match:
+    query = """
+        SELECT year, count(*) AS links, sum(copies) AS copies, count_if(early) AS early, count(is_key) AS marked
+        FROM links WHERE year IS NOT NULL GROUP BY year
+    """
+    by_year = database.sql(query).df().set_index("year")
+    dated = by_year[by_year.index > 0]
+    if list(by_year.index) == [_DANGLING] and corpus.source.ids_must_match:
         raise DataError(f"{path}: no citation joins two of the listed papers. {_SAME_IDS}")
-    corpus.citations_in = {row[0]: row[1] for row in dated}
-    corpus.has_keys = any(row[4] for row in dated if row[0] <= corpus.as_of)
-    corpus.count("dangling citations, to or from a paper that is not listed, left out", listed.get(_DANGLING))
-    corpus.count("citations to or from a paper with no year, left out", listed.get(_UNDATED))
-    corpus.count("duplicate citations, counted once", sum(row[2] - row[1] for row in dated))
-    corpus.count("citations older than the paper cited, dated from that paper", sum(row[3] for row in dated))
+    corpus.citations_in = dated.links.to_dict()
+    corpus.has_keys = dated.marked[dated.index <= corpus.as_of].any()
+    corpus.count(
+        "dangling citations, to or from a paper that is not listed, left out", by_year.copies.get(_DANGLING)
+    )
+    corpus.count("citations to or from a paper with no year, left out", by_year.copies.get(_UNDATED))
+    corpus.count("duplicate citations, counted once", (dated.copies - dated.links).sum())
+    corpus.count("citations older than the paper cited, dated from that paper", dated.early.sum())
 
 
 def _load_authorships(corpus: Corpus) -> None:

@@ -1,7 +1,5 @@
 """Each author's place in the co-author graph as it stood in the as-of year."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
@@ -17,14 +15,12 @@ def network_features(corpus: Corpus, recent_from: int) -> pa.Table:
     (size,) = one(corpus.database, "SELECT count(*) FROM authors")
     weighted, recent_coauthors = _graph(corpus, size, recent_from)
     unweighted = sparse.csr_array((np.ones(weighted.nnz), weighted.indices, weighted.indptr), weighted.shape)
-    with ThreadPoolExecutor(2) as pool:
-        plain, by_papers = pool.map(pagerank, (unweighted, weighted))
     return pa.table(
         {
             "author": np.arange(size, dtype=np.int32),
             "recent_coauthors": recent_coauthors,
-            "pagerank": plain,
-            "weighted_pagerank": by_papers,
+            "pagerank": pagerank(unweighted),
+            "weighted_pagerank": pagerank(weighted),
         }
     )
 

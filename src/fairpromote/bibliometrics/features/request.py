@@ -24,8 +24,6 @@ from fairpromote.errors import DataError, InputError
 from fairpromote.files import atomic_write, check_outputs, spreadsheet_safe
 
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?")
-# Only a cell that starts with no letter or digit can be a formula, so the rest never reach Python.
-_SAFE = "CREATE MACRO safe(cell) AS CASE WHEN cell < '0' OR cell BETWEEN ':' AND 'A' THEN as_text(cell) ELSE cell END"
 
 
 @dataclass(frozen=True)
@@ -141,16 +139,15 @@ def _as_text(cell: str) -> str:
 def _add_people(database: Database, people: pd.DataFrame, for_spreadsheets: bool) -> None:
     """Make `people`, and `who`: the authors with their ids as they are to be written."""
     if for_spreadsheets:
-        database.create_function("as_text", _as_text)
+        database.create_function("safe", _as_text)
         people = people.rename(columns=_as_text)
         for name in people.columns[1:]:
             if pd.api.types.is_string_dtype(people[name].dtype):
-                changed = {
-                    cell: safe for cell in people[name].dropna().unique() if (safe := _as_text(cell)) != cell
-                }
-                if changed:
-                    people[name] = people[name].map(changed).fillna(people[name])
-    database.execute(_SAFE if for_spreadsheets else "CREATE MACRO safe(cell) AS cell")
+                people[name] = people[name].map(
+                    {cell: _as_text(cell) for cell in people[name].dropna().unique()}
+                )
+    else:
+        database.execute("CREATE MACRO safe(cell) AS cell")
     database.register("people", pa.Table.from_pandas(people, preserve_index=False))
     database.execute(f"""
         CREATE VIEW who AS SELECT author AS number, safe({ID}) AS {ID}, {ID} AS listed_as, is_subject FROM authors

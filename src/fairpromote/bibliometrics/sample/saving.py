@@ -30,16 +30,8 @@ _TOPICS = {
     "security": ("key exchange", "malware detection", "side channels", "access control"),
     "software": ("type inference", "regression testing", "static analysis", "code review"),
 }
-_DEPARTMENTS = (
-    "Foundations",
-    "Systems",
-    "Media",
-    "Media",
-    "Foundations",
-    "Systems",
-    "Engineering",
-    "Engineering",
-)
+# Of each field above.
+_DEPARTMENTS = ("Foundations", "Systems", "Media", "Media", "Foundations", "Systems", *["Engineering"] * 2)
 _ANGLES = ("Scalable", "Robust", "Adaptive", "Rethinking", "Practical", "Measuring")
 _PAPERS_PER_VENUE = 500
 _ROWS_AT_ONCE = 1_000_000
@@ -78,7 +70,9 @@ def _tables(community: Community, random: np.random.Generator) -> dict[str, pa.T
     # Ids are shuffled, so that they say nothing about a person or a paper.
     paper_ids, author_ids = _ids("SYNP", random.permutation(total)), _ids("SYNA", random.permutation(size))
     tiers = max(total // (_PAPERS_PER_VENUE * FIELDS), 2)
-    standing = np.argsort(np.argsort(-np.log(papers.appeal) + random.normal(size=total))) * tiers // total
+    refereed = np.log(papers.appeal) + random.normal(size=total)
+    place = np.argsort(np.argsort(-refereed))
+    standing = place * tiers // total
     venues = [f"Synthetic {field} {tier + 1}" for field, tier in product(_TOPICS, range(tiers))]
     titles = [
         f"{angle} {topic} (synthetic)" for topics in _TOPICS.values() for topic in topics for angle in _ANGLES

@@ -127,20 +127,16 @@ class _Pages:
 
     def _list(self, stage: str, query: str) -> Iterator[list[Work]]:
         stem = f"{stage}-{hashlib.sha256(query.encode()).hexdigest()[:12]}"
-        cursors, received = {"*": None}, 0
+        cursor, used, received = "*", set(), 0
         for number in count(1):
             path = self.folder / f"{stem}-{number:05}.json"
-            page = (
-                self._load(path)
-                if path.exists()
-                else self._save(path, self._ask(query, next(reversed(cursors))))
-            )
+            page = self._load(path) if path.exists() else self._save(path, self._ask(query, cursor))
+            used.add(cursor)
             yield page["results"]
             received += len(page["results"])
             cursor = page["meta"]["next_cursor"]
-            if not cursor or not page["results"] or cursor in cursors:
+            if not cursor or not page["results"] or cursor in used:
                 break
-            cursors[cursor] = None
         if received < (promised := page["meta"]["count"]) * (1 - _COUNT_DRIFT):
             for stale in self.folder.glob(f"{stem}-*.json"):
                 stale.unlink()
