@@ -36,7 +36,7 @@ class Records:
     def frames(self):
         papers = pd.DataFrame(self.papers, columns=["paper_id", "year", "venue", "field"])
         return {
-            "papers": papers.astype({"year": "Int64", "venue": "str", "field": "str"}),
+            "papers": papers.astype({"year": "Int64", "venue": "string", "field": "string"}),
             "authorships": pd.DataFrame(self.authorships, columns=["paper_id", "author_id"]),
             "citations": pd.DataFrame(self.citations, columns=["citing_id", "cited_id", "is_key"]),
         }

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from fairpromote.bibliometrics.columns import FEATURES, KEY_FEATURES, PAPER_FEATURES, TARGETS
 from fairpromote.bibliometrics.features import corpus
-from fairpromote.bibliometrics.features import request as export
+from fairpromote.bibliometrics.features import request as features_request
 from fairpromote.bibliometrics.features.h_index import Shelves
 from fairpromote.bibliometrics.features.pagerank import pagerank
 from fairpromote.tables.reading import read_table
@@ -175,15 +175,14 @@ def test_ctrl_c_leaves_the_old_files_and_no_scratch(cli, tmp_path, monkeypatch, 
     out.mkdir()
     (out / "careers.csv").write_text("old")
     monkeypatch.setattr(tempfile, "tempdir", str(out))
-    one = export.one
+    write = features_request._write
 
-    def interrupted_in_the_last_file(database, query, **parameters):
-        if parameters.get("path", "").endswith("people.csv"):
-            threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
-            one(database, "COPY (FROM range(1e10::BIGINT) WHERE hash(range) = 1) TO $path", **parameters)
-        return one(database, query, **parameters)
+    def endless_in_the_last_file(database, queries, asked):
+        threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+        endless = "FROM range(1e10::BIGINT) WHERE hash(range) = 1 ORDER BY ALL"
+        return write(database, queries | {out / "people.csv": endless}, asked)
 
-    monkeypatch.setattr(export, "one", interrupted_in_the_last_file)
+    monkeypatch.setattr(features_request, "_write", endless_in_the_last_file)
     ran = cli("features", source, "--as-of", 2005, "--yearly", "--out", out)
     assert (ran.code, "Traceback" in ran.err) == (130, False)
     assert {path.name: path.read_text() for path in out.iterdir()} == {"careers.csv": "old"}

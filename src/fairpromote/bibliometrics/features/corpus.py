@@ -16,7 +16,7 @@ from fairpromote.bibliometrics.database import Database, one, reading
 from fairpromote.bibliometrics.sources.openalex.schema import OPENALEX_PLACEHOLDERS
 from fairpromote.bibliometrics.sources.records import Source
 from fairpromote.errors import DataError
-from fairpromote.tables.labels import NO, NOT_AVAILABLE, YES
+from fairpromote.names import NO, NOT_AVAILABLE, YES
 
 _NOBODY = {"anonymous", "anon", "unknown", "et al", "et al.", *NOT_AVAILABLE}
 PLACEHOLDERS = sorted({*_NOBODY, *map(str.lower, OPENALEX_PLACEHOLDERS)})

@@ -1,12 +1,10 @@
 """From a source to files: the work of `fairpromote features`."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import duckdb
 import pandas as pd
 import pyarrow as pa
 
@@ -16,14 +14,15 @@ from fairpromote.bibliometrics.features.authors import build_features
 from fairpromote.bibliometrics.features.careers import build_yearly
 from fairpromote.bibliometrics.features.corpus import Corpus, load_corpus
 from fairpromote.bibliometrics.features.coverage import check_coverage
-from fairpromote.bibliometrics.folders import make_folder
 from fairpromote.bibliometrics.sources import linked_tables
 from fairpromote.bibliometrics.sources.openalex import works
 from fairpromote.bibliometrics.sources.roster import ID, read_people
 from fairpromote.errors import DataError, InputError
-from fairpromote.files import atomic_write, check_outputs, spreadsheet_safe
+from fairpromote.files import atomic_write, check_outputs, make_folder
+from fairpromote.tables.text import TEXT
+from fairpromote.tables.writing import write_rows
 
-_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?")
+_ROWS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,8 @@ def write_features(request: Request, out: Path) -> Summary:
         request.progress("Computing the features", 0, 1)
         build_features(corpus, request.horizon)
         query = f"""
-            SELECT who.{ID}, features.* EXCLUDE (author) {_details(corpus.database)}
-            FROM features JOIN who ON features.author = who.number {_JOIN_PEOPLE} ORDER BY features.author
+            SELECT {ID}, features.* EXCLUDE (author) {_details(corpus.database)}
+            FROM features JOIN authors USING (author) LEFT JOIN people USING ({ID}) ORDER BY features.author
         """
         summary.rows = _write(corpus.database, {out: query}, request)
     return summary
@@ -72,27 +71,24 @@ def write_yearly(request: Request, folder: Path) -> Summary:
     with _loaded(request, [careers, coauthors, people], taken=()) as (corpus, summary):
         request.progress("Computing the careers", 0, 1)
         build_yearly(corpus)
-        field_column = "safe(field) AS field," if corpus.source.has_fields else ""
+        field_column = "field," if corpus.source.has_fields else ""
         queries = {
             careers: f"""
                 SELECT {ID}, year, {field_column} papers, citations, h_index, i10
-                FROM careers JOIN who ON author = number ORDER BY author, year, careers.field
+                FROM careers JOIN authors USING (author) ORDER BY author, year, careers.field
             """,
             coauthors: f"""
                 SELECT one.{ID}, other.{ID} AS coauthor_id, year, papers
-                FROM coauthors JOIN who one ON author = one.number JOIN who other ON coauthor = other.number
-                WHERE one.is_subject OR other.is_subject ORDER BY author, coauthor, year
+                FROM coauthors JOIN authors one USING (author) JOIN authors other ON coauthor = other.author
+                WHERE one.is_subject OR other.is_subject ORDER BY one.author, coauthor, year
             """,
             people: f"""
-                SELECT who.{ID} {_details(corpus.database)}
-                FROM who {_JOIN_PEOPLE} WHERE who.is_subject ORDER BY who.number
+                SELECT {ID} {_details(corpus.database)}
+                FROM authors LEFT JOIN people USING ({ID}) WHERE authors.is_subject ORDER BY authors.author
             """,
         }
         summary.rows = _write(corpus.database, queries, request)
     return summary
-
-
-_JOIN_PEOPLE = f"LEFT JOIN people ON who.listed_as = people.{ID}"
 
 
 def _details(database: Database) -> str:
@@ -114,7 +110,7 @@ def _loaded(
     )
     people_file = request.people_file
     check_outputs(outputs, [*inputs, *filter(None, [people_file])])
-    people, repeats = pd.DataFrame({ID: pd.Series(dtype="str")}), 0
+    people, repeats = pd.DataFrame({ID: pd.Series(dtype=TEXT)}), 0
     if people_file:
         people, repeats = read_people(people_file, taken, short_ids=not is_tables)
     with open_database(request.memory) as database:
@@ -125,37 +121,15 @@ def _loaded(
             source = works.open_works(database, request.source, inputs)
         corpus = load_corpus(database, source, request.as_of, request.max_team)
         notes = check_coverage(corpus, request.horizon)
-        _add_people(database, people, for_spreadsheets=outputs[0].suffix.lower() == ".csv")
+        database.register("people", pa.Table.from_pandas(people, preserve_index=False))
         if people_file:
             corpus.count("duplicate people, counted once", repeats)
             _match_people(corpus, people_file, len(people))
         yield corpus, Summary(irregular=corpus.irregular, notes=notes)
 
 
-def _as_text(cell: str) -> str:
-    return cell if _NUMBER.fullmatch(cell) else spreadsheet_safe(cell)
-
-
-def _add_people(database: Database, people: pd.DataFrame, for_spreadsheets: bool) -> None:
-    """Make `people`, and `who`: the authors with their ids as they are to be written."""
-    if for_spreadsheets:
-        database.create_function("safe", _as_text)
-        people = people.rename(columns=_as_text)
-        for name in people.columns[1:]:
-            if pd.api.types.is_string_dtype(people[name].dtype):
-                people[name] = people[name].map(
-                    {cell: _as_text(cell) for cell in people[name].dropna().unique()}
-                )
-    else:
-        database.execute("CREATE MACRO safe(cell) AS cell")
-    database.register("people", pa.Table.from_pandas(people, preserve_index=False))
-    database.execute(f"""
-        CREATE VIEW who AS SELECT author AS number, safe({ID}) AS {ID}, {ID} AS listed_as, is_subject FROM authors
-    """)
-
-
 def _match_people(corpus: Corpus, path: Path, listed: int) -> None:
-    query = f"SELECT count(*), count(people.{ID}) FROM who {_JOIN_PEOPLE} WHERE who.is_subject"
+    query = f"SELECT count(*), count(people.{ID}) FROM authors LEFT JOIN people USING ({ID}) WHERE authors.is_subject"
     authors, matched = one(corpus.database, query)
     if not matched:
         raise DataError(
@@ -171,11 +145,6 @@ def _write(database: Database, queries: Mapping[Path, str], request: Request) ->
     with ExitStack() as stack:  # the files change together or not at all
         for path, query in queries.items():
             request.progress(f"Writing {path.name}", 0, 1)
-            kind = "parquet" if path.suffix.lower() == ".parquet" else "csv"
-            scratch = str(stack.enter_context(atomic_write(path)))
-            try:
-                copy = f"COPY ({query}) TO $path (FORMAT {kind}, USE_TMP_FILE false)"
-                (rows[path],) = one(database, copy, path=scratch)
-            except duckdb.IOException as error:
-                raise InputError(f"{path}: cannot write there: {error}") from None
+            batches = database.sql(query).to_arrow_reader(_ROWS_AT_ONCE)
+            rows[path] = write_rows(batches, stack.enter_context(atomic_write(path)), shown_as=path)
     return rows

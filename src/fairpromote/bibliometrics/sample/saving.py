@@ -12,10 +12,9 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from fairpromote.arrays import Ints
-from fairpromote.bibliometrics.folders import make_folder
 from fairpromote.bibliometrics.sample.community import FIELDS, FIRST_YEAR, LAST_YEAR, Community, simulate
 from fairpromote.errors import InputError
-from fairpromote.files import atomic_write, check_outputs
+from fairpromote.files import atomic_write, check_outputs, make_folder
 
 LABEL = "SYNTHETIC.txt"
 _TABLES = ("papers", "authorships", "citations", "people")

@@ -12,11 +12,12 @@ from fairpromote.bibliometrics.database import Database, reading
 from fairpromote.bibliometrics.sources.records import Source
 from fairpromote.cohort.building import drop_non_records
 from fairpromote.errors import DataError, listing
+from fairpromote.names import key
 from fairpromote.policy.data import Reading
 from fairpromote.tables.delimited import find_layout
-from fairpromote.tables.labels import key
 from fairpromote.tables.reading import read_table
 from fairpromote.tables.table import Table
+from fairpromote.tables.text import TEXT
 
 STREAM_FROM_BYTES = 8_000_000
 """Smaller files go through the general reader, which takes any encoding and names the line of any fault."""
@@ -103,7 +104,7 @@ def _open(database: Database, view: str, path: Path, wanted: Sequence[str]) -> d
     else:
         table = read_records(path, wanted)
         header = [name for name in wanted if name in table] or ["none"]
-        cells = {name: table.cells(name) if name in table else pd.Series(dtype="str") for name in header}
+        cells = {name: table.cells(name) if name in table else pd.Series(dtype=TEXT) for name in header}
         relation = database.from_arrow(pa.table(cells))
     relation.create_view(view)
     return {

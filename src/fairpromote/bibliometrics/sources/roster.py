@@ -9,9 +9,10 @@ import pandas as pd
 from fairpromote.bibliometrics.sources.linked_tables import read_records
 from fairpromote.bibliometrics.sources.openalex.schema import ADDRESS
 from fairpromote.errors import DataError
-from fairpromote.tables.labels import key, spelling
+from fairpromote.names import key, spelling
 from fairpromote.tables.numbers import Ambiguity
 from fairpromote.tables.table import Table
+from fairpromote.tables.text import as_text
 
 ID = "author_id"
 
@@ -31,7 +32,7 @@ def read_people(path: Path, taken: Collection[str], short_ids: bool) -> tuple[pd
     people = pd.DataFrame(columns)
     if people[ID].is_unique:
         return people, 0
-    repeats = people.astype("str").duplicated().to_numpy()
+    repeats = people.apply(as_text).duplicated().to_numpy()
     if (conflicts := people[ID].duplicated().to_numpy() & ~repeats).any():
         table.refuse(ID, conflicts, "is listed twice, with different details. Keep one row for each person.")
     return people[~repeats], int(repeats.sum())
@@ -42,7 +43,7 @@ def _carried(table: Table, name: str) -> pd.Series:
     cells = table.cells(name)
     if not pd.api.types.is_string_dtype(cells.dtype):
         return cells
-    cells = cells.astype("str").str.strip().replace("", None)
+    cells = as_text(cells).str.strip().replace("", None)
     if table.sheet.marks.point_may_group and cells.str.contains("[.,]").any():
         numbers = table.column(name).numbers
         if isinstance(numbers, Ambiguity):

@@ -10,7 +10,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from fairpromote.bibliometrics.folders import make_folder
 from fairpromote.bibliometrics.sources.openalex.client import RESUME, OpenAlex
 from fairpromote.bibliometrics.sources.openalex.manifest import MANIFEST, Manifest
 from fairpromote.bibliometrics.sources.openalex.schema import (
@@ -20,7 +19,7 @@ from fairpromote.bibliometrics.sources.openalex.schema import (
     short_id,
 )
 from fairpromote.errors import DataError, InputError, listing
-from fairpromote.files import atomic_write, check_outputs, read_utf8
+from fairpromote.files import atomic_write, check_outputs, make_folder, read_utf8
 
 PAGE_SIZE = 100
 IDS_PER_FILTER = 100
