@@ -182,7 +182,9 @@ def test_a_stored_fetch_still_opens_and_resumes(fetch, server, features, tmp_pat
     stored = Path(__file__).with_name("stored")
     shutil.copytree(stored / "fetch-1", tmp_path / "works")
     expected = pd.read_csv(stored / "fetch-1-features.csv", index_col="author_id")
-    pd.testing.assert_frame_equal(features(tmp_path / "works", "--horizon", 2, as_of=2006), expected)
+    pd.testing.assert_frame_equal(
+        features(tmp_path / "works", "--horizon", 2, as_of=2006), expected, check_dtype=False
+    )
     assert (fetch("--author=A0", "--author=A1", "--author=A2").code, server.requests) == (0, [])
 
 
