@@ -1,5 +1,6 @@
 """The sections of a policy that say what must hold."""
 
+import math
 from datetime import date
 from typing import Annotated, Literal, Self
 
@@ -26,6 +27,14 @@ class Bounds(Options):
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("`min` is above `max`")
         return self
+
+    @property
+    def low(self) -> float:
+        return -math.inf if self.min is None else self.min
+
+    @property
+    def high(self) -> float:
+        return math.inf if self.max is None else self.max
 
     def __str__(self) -> str:
         if self.min is not None and self.max is not None:

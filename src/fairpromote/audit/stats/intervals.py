@@ -1,5 +1,6 @@
 """Confidence intervals for a value, a ratio and a difference. `tail` is the chance left on each side."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from statistics import NormalDist
 from typing import Any
@@ -101,9 +102,19 @@ def _lowest_ratio(top: Floats, top_low: Floats, bottom: Floats, bottom_high: Flo
     return np.where(top_low <= 0, 0.0, clear / (top * bottom + root))
 
 
-def difference_limits(own: Estimates, other: Estimates, tail: Any) -> Limits:
-    """Recovered from each value's limits. For shares this is Newcombe's score interval."""
+@np.errstate(all="ignore")
+def recovered_limits(
+    measure: Callable[[Any, Any], Any], own: Estimates, other: Estimates, tail: Any
+) -> Limits:
+    """Limits of a function that rises with `own` and falls with `other`, from each value's own limits."""
     (own_low, own_high), (other_low, other_high) = value_limits(own, tail), value_limits(other, tail)
-    gap = own.value - other.value
-    below = np.hypot(own.value - own_low, other_high - other.value)
-    return gap - below, gap + np.hypot(own_high - own.value, other.value - other_low)
+    gap = measure(own.value, other.value)
+    below = np.hypot(gap - measure(own_low, other.value), gap - measure(own.value, other_high))
+    return gap - below, gap + np.hypot(
+        measure(own_high, other.value) - gap, measure(own.value, other_low) - gap
+    )
+
+
+def difference_limits(own: Estimates, other: Estimates, tail: Any) -> Limits:
+    """For shares this is Newcombe's score interval."""
+    return recovered_limits(np.subtract, own, other, tail)

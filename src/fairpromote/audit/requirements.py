@@ -1,0 +1,298 @@
+"""What a policy means: its checks as requirements, which the audit and every mitigation read."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from fairpromote.arrays import Bools, Ints
+from fairpromote.audit.checks import KINDS, CheckKind, Inequality
+from fairpromote.audit.metrics import METRICS, Metric
+from fairpromote.cohort.groups import Attribute
+from fairpromote.errors import InputError
+from fairpromote.policy.checks import Bounds, Check, DecideOn, Waiver
+from fairpromote.policy.data import ExcludeBelow
+from fairpromote.policy.model import Policy
+from fairpromote.tables.labels import Labels
+
+MAX_POOL_CELLS = 5_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Requirement:
+    """One bound on one metric, between the groups of one attribute. `among` finds the pairs of groups."""
+
+    check: int
+    """The position of its check in the policy's `checks`."""
+    kind: CheckKind
+    metric: Metric
+    bounds: Bounds
+    attribute: str | None = None
+    """None for a bound on everybody together."""
+    against: Literal["reference", "best"] | None = None
+    each_pool: bool = False
+    """Whether it holds within each pool, and not for the pools combined."""
+    exclude_below: ExcludeBelow | None = None
+    severity: Literal["error", "warn"] = "error"
+    gates: bool = True
+    """Whether missing it counts towards the verdict."""
+    decide_on: DecideOn = "estimate"
+    max_drop: float | None = None
+    waivers: tuple[Waiver, ...] = ()
+    """Those for this check and attribute that have not expired."""
+    stage: str | None = None
+    period: str | None = None
+
+    def __str__(self) -> str:
+        scope = (f" by {self.attribute}" if self.attribute else "") + (" in each pool" * self.each_pool)
+        return f"{self.metric.name} {self.kind.brief(self.bounds)}{scope}"
+
+    def inequalities(self, comparisons: int = 1) -> list[Inequality]:
+        """The bound for solvers, to hold for every pair. Only a test needs the number of `comparisons`."""
+        both = self.kind.inequalities(self.bounds, comparisons)
+        if self.against != "best":
+            return both
+        # Nobody is better off than the best, so one side says it all.
+        return [side for side in both if (side.own < 0) == self.metric.lower_is_better]
+
+    def loosened(self, by: float) -> "Requirement":
+        """Moved the fraction `by` of the way to a bound that anything meets, and rounded outward."""
+        return replace(self, bounds=self.kind.loosened(self.bounds, by))
+
+    def among(self, attributes: Mapping[str, Attribute], pools: Labels | None) -> "Parties":
+        """Whom it compares among these people. For a requirement with an `attribute`."""
+        attribute = attributes[self.attribute or ""]
+        return Parties(
+            self, attribute, pools, Headcount.of(attribute.groups, pools if self.each_pool else None)
+        )
+
+
+@dataclass(frozen=True)
+class Headcount:
+    sizes: Ints
+    """Pools by groups; or one row, for the pools combined."""
+    everybody: Ints
+    """A column of each row's people, those of unknown group included."""
+
+    @classmethod
+    def of(cls, groups: Labels, pools: Labels | None) -> "Headcount":
+        width = max(len(groups.names), 1)
+        if pools is None:
+            return cls(np.resize(np.r_[groups.sizes, 0], (1, width)), np.array([[len(groups.codes)]]))
+        refuse_too_many_cells(len(pools.names), width)
+        cells = pools.codes * (width + 1) + groups.codes + 1
+        sizes = np.bincount(cells, minlength=len(pools.names) * (width + 1)).reshape(-1, width + 1)
+        return cls(sizes[:, 1:], pools.sizes[:, None])
+
+
+def refuse_too_many_cells(pools: int, groups: int) -> None:
+    if pools * groups > MAX_POOL_CELLS:
+        raise InputError(f"{pools:,} pools of {groups:,} groups are over {MAX_POOL_CELLS:,} cells.")
+
+
+@dataclass(frozen=True)
+class Parties:
+    """Whom a requirement compares. Each array has a column a group, and a row a pool or one row for all."""
+
+    requirement: Requirement
+    attribute: Attribute
+    pools: Labels | None
+    headcount: Headcount
+
+    @property
+    def sizes(self) -> Ints:
+        return self.headcount.sizes
+
+    @property
+    def reference(self) -> int | None:
+        """The code of the group that the others are set against; None for the best-off."""
+        return self.attribute.reference if self.requirement.against == "reference" else None
+
+    @property
+    def weighs_pools(self) -> bool:
+        """Whether each pair's values are taken over the pools that they share, by `pool_weights`."""
+        requirement = self.requirement
+        return self.pools is not None and not requirement.each_pool and requirement.metric.adjusts_for_pools
+
+    @cached_property
+    def excluded(self) -> Bools:
+        """Listed, but neither judged nor a rival."""
+        rule, everybody = self.requirement.exclude_below, self.headcount.everybody
+        excluded = too_small(self.sizes.sum(axis=0), everybody.sum(), rule) | too_small(
+            self.sizes, everybody, rule
+        )
+        if self.reference is not None:
+            excluded[:, self.reference] = False
+        return excluded
+
+    @cached_property
+    def waivers(self) -> dict[tuple[int, int], Waiver]:
+        """By row and group."""
+        found = {}
+        for waiver in self.requirement.waivers:
+            group = self.attribute.groups.find(waiver.group)
+            row = self.pools.find(waiver.pool) if self.pools and waiver.pool is not None else 0
+            if group is not None and row is not None:
+                found[row, group] = waiver
+        return found
+
+    @cached_property
+    def judged(self) -> Bools:
+        """Who must meet the bound: those present, unless they are excluded, waived or the reference."""
+        judged = (self.sizes > 0) & ~self.excluded
+        for cell in self.waivers:
+            judged[cell] = False
+        if self.reference is not None:
+            judged[:, self.reference] = False
+        return judged
+
+    @cached_property
+    def rivals(self) -> Bools:
+        """Against whom. A waiver does not stop a group from being another's rival."""
+        rivals = (self.sizes > 0) & ~self.excluded
+        return rivals if self.reference is None else rivals & (np.arange(rivals.shape[1]) == self.reference)
+
+    def pairs(self, able: Any = True) -> tuple[Ints, Ints, Ints]:
+        """The row, the group and the rival of every comparison, among the cells marked `able`."""
+        row, own = np.nonzero(self.judged & able)
+        pair, other = np.nonzero((self.rivals & able)[row])
+        distinct = own[pair] != other
+        return row[pair][distinct], own[pair][distinct], other[distinct]
+
+    @property
+    def comparisons(self) -> int:
+        """The number of tests that Holm's adjustment runs over."""
+        return max(int(np.maximum(((self.sizes > 0) & ~self.excluded).sum(axis=1) - 1, 0).sum()), 1)
+
+
+def too_small(sizes: Any, everybody: Any, rule: ExcludeBelow | None) -> Bools:
+    if rule is None:
+        return np.zeros(sizes.shape, dtype=bool)
+    return sizes < rule.count if rule.count else sizes / np.maximum(everybody, 1) < rule.share
+
+
+@dataclass(frozen=True)
+class Requirements:
+    """All that a policy asks, warnings included. It needs no data, and skips a check that is not valid."""
+
+    policy: Policy
+    metrics: Mapping[str, Metric] = field(default_factory=lambda: METRICS)
+    kinds: Mapping[str, CheckKind] = field(default_factory=lambda: KINDS)
+    today: date = field(default_factory=lambda: datetime.now(UTC).date())
+    """The day by which waivers have expired or not."""
+    wanted: Callable[[Requirement], bool] = lambda _: True
+
+    def __iter__(self) -> Iterator[Requirement]:
+        return iter(self._compiled)
+
+    def __len__(self) -> int:
+        return len(self._compiled)
+
+    def only(self, test: Callable[[Requirement], bool]) -> "Requirements":
+        """Some of them, with their positions and waivers unchanged."""
+        return replace(self, wanted=lambda requirement: self.wanted(requirement) and test(requirement))
+
+    @cached_property
+    def shown_by_pool(self) -> list[Requirement]:
+        """The comparisons that are reported for each pool, though the policy does not ask for them there."""
+        return [
+            replace(requirement, each_pool=True, gates=False, max_drop=None, waivers=())
+            for requirement in self
+            if self.policy.pools
+            and requirement.attribute
+            and not self._in_each_pool(self.policy.checks[requirement.check])
+        ]
+
+    @cached_property
+    def _compiled(self) -> list[Requirement]:
+        checks = [(at, check) for at, check in enumerate(self.policy.checks) if check]
+        compiled = (
+            each for at, check in checks if check.metric in self.metrics for each in self._of(at, check)
+        )
+        return list(filter(self.wanted, compiled))
+
+    def _of(self, position: int, check: Check) -> Iterator[Requirement]:
+        policy = self.policy
+        plain = [
+            Requirement(
+                check=position,
+                kind=kind,
+                metric=self.metrics[check.metric],
+                bounds=bounds,
+                severity=check.severity,
+                gates=check.severity == "error",
+                decide_on=check.decide_on or policy.decide_on,
+                max_drop=check.max_drop,
+            )
+            for kind, bounds in bounds_of(check, self.kinds)
+        ]
+        for name in self.attributes_of(check):
+            protected = [policy.protected.get(part) for part in policy.attributes[name]]
+            has_reference = all(part and part.reference is not None for part in protected)
+            own_rule = protected[0].exclude_below if len(protected) == 1 and protected[0] else None
+            for requirement in (each for each in plain if each.kind.compares_groups):
+                waivers = [
+                    waiver
+                    for waiver in policy.waivers
+                    if waiver.expires >= self.today
+                    and self.fits(waiver, replace(requirement, attribute=name))
+                ]
+                for each_pool in (False, True) if self._in_each_pool(check) else (False,):
+                    yield replace(
+                        requirement,
+                        attribute=name,
+                        against=check.against if has_reference else "best",
+                        each_pool=each_pool,
+                        exclude_below=check.exclude_below or own_rule or policy.exclude_below,
+                        waivers=tuple(waiver for waiver in waivers if (waiver.pool is not None) == each_pool),
+                    )
+        yield from (each for each in plain if not each.kind.compares_groups)
+
+    def attributes_of(self, check: Check) -> list[str]:
+        """The attributes on which `check` compares groups."""
+        named = {self.policy.find_attribute(name) for name in check.attributes or ()}
+        names = self.policy.attributes if check.compares_groups else ()
+        return [name for name in names if not check.attributes or name in named]
+
+    def _in_each_pool(self, check: Check) -> bool:
+        return bool(
+            self.policy.pools and (self.policy.per_pool if check.per_pool is None else check.per_pool)
+        )
+
+    def fits(self, waiver: Waiver, requirement: Requirement) -> bool:
+        """Whether the waiver could mean this requirement, whatever its date, group and pool."""
+        return (
+            waiver.metric == requirement.metric.name
+            and waiver.check in (None, requirement.check)
+            and waiver.kind in (None, requirement.kind.name)
+            and requirement.attribute is not None
+            and self.policy.find_attribute(waiver.attribute) == requirement.attribute
+        )
+
+    def effective_checks(self) -> list[Check]:
+        """The checks with the policy-wide settings that they leave unsaid filled in, as reports store them."""
+        return [
+            check.model_copy(
+                update={
+                    "attributes": self.attributes_of(check) or None,
+                    "decide_on": check.decide_on or self.policy.decide_on,
+                    "per_pool": self._in_each_pool(check),
+                    "exclude_below": check.exclude_below or self.policy.exclude_below,
+                }
+            )
+            for check in self.policy.checks
+        ]
+
+
+def bounds_of(check: Check, kinds: Mapping[str, CheckKind]) -> Iterator[tuple[CheckKind, Bounds]]:
+    """Each known kind that the check states with valid options. `check_problems` reports the others."""
+    for name in check.kinds:
+        if kind := kinds.get(name):
+            try:
+                options = kind.Options.model_validate(getattr(check, name))
+            except ValueError:
+                continue
+            yield kind, kind.bounds(options)
