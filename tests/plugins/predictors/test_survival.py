@@ -3,7 +3,7 @@ import pytest
 from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import SurvfuncRight, survdiff
 
-from fairpromote.plugins.predictors.survival import Spells, kaplan_meier, log_rank, survival_section
+from fairpromote.host.survival import Spells, kaplan_meier, log_rank, survival_section
 from fairpromote.tables.labels import Labels
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.cohort.model import Cohort
 from fairpromote.host import Section
+from fairpromote.host.survival import survival_section
 from fairpromote.plugins.predictors.rank.options import RankOptions
-from fairpromote.plugins.predictors.survival import survival_section
 from fairpromote.policy.model import CROSS
 from fairpromote.tables.table import Table
 

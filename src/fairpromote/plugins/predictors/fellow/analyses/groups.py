@@ -7,9 +7,9 @@ import numpy as np
 from fairpromote.arrays import Floats
 from fairpromote.cohort.groups import Attribute
 from fairpromote.host import Chart, Section, SectionTable
+from fairpromote.host.survival import survival_section
 from fairpromote.plugins.predictors.fellow.analyses.careers import MAX_LINES, Careers, members
 from fairpromote.plugins.predictors.fellow.graph import HOPS
-from fairpromote.plugins.predictors.survival import survival_section
 
 AGE = "years since the first paper"
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fairpromote.arrays import Bools, Floats, Ints, PerPerson
-from fairpromote.host import Chart, Section, SectionTable, Series
+from fairpromote.host.sections import Chart, Section, SectionTable, Series
 from fairpromote.tables.labels import Labels
 
 MAX_STEPS = 200
