@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import fairpromote
-from fairpromote.bibliometrics.export import Request, write_features
+from fairpromote.bibliometrics.features import Request, write_features
 from fairpromote.bibliometrics.sample import write_sample
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.errors import InputError

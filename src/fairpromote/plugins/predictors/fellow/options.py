@@ -11,6 +11,9 @@ from fairpromote.policy.base import as_list
 Factor = Literal["time", "productivity", "impact", "distance", "circle", "field"]
 """The dated factors. The other two, employer and gender, are on when the policy names their columns."""
 FACTORS: tuple[Factor, ...] = get_args(Factor)
+Factors = Annotated[
+    list[Factor], BeforeValidator(as_list, json_schema_input_type=Factor | list[Factor]), Field(min_length=1)
+]
 DeepModel = Literal["transformer", "attention_rnn", "gcn"]
 Task = Literal["hazard", "eventual_fellows", "already_fellow"]
 FIRST_YEAR, LAST_YEAR = 1800, 2200
@@ -56,14 +59,9 @@ class FellowOptions(Options):
     model: Literal["fast", DeepModel, Family] = "fast"
     settings: Settings = Field({}, description="Parameters of a classical model, by its library's names.")
     network: Network = Field(default_factory=Network, description="The size and training of a deep model.")
-    factors: (
-        Annotated[
-            list[Factor],
-            BeforeValidator(as_list, json_schema_input_type=Factor | list[Factor]),
-            Field(min_length=1),
-        ]
-        | None
-    ) = Field(None, description="Default: all that the data has, but `distance` only for a deep model.")
+    factors: Factors | None = Field(
+        None, description="Default: all that the data has, but `distance` only for a deep model."
+    )
     node2vec: Node2Vec = Field(default_factory=Node2Vec)
     employer: ColumnName | None = Field(
         None, description="An undated column, which may give away the future."
@@ -92,21 +90,30 @@ class FellowOptions(Options):
     def _fits_together(self) -> Self:
         titles = [self.papers, self.authorships, self.field_classifier]
         needs_graph = self.model == "gcn" or {"distance", "circle"} & set(self.factors or ())
-        faults = {
-            "`lookahead` must be at least `horizon`": self.longest_wait < self.horizon,
-            "give `papers`, `authorships` and `field_classifier` together": any(titles) and not all(titles),
-            "distance and circle need `coauthors`": needs_graph and not self.coauthors,
-            "`gcn` reads the circle alone, so remove `factors`, `employer` and `gender`": self.model == "gcn"
-            and (self.factors not in (None, ["circle"]) or self.employer or self.gender),
-            "`settings` is for a classical model, such as `xgboost`": self.settings
-            and self.model not in get_args(Family),
-            "`network` is for a deep model, such as `transformer`": "network" in self.model_fields_set
-            and not self.is_deep,
-            "`node2vec` needs `distance` among the `factors`": "node2vec" in self.model_fields_set
-            and "distance" not in self.wanted_factors,
-            "`eventual_fellows` is a regression, so use `linear`, not `logistic`": (self.task, self.model)
-            == ("eventual_fellows", "logistic"),
-        }
-        if found := [fault for fault, present in faults.items() if present]:
+        reads_more = self.factors not in (None, ["circle"]) or self.employer or self.gender
+        stated = self.model_fields_set
+        faults = [
+            (self.longest_wait < self.horizon, "`lookahead` must be at least `horizon`"),
+            (any(titles) and not all(titles), "give `papers`, `authorships` and `field_classifier` together"),
+            (needs_graph and not self.coauthors, "distance and circle need `coauthors`"),
+            (
+                self.model == "gcn" and reads_more,
+                "`gcn` reads the circle alone, so remove `factors`, `employer` and `gender`",
+            ),
+            (
+                self.settings and self.model not in get_args(Family),
+                "`settings` is for a classical model, such as `xgboost`",
+            ),
+            ("network" in stated and not self.is_deep, "`network` is for a deep model, such as `transformer`"),
+            (
+                "node2vec" in stated and "distance" not in self.wanted_factors,
+                "`node2vec` needs `distance` among the `factors`",
+            ),
+            (
+                self.task == "eventual_fellows" and self.model == "logistic",
+                "`eventual_fellows` is a regression, so use `linear`, not `logistic`",
+            ),
+        ]
+        if found := [fault for present, fault in faults if present]:
             raise ValueError("; ".join(found))
         return self

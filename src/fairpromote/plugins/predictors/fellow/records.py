@@ -41,10 +41,8 @@ def read_records(options: FellowOptions, people: Table, id_column: str) -> Recor
     reading = people.reading.model_copy(update={"sheet": None})
     careers = read_careers(options.careers, reading)
     pairs = read_pairs(options.coauthors, reading) if options.coauthors else None
-    if (
-        pairs is not None
-        and not pd.concat([pairs["author"], pairs["coauthor"]]).isin(careers["author"].unique()).any()
-    ):
+    authors = careers["author"].unique()
+    if pairs is not None and not (pairs["author"].isin(authors) | pairs["coauthor"].isin(authors)).any():
         raise DataError(
             f"{options.coauthors}: none of its pairs has an author of {options.careers}. Write the ids alike in both."
         )

@@ -38,13 +38,9 @@ class FieldClassifier(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if (
-            not len(self.fields)
-            == len(self.weights)
-            == len(self.intercepts)
-            > 1
-            == len(set(map(len, self.weights)))
-        ):
+        counts = {len(self.fields), len(self.weights), len(self.intercepts)}
+        widths = set(map(len, self.weights))
+        if len(self.fields) < 2 or len(counts) > 1 or len(widths) > 1:
             raise ValueError("it needs as many weights and an intercept for each of two fields or more")
         return self
 

@@ -29,7 +29,7 @@ def sections(evidence: Evidence, policy: Policy) -> Iterator[Section]:
             continue
         reference = attribute.reference if attribute.reference in present else int(np.argmax(groups.sizes))
         own = {code: groups.codes == code for code in sorted(present, key=lambda code: code != reference)}
-        lines = {code: fit_line(observed[rows], forecast[rows], person[rows]) for code, rows in own.items()}
+        lines = {code: fit_line(observed[who], forecast[who], person[who]) for code, who in own.items()}
         base, base_variance = lines[reference]
         terms: list[Any] = list(zip(("intercept", "observed"), base, base_variance, strict=True))
         for code in list(own)[1:]:
@@ -41,18 +41,13 @@ def sections(evidence: Evidence, policy: Policy) -> Iterator[Section]:
             curves.append(
                 Series(groups.names[code], ends.tolist(), list(map(defined, line[0] + line[1] * ends)))
             )
+        rows = [_row(reach, *term) for term in terms]
         yield Section(
             f"Bias regression by {name}",
             f"Held-out forecast ~ observed + group + observed × group, against {groups.names[reference]}. "
             "If people who went on to do equally well were forecast alike, each group's two terms would be 0. "
             f"Intervals are {policy.confidence:.0%}, from robust standard errors.",
-            [
-                SectionTable(
-                    "Coefficients",
-                    ("term", "estimate", "low", "high", "p"),
-                    [_row(reach, *term) for term in terms],
-                )
-            ],
+            [SectionTable("Coefficients", ("term", "estimate", "low", "high", "p"), rows)],
             [Chart("Forecast against observed", "line", "observed", "forecast", curves)],
         )
 

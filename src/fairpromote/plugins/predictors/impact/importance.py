@@ -27,26 +27,18 @@ def sections(evidence: Evidence, today_column: str, seed: int) -> Iterator[Secti
     for at, model in enumerate(evidence.models):
         share = slice(at, None, len(evidence.models))
         if len(chosen[share]):
-            moved += _movement(model, features, today, today_column, chosen[share], donors[share]) / len(
-                chosen
-            )
+            moved += _movement(model, features, today, today_column, chosen[share], donors[share])
+    moved /= len(chosen)
     ranked = sorted(zip(map(str, features), moved.tolist(), strict=True), key=lambda entry: -entry[1])
     rows = [(name, change, change / moved.sum() if change else 0.0) for name, change in ranked]
     names, changes = zip(*ranked[:_CHARTED], strict=True)
+    measure = "mean change in forecast"
     yield Section(
         "Feature importances",
         "How far the forecast moves, on average, when one feature is swapped for another person's. It describes "
         "the model before any mitigation. Features that carry the same information share the credit.",
-        [SectionTable("Importance", ("feature", "mean change in forecast", "share"), rows)],
-        [
-            Chart(
-                "Leading features",
-                "bar",
-                "feature",
-                "mean change in forecast",
-                [Series("change", names, changes)],
-            )
-        ],
+        [SectionTable("Importance", ("feature", measure, "share"), rows)],
+        [Chart("Leading features", "bar", "feature", measure, [Series("change", names, changes)])],
         by_group=False,
     )
     tuned = Counter(

@@ -33,9 +33,8 @@ class Clusters:
             n_neighbors=options.neighbours,
             random_state=seed,
         )
-        with warnings.catch_warnings(
-            action="ignore", category=ConvergenceWarning
-        ):  # the report says so instead
+        # The report says so instead.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             self.nltv.fit(self._scaling(x), sample_weight=ranked.weights)
         counts = np.zeros((len(self.nltv.cluster_centers_), ranked.levels))
         np.add.at(counts, (self.nltv.labels_, ranked.level), ranked.weights)

@@ -16,8 +16,10 @@ from fairpromote.errors import InputError, suggest
 from fairpromote.plugins.predictors.rank.neighbours import Distance, NeighbourIndex
 from fairpromote.plugins.predictors.rank.total_variation import TotalVariation
 
-PRESETS = {"cosine": (1e-10, 1.0, 1.0), "mixed": (1.0, 100.0, 1e4)}
-"""The weight of Euclidean distance, the weight of cosine distance, and the fidelity."""
+PRESETS = {
+    "cosine": {"euclidean": 1e-10, "cosine": 1.0, "fidelity": 1.0},
+    "mixed": {"euclidean": 1.0, "cosine": 100.0, "fidelity": 1e4},
+}
 MAX_COMPLETE_GRAPH = 500
 CLOSEST = 1e-3
 """No link counts as shorter than this share of the usual distance to a neighbour."""
@@ -64,22 +66,18 @@ class NLTV(ClusterMixin, BaseEstimator):
     def _settings(self) -> tuple[Distance, float]:
         if self.preset not in PRESETS:
             raise InputError(f"There is no preset {self.preset!r}. {suggest(self.preset, PRESETS)}")
-        for name in (
-            "n_clusters",
-            "max_iter",
-            "max_inner_iter",
-            *["n_neighbors"] * (self.n_neighbors != "all"),
-        ):
+        for name in ("n_clusters", "max_iter", "max_inner_iter"):
             check_scalar(getattr(self, name), name, Integral, min_val=1)
-        euclidean, cosine, fidelity = (
-            preset
-            if getattr(self, name) is None
-            else check_scalar(getattr(self, name), name, Real, min_val=0)
-            for name, preset in zip(("euclidean", "cosine", "fidelity"), PRESETS[self.preset], strict=True)
-        )
+        if self.n_neighbors != "all":
+            check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
+        euclidean, cosine, fidelity = map(self._stated_or_preset, PRESETS[self.preset])
         if not euclidean + cosine > 0:
             raise InputError("`euclidean` and `cosine` cannot both be zero.")
         return Distance(euclidean, cosine), fidelity
+
+    def _stated_or_preset(self, name: str) -> float:
+        stated = getattr(self, name)
+        return PRESETS[self.preset][name] if stated is None else check_scalar(stated, name, Real, min_val=0)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         self._distance, self._fidelity = self._settings()

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
-from fairpromote.arrays import Ints
+from fairpromote.arrays import Bools, Ints
 from fairpromote.errors import DataError
 from fairpromote.host import People, stratified_folds
 from fairpromote.plugins.predictors.rank.inputs import Inputs
@@ -46,25 +46,22 @@ def try_all(
     """Every method on every subset of the features, smallest first, scored on the folds' held-out people."""
     inputs, names = Inputs(ranked.features), list(ranked.features)
     x, level, weights = inputs(ranked.features), ranked.level, ranked.weights
-    judged = sum(weights[test].sum() for _, test in folds)
+    judged = np.concatenate([test for _, test in folds])
+
+    def held_out_ranks(method: Method, columns: Bools, train: Ints, test: Ints) -> Ints:
+        part, is_amount = x[:, columns], inputs.is_amount[columns]
+        problem = Problem(part[train], is_amount, level[train], ranked.levels, weights[train])
+        return problem.fit(method, rounding, seed).place(part[test]).rank
+
+    subsets = [subset for size in range(len(names)) for subset in combinations(range(len(names)), size + 1)]
     trials = []
-    for size in range(1, len(names) + 1):
-        for subset in combinations(range(len(names)), size):
-            columns = np.isin(inputs.owner, subset)
-            part, totals = x[:, columns], np.zeros((len(methods), 2))
-            for train, test in folds:
-                problem = Problem(
-                    part[train], inputs.is_amount[columns], level[train], ranked.levels, weights[train]
-                )
-                held_out = part[test]
-                ranks = np.array([problem.fit(method, rounding, seed).rank(held_out) for method in methods])
-                misses = np.abs(ranks - level[test])
-                totals += np.column_stack([(misses == 0) @ weights[test], misses @ weights[test]])
-            features = tuple(names[at] for at in subset)
-            trials += [
-                Trial(method, features, *scores)
-                for method, scores in zip(methods, (totals / judged).round(12).tolist(), strict=True)
-            ]
+    for subset, method in product(subsets, methods):
+        columns = np.isin(inputs.owners, subset)
+        ranks = np.concatenate([held_out_ranks(method, columns, *fold) for fold in folds])
+        misses = np.abs(ranks - level[judged])
+        # Rounded, so that equal scores tie whatever order they were summed in.
+        scores = np.average([misses == 0, misses], axis=1, weights=weights[judged]).round(12)
+        trials.append(Trial(method, tuple(names[at] for at in subset), *scores.tolist()))
     return trials
 
 

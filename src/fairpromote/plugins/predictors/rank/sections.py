@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 from fairpromote.arrays import Bools, Ints
-from fairpromote.audit.metrics import METRICS
-from fairpromote.audit.observed import Observed
 from fairpromote.host import Evidence, Mean, Section, SectionTable
 from fairpromote.plugins.predictors.rank.fitting import PoolByPool
 from fairpromote.plugins.predictors.rank.options import RankOptions
@@ -34,32 +32,30 @@ def rank_sections(evidence: Evidence, options: RankOptions) -> Iterator[Section]
         [SectionTable("Real rank by row, predicted rank by column", ("real rank", *names), rows)],
         by_group=False,
     )
-    yield Section("Ranks by group", _LEARNS_THE_PAST, list(_by_group(evidence)))
+    yield Section("Ranks by group", _LEARNS_THE_PAST, list(_by_group(evidence, rank - level)))
     if options.model == "search":
         yield from _search(evidence.models)
     if options.model == "nltv":
         yield _centroids(evidence, level, rank, names)
 
 
-def _by_group(evidence: Evidence) -> Iterator[SectionTable]:
-    observed = Observed(evidence.selected, outcome=evidence.cohort.outcome, rank=evidence.scores.rank)
-    metrics = [METRICS[name] for name in ("rank_accuracy", "rank_deviation", "under_ranked_rate")]
-    values = [metric.per_person(observed) for metric in metrics if isinstance(metric, Mean)]
+def _by_group(evidence: Evidence, above: Ints) -> Iterator[SectionTable]:
+    """`above` is how far each predicted rank is above the real one."""
+    columns = ("group", "size", "under-ranked", "rank_accuracy", "rank_deviation", "under_ranked_rate")
     for name, attribute in evidence.cohort.attributes.items():
         groups = attribute.groups.present()
-        totals = np.array([np.bincount(groups.codes + 1, value)[1:] for value in values]).T
-        rows: list[tuple[Any, ...]] = [
-            (group, int(size), int(total[-1]), *(total / size).tolist())
-            for group, size, total in zip(groups.names, groups.sizes, totals, strict=True)
-        ]
-        yield SectionTable(
-            name, ("group", "size", "under-ranked", *(metric.name for metric in metrics)), rows
-        )
+        rows = []
+        for code, group in enumerate(groups.names):
+            own = above[groups.codes == code]
+            means = np.mean([own == 0, np.abs(own), own > 0], axis=1).tolist()
+            rows.append((group, len(own), int((own > 0).sum()), *means))
+        yield SectionTable(name, columns, rows)
 
 
 def _search(models: Any) -> Iterator[Section]:
-    placers = [model.placer for model in models]
-    fitted = [own for p in placers for own in ((p.own or [p.common]) if isinstance(p, PoolByPool) else [p])]
+    fitted = []
+    for placer in (model.placer for model in models):
+        fitted += (placer.own or [placer.common]) if isinstance(placer, PoolByPool) else [placer]
     searches = [placer for placer in fitted if isinstance(placer, Search)]
     if not searches:
         return

@@ -54,9 +54,8 @@ class SequentialLogit:
         """A pool of -1 was not seen in training, and gets the common standard."""
         own = self.by_pool @ self.pool_layout.of_step[step].T
         own = np.vstack([own, np.zeros(own.shape[1])])[pool]
-        return x @ (self.layout.of_step[step] @ self.common) + np.einsum(
-            "ij,ij->i", x[:, : own.shape[1]], own
-        )
+        common = self.layout.of_step[step] @ self.common
+        return x @ common + np.einsum("ij,ij->i", x[:, : own.shape[1]], own)
 
     def chances(self, x: Floats, pool: Ints) -> Floats:
         """Each person's chance of stopping at each rung."""
@@ -125,9 +124,8 @@ def _newton(model: SequentialLogit, climbs: Climbs) -> tuple[Floats, Floats, Flo
 
     Pools meet only through the common parameters, so each is eliminated alone and the cost is linear in them.
     """
-    precision, pool_precision = (
-        1 / model.variances[part.block] for part in (model.layout, model.pool_layout)
-    )
+    precision = 1 / model.variances[model.layout.block]
+    pool_precision = 1 / model.variances[model.pool_layout.block]
     pools, each = model.by_pool.shape
     slope, pool_slope = precision * model.common, pool_precision * model.by_pool
     curvature, within = np.diag(precision), np.tile(np.diag(pool_precision), (pools, 1, 1))

@@ -48,9 +48,8 @@ def _alpha_after(careers: Careers, count: str, then: Ints, now: Ints) -> Floats:
     rows = then[:, None] + np.arange(1, (now - then).max() + 1)
     within = rows <= now[:, None]
     rows = np.minimum(rows, now[:, None])
-    return alpha(careers.values[count].to_numpy()[rows], (careers.election.panel.age[rows] + 1) * within)[
-        :, -1
-    ]
+    career_year = np.where(within, careers.election.panel.age[rows] + 1, 0)
+    return alpha(careers.values[count].to_numpy()[rows], career_year)[:, -1]
 
 
 def quartiles_by_field(careers: Careers) -> Section | None:

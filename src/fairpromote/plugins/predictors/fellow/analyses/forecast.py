@@ -40,9 +40,8 @@ def summary(election: Election, evidence: Evidence) -> Section:
     if options.task == "hazard" and evidence.scores.score is not None:
         text.append(f"The scores add up to {evidence.scores.score.clip(0).sum():,.0f}.")
     tables = [SectionTable("Factors", ("factor", "used", "from"), list(_factors(election)))]
-    if errors := errors_in_years(
-        election, evidence.models[0], _candidates(election, evidence), evidence.targets
-    ):
+    candidates = _candidates(election, evidence)
+    if errors := errors_in_years(election, evidence.models[0], candidates, evidence.targets):
         text.append(
             f"The years to go are the unmitigated model's for somebody who is elected within {_window(election)}, "
             "and are judged on the candidates who were."
@@ -85,26 +84,23 @@ def _factors(election: Election) -> Iterator[tuple[str, bool, str]]:
     for factor in FACTORS:
         columns = used.get(factor, [])
         shares = [name for name in columns if name.startswith("share_in_")]
-        parts = [name for name in columns if name not in shares] + [f"{len(shares)} fields' shares"] * bool(
-            shares
-        )
+        parts = [name for name in columns if name not in shares]
+        if shares:
+            parts.append(f"{len(shares)} fields' shares")
         if factor == "circle" and options.is_deep:
-            parts = ["a two-layer GCN"] + parts * (options.model != "gcn")
+            parts = ["a two-layer GCN", *([] if options.model == "gcn" else parts)]
         absent = "not in the data" if factor in options.wanted_factors else "not asked for"
         yield factor, factor in used, ", ".join(parts) if columns else absent
     for name, column in (("employer", options.employer), ("gender", options.gender)):
-        caution = " It is undated, and may give away the future." * (name == "employer")
+        caution = " It is undated, and may give away the future." if name == "employer" else ""
         yield name, bool(column), f"The column {column}.{caution}" if column else "not asked for"
 
 
 def shallow_tree(evidence: Evidence, fewest: int, seed: int) -> Section | None:
     from sklearn.tree import DecisionTreeRegressor
 
-    numbers, score, outcome = (
-        evidence.features.select_dtypes("number"),
-        evidence.scores.score,
-        evidence.cohort.outcome,
-    )
+    numbers = evidence.features.select_dtypes("number")
+    score, outcome = evidence.scores.score, evidence.cohort.outcome
     if score is None or outcome is None or numbers.empty or len(numbers) < 2 * fewest or not np.ptp(score):
         return None
     order = np.argsort(evidence.cohort.person)  # type: ignore[arg-type]
@@ -119,17 +115,12 @@ def shallow_tree(evidence: Evidence, fewest: int, seed: int) -> Section | None:
             float(values[leaf == node].mean()) for values in (score, evidence.selected, outcome.positive)
         )
         rows.append((" and ".join(conditions) or "everybody", int((leaf == node).sum()), *shares))
+    rows.sort(key=lambda row: -row[2])
     return Section(
         "The model as a shallow tree",
         f"A tree of depth {TREE_DEPTH}, fitted to the candidates' scores, accounts for "
         f"{tree.score(numbers, score):.0%} of their variance. It describes the model, and shows no cause.",
-        [
-            SectionTable(
-                "",
-                ("who", "people", "mean score", "selected", "elected"),
-                sorted(rows, key=lambda row: -row[2]),
-            )
-        ],
+        [SectionTable("", ("who", "people", "mean score", "selected", "elected"), rows)],
         by_group=False,
     )
 
@@ -142,9 +133,8 @@ def _paths(
         yield node, [f"{test} {bound:.6g}" for test, bound in so_far.items()]
         return
     for child, side in ((tree.children_left[node], "<="), (tree.children_right[node], ">")):
-        yield from _paths(
-            tree, names, child, so_far | {f"{names[tree.feature[node]]} {side}": tree.threshold[node]}
-        )
+        test = f"{names[tree.feature[node]]} {side}"
+        yield from _paths(tree, names, child, so_far | {test: tree.threshold[node]})
 
 
 def attention(election: Election, evidence: Evidence) -> Section | None:

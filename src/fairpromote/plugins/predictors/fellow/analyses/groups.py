@@ -6,7 +6,7 @@ import numpy as np
 
 from fairpromote.arrays import Floats
 from fairpromote.cohort.groups import Attribute
-from fairpromote.host import Chart, Section, SectionTable
+from fairpromote.host import Chart, Section, SectionTable, Series
 from fairpromote.host.survival import survival_section
 from fairpromote.plugins.predictors.fellow.analyses.careers import MAX_LINES, Careers, members
 from fairpromote.plugins.predictors.fellow.graph import HOPS
@@ -55,9 +55,8 @@ def pace(careers: Careers, attribute: Attribute) -> Section:
             rows.append((measure, name, careers.count(len(own)), careers.median(own), p_value))
     papers, panel = careers.values["papers"].to_numpy(), careers.election.panel
     yearly_mean = np.ones(len(panel.length))
-    yearly_mean[panel.author[careers.row_at_election[fellow]]] = careers.at_election(
-        "papers_per_year", fellow
-    )
+    authors = panel.author[careers.row_at_election[fellow]]
+    yearly_mean[authors] = careers.at_election("papers_per_year", fellow)
     curves = [
         careers.mean_by_age(name, papers / yearly_mean[panel.author], fellow & who)
         for name, who in members(attribute, MAX_LINES)
@@ -70,7 +69,7 @@ def pace(careers: Careers, attribute: Attribute) -> Section:
         "leaves out those still waiting, whom the time to election counts. Figures for fewer than "
         f"{careers.fewest} people are blank.",
         [SectionTable("", ("measure", "group", "Fellows", "median", "Mann-Whitney p"), rows)],
-        _charts({"Papers so far, over the yearly mean at election": ("years' worth of papers", curves)}),
+        _chart("Papers so far, over the yearly mean at election", "years' worth of papers", curves),
     )
 
 
@@ -104,27 +103,26 @@ def collaboration(careers: Careers, attribute: Attribute) -> Section | None:
                 for column in measures.values()
             ]
             rows.append((name, fate, careers.count(people), *means))
-    curves = {
-        title: (
-            "mean",
-            [
-                careers.mean_by_age(f"{name}, {fate}", careers.values[column].to_numpy(), who & theirs)
-                for name, who in members(attribute, MAX_LINES // 2)
-                for fate, theirs in fates.items()
-            ],
-        )
-        for title, column in measures.items()
+    lines = {
+        f"{name}, {fate}": who & theirs
+        for name, who in members(attribute, MAX_LINES // 2)
+        for fate, theirs in fates.items()
     }
+    charts = []
+    for title, column in measures.items():
+        values = careers.values[column].to_numpy()
+        charts += _chart(title, "mean", [careers.mean_by_age(label, values, who) for label, who in lines.items()])
     return Section(
         f"Collaboration with Fellows by {attribute.name}",
         f"Means in the year of election, or in {election.as_of} for those still waiting; the charts follow the "
         "years up to then. Sitting Fellows are counted within so many hops. Papers are those with a co-author through whom "
         "a Fellow is that near, counted once for each such co-author.",
         [SectionTable("", ("group", "who", "people", *measures), rows)],
-        _charts(curves),
+        charts,
     )
 
 
-def _charts(curves: dict[str, tuple[str, list[Any]]]) -> list[Chart]:
-    drawn = {title: (unit, [line for line in lines if line.x]) for title, (unit, lines) in curves.items()}
-    return [Chart(title, "line", AGE, unit, lines) for title, (unit, lines) in drawn.items() if lines]
+def _chart(title: str, unit: str, lines: list[Series]) -> list[Chart]:
+    """One chart over career age, or none if every line is empty."""
+    drawn = [line for line in lines if line.x]
+    return [Chart(title, "line", AGE, unit, drawn)] if drawn else []

@@ -56,7 +56,7 @@ class Sequences:
         panel, row, columns = snapshots.panel, snapshots.row, list(layout.mean.index)
         self._values = panel.values.reindex(columns=columns, fill_value=0).to_numpy(np.float32)
         keys = panel.author[row] if layout.causal else np.arange(len(row))
-        _, first, self.sequence, entries = np.unique(keys, True, True, True)
+        _, first, self.sequence, entries = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
         self.place = panel.age[row]
         self._start = panel.start[panel.author[row[first]]]
         self.length = np.zeros(len(first), dtype=np.int64)
@@ -83,9 +83,8 @@ class Sequences:
         """The entries in these sequences, and which of the chosen each is in."""
         counts = self._entries[chosen]
         within = np.repeat(np.arange(len(chosen)), counts)
-        return self._by_sequence[
-            (self._ends[chosen] - np.cumsum(counts))[within] + np.arange(len(within))
-        ], within
+        shift = self._ends[chosen] - np.cumsum(counts)
+        return self._by_sequence[shift[within] + np.arange(len(within))], within
 
     def batch(self, chosen: Ints) -> Batch:
         length, layout = self.length[chosen], self._layout
