@@ -104,7 +104,10 @@ class FellowOptions(Options):
                 self.settings and self.model not in get_args(Family),
                 "`settings` is for a classical model, such as `xgboost`",
             ),
-            ("network" in stated and not self.is_deep, "`network` is for a deep model, such as `transformer`"),
+            (
+                "network" in stated and not self.is_deep,
+                "`network` is for a deep model, such as `transformer`",
+            ),
             (
                 "node2vec" in stated and "distance" not in self.wanted_factors,
                 "`node2vec` needs `distance` among the `factors`",

@@ -1,7 +1,5 @@
 """How the way to election differs between groups."""
 
-from typing import Any
-
 import numpy as np
 
 from fairpromote.arrays import Floats
@@ -111,7 +109,9 @@ def collaboration(careers: Careers, attribute: Attribute) -> Section | None:
     charts = []
     for title, column in measures.items():
         values = careers.values[column].to_numpy()
-        charts += _chart(title, "mean", [careers.mean_by_age(label, values, who) for label, who in lines.items()])
+        charts += _chart(
+            title, "mean", [careers.mean_by_age(label, values, who) for label, who in lines.items()]
+        )
     return Section(
         f"Collaboration with Fellows by {attribute.name}",
         f"Means in the year of election, or in {election.as_of} for those still waiting; the charts follow the "

@@ -56,7 +56,9 @@ class Sequences:
         panel, row, columns = snapshots.panel, snapshots.row, list(layout.mean.index)
         self._values = panel.values.reindex(columns=columns, fill_value=0).to_numpy(np.float32)
         keys = panel.author[row] if layout.causal else np.arange(len(row))
-        _, first, self.sequence, entries = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+        _, first, self.sequence, entries = np.unique(
+            keys, return_index=True, return_inverse=True, return_counts=True
+        )
         self.place = panel.age[row]
         self._start = panel.start[panel.author[row[first]]]
         self.length = np.zeros(len(first), dtype=np.int64)
