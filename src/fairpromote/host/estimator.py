@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -11,47 +12,18 @@ import numpy as np
 
 from fairpromote.arrays import Floats
 from fairpromote.errors import InputError
+from fairpromote.host.encoder import MAX_CATEGORIES as MAX_CATEGORIES
+from fairpromote.host.encoder import Encoder as Encoder
+from fairpromote.host.families import ModelFamily, make_estimator
 from fairpromote.host.predictor import People, Predictor, Scores, Training
 from fairpromote.policy.base import ColumnNames, Options
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_CATEGORIES = 50
-
 
 class FeatureOptions(Options):
     features: ColumnNames
-
-
-class Encoder:
-    """Features as a matrix: numbers scaled, with gaps filled and flagged; text as one column a category."""
-
-    def __init__(self, features: pd.DataFrame) -> None:
-        from sklearn.compose import ColumnTransformer
-        from sklearn.impute import SimpleImputer
-        from sklearn.pipeline import make_pipeline
-        from sklearn.preprocessing import OneHotEncoder, StandardScaler
-
-        self._text = [name for name in features if features[name].dtype.kind not in "biuf"]
-        numbers = [name for name in features if name not in self._text]
-        fill = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-        spread = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=False)
-        parts = [("number", make_pipeline(fill, StandardScaler()), numbers), ("text", spread, self._text)]
-        self._columns = ColumnTransformer(parts).fit(self._folded(features))
-
-    def _folded(self, features: pd.DataFrame) -> pd.DataFrame:
-        folded = features.copy(deep=False)
-        for name in self._text:
-            folded[name] = features[name].astype("str").str.lower().fillna("")
-        return folded
-
-    @property
-    def names(self) -> list[str]:
-        return [name.partition("__")[2] for name in self._columns.get_feature_names_out()]
-
-    def transform(self, features: pd.DataFrame) -> Floats:
-        return self._columns.transform(self._folded(features))
 
 
 @dataclass(frozen=True)
@@ -116,6 +88,30 @@ def fit_estimator(
     return FittedEstimator(encoder, estimator)
 
 
+def _fit_to_outcome(estimator: Any, training: Training, encode: bool = True) -> FittedEstimator:
+    from sklearn.base import is_classifier
+
+    assert training.outcome is not None
+    value, positive = training.outcome.value, training.outcome.positive
+    target = positive.astype(np.int64) if value is None or is_classifier(estimator) else value
+    return fit_estimator(estimator, training.features, target, training.weights, encode)
+
+
+def fit_family(
+    family: ModelFamily, settings: Mapping[str, Any], training: Training, seed: int
+) -> FittedEstimator:
+    """Fit one of the classical models to the outcome. Settings that it refuses are the user's fault."""
+    regression = training.outcome is not None and training.outcome.value is not None
+    estimator = make_estimator(family, regression, len(training), seed, settings)
+    try:
+        return _fit_to_outcome(estimator, training)
+    except (ValueError, TypeError) as error:
+        if not settings or isinstance(error, InputError):
+            raise
+        reason = str(error).splitlines()[0]
+        raise InputError(f"predictor.settings: {family} refused them: {reason}") from None
+
+
 class EstimatorPredictor(Predictor):
     """Set `name` and write `estimator`. The policy lists the `features`."""
 
@@ -128,15 +124,11 @@ class EstimatorPredictor(Predictor):
         raise NotImplementedError("an EstimatorPredictor needs an `estimator` method")
 
     def fit(self, training: Training) -> FittedEstimator:
-        return self.fit_with(self.estimator(), training)
+        from sklearn.base import clone
 
-    def fit_with(self, estimator: Any, training: Training) -> FittedEstimator:
-        from sklearn.base import clone, is_classifier
-
-        assert training.outcome is not None
-        estimator = clone(estimator)  # one that was fitted already may have seen the people to be scored
+        estimator = clone(
+            self.estimator()
+        )  # one that was fitted already may have seen the people to be scored
         unseeded = [k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None]
         estimator.set_params(**dict.fromkeys(unseeded, self.setting.seed))
-        value, positive = training.outcome.value, training.outcome.positive
-        target = positive.astype(np.int64) if value is None or is_classifier(estimator) else value
-        return fit_estimator(estimator, training.features, target, training.weights, self.encode)
+        return _fit_to_outcome(estimator, training, self.encode)

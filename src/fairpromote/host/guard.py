@@ -1,13 +1,18 @@
 """Holds plugins to their contracts: what they may see, and what they must return."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from fairpromote.errors import PluginError, blame
+from fairpromote.errors import InputError, PluginError, blame
 from fairpromote.host.mitigation import Adjustment
 from fairpromote.host.predictor import People, Predictor, Scores, Training
+
+
+def _shown(people: People, hidden: tuple[str, ...]) -> Any:
+    return people.features.drop(columns=list(hidden)) if hidden else people.features.copy(deep=False)
 
 
 @dataclass(frozen=True)
@@ -15,11 +20,12 @@ class GuardedModel:
     model: Any
     culprit: str
     sees_groups: bool = False
+    hidden: tuple[str, ...] = ()
 
     def predict(self, people: People) -> Scores:
         # Built anew, so that a `Training` passed in cannot carry its outcome along.
         shown = People(
-            features=people.features.copy(deep=False),
+            features=_shown(people, self.hidden),
             pools=people.pools,
             baseline=people.baseline,
             records=people.records,
@@ -30,19 +36,56 @@ class GuardedModel:
 
 
 class GuardedPredictor(Predictor):
-    """What the host and mitigations call in place of a plugin's predictor."""
+    """What the host and mitigations call in place of a plugin's predictor. Its variations are guarded too."""
 
-    def __init__(self, inner: Predictor) -> None:
+    def __init__(self, inner: Predictor, hidden: tuple[str, ...] = ()) -> None:
         super().__init__(inner.options, inner.setting)
-        self.inner = inner
+        self.inner, self._hidden = inner, hidden
+        for trait in ("name", "Options", "learns", "supplies_outcome"):
+            setattr(self, trait, getattr(inner, trait))
 
-    def __str__(self) -> str:
-        return str(self.inner)
+    @property
+    def gives_decisions(self) -> bool:
+        return self.inner.gives_decisions
+
+    @property
+    def group_aware(self) -> bool:
+        return self.inner.group_aware
+
+    @property
+    def spare_features(self) -> Sequence[str]:
+        return self.inner.spare_features
+
+    @property
+    def points(self) -> Mapping[str, float]:
+        return self.inner.points
+
+    def features(self, columns: Sequence[str]) -> Sequence[str]:
+        return self.inner.features(columns)
+
+    def variants(self) -> Sequence[dict[str, Any]]:
+        return self.inner.variants()
 
     def fit(self, training: Training) -> GuardedModel:
-        shown = replace(training, features=training.features.copy(deep=False), attributes={})
+        shown = replace(training, features=_shown(training, self._hidden), attributes={})
         with blame(self):
-            return GuardedModel(self.inner.fit(shown), str(self))
+            return GuardedModel(self.inner.fit(shown), str(self), hidden=self._hidden)
+
+    def without(self, feature: str) -> Predictor:
+        return GuardedPredictor(self.inner.without(feature), (*self._hidden, feature))
+
+    def with_options(self, changes: Mapping[str, Any]) -> Predictor:
+        return self._reading_the_same(self.inner.with_options(changes), changes)
+
+    def with_points(self, points: Mapping[str, float]) -> Predictor:
+        return self._reading_the_same(self.inner.with_points(points), points)
+
+    def _reading_the_same(self, changed: Predictor, changes: Mapping[str, Any]) -> Predictor:
+        """The run has read, and vetted, only the columns of the predictor as stated."""
+        if set(changed.features(())) != set(self.features(())) or changed.group_aware > self.group_aware:
+            label = ", ".join(f"{name}: {value}" for name, value in changes.items())
+            raise InputError(f"{{{label}}} changes what the predictor reads. List it in `alternatives`.")
+        return GuardedPredictor(changed, self._hidden)
 
 
 def _checked_scores(returned: Any, people: int, culprit: str) -> Scores:
@@ -67,6 +110,7 @@ def checked_adjustment(returned: Any, people: int, culprit: str) -> Adjustment:
     return Adjustment(
         checked_array(returned.cutoff, float, "cutoffs", people, culprit, finite=False),
         checked_array(returned.selected, bool, "decisions", people, culprit),
+        checked_array(returned.tied, bool, "ties", people, culprit),
     )
 
 

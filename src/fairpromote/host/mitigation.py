@@ -8,9 +8,12 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, ClassVar
 
+import numpy as np
+
 from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.cohort.groups import Attribute, joint_groups
 from fairpromote.cohort.outcome import Outcome
+from fairpromote.errors import DataError, listing
 from fairpromote.host.plugin import Plugin
 from fairpromote.host.predictor import Model, Predictor, Training
 from fairpromote.host.seats import Lottery
@@ -98,3 +101,15 @@ class DecisionMitigation(Mitigation):
     def fit(self, people: Round) -> Rule:
         """With `reads_outcome`, `people` are others than those judged; without, they are those judged."""
         raise NotImplementedError("a mitigation needs a `fit` method")
+
+
+def by_group(groups: Labels, fitted: Mapping[str, float], method: str) -> Floats:
+    """Each person's group's fitted value, and NaN where the group is unknown. An unseen group is an error."""
+    present = (name for name, size in zip(groups.names, groups.sizes, strict=True) if size)
+    if unseen := [name for name in present if name not in fitted]:
+        raise DataError(
+            f"{method} has nothing fitted for {listing(unseen)}: nobody in it was among the people it was fitted "
+            f"on, who were in {listing(fitted)}. Join so small a group to another with `groups`, or list it "
+            "as `unknown`."
+        )
+    return np.array([*(fitted.get(name, np.nan) for name in groups.names), np.nan])[groups.codes]

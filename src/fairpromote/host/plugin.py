@@ -1,13 +1,19 @@
 """What predictors and mitigations have in common."""
 
-from collections.abc import Iterable, Mapping
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from fairpromote.audit.metrics import Metric
 from fairpromote.policy import base
 from fairpromote.policy.model import Policy
 from fairpromote.policy.systems import Selection
+
+if TYPE_CHECKING:
+    from fairpromote.host.predictor import Training
+    from fairpromote.host.trials import Trials
 
 
 @dataclass(frozen=True)
@@ -18,13 +24,21 @@ class Setting:
     selection: Selection | None
     """This system's rule, which for an alternative may differ from the policy's."""
     metrics: Mapping[str, Metric]
+    make_trials: Callable[[Setting, Training, int], Trials] | None = None
 
     @property
     def seed(self) -> int:
         return self.policy.seed
 
+    def trials(self, training: Training, folds: int = 3) -> Trials:
+        """The means to try systems on these people, with so many inner folds."""
+        assert self.make_trials, "only a run can try systems"
+        return self.make_trials(self, training, folds)
+
 
 class Plugin:
+    """It keeps nothing on `self` between calls: what it learns is in what it returns."""
+
     name: ClassVar[str]
     """The name by which a policy asks for it."""
     Options: ClassVar[type[base.Options]] = base.Options

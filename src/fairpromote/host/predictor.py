@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+from pydantic import ValidationError
 
 from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.cohort.groups import Attribute
 from fairpromote.cohort.model import Cohort
 from fairpromote.cohort.outcome import Outcome
+from fairpromote.errors import InputError
 from fairpromote.host.plugin import Plugin
 from fairpromote.host.sections import Section
 from fairpromote.tables.labels import Labels
@@ -89,6 +92,8 @@ class Preparation:
     """Further outcomes, handed only to fitting."""
     barred: Bools | None = None
     """People who count but cannot be selected. Their score becomes minus infinity."""
+    context: Any = None
+    """Whatever else it worked out. Handed whole to `sections` and `prepare_candidates`, and never to `fit`."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +107,8 @@ class Evidence:
     selected: Bools
     models: Sequence[Any]
     """What `fit` returned for each fold; under a fitting mitigation, the unmitigated ones."""
+    context: Any = None
+    """From `Preparation.context`."""
 
 
 class Predictor(Plugin):
@@ -132,16 +139,58 @@ class Predictor(Plugin):
         return None
 
     def prepare_to_decide(self, cohort: Cohort) -> Preparation | None:
-        """As `prepare`, under `decide`: called on the policy's data, then on candidates with no outcome."""
+        """As `prepare`, for the policy's data under `decide`, where everybody is learnt from."""
         return self.prepare(cohort)
+
+    def prepare_candidates(self, candidates: Cohort, context: Any) -> Preparation | None:
+        """As `prepare`, for people with no outcome. `context` is that of `prepare_to_decide`, if it ran."""
+        return self.prepare_to_decide(candidates)
 
     def fit(self, training: Training) -> Model:
         """Return a new model each time, and keep nothing from the fit on `self`."""
         raise NotImplementedError("a predictor needs a `fit` method")
 
+    def sections(self, evidence: Evidence) -> Iterable[Section]:
+        return ()
+
+    # The rest lets a mitigation vary a predictor whose options it does not know.
+
     def variants(self) -> Sequence[dict[str, Any]]:
         """Changes of options that a search for alternatives should try. `fit` alone must give them effect."""
         return ()
 
-    def sections(self, evidence: Evidence) -> Iterable[Section]:
-        return ()
+    def with_options(self, changes: Mapping[str, Any]) -> Predictor:
+        """The same predictor with some options changed. An InputError says why it cannot be had."""
+        try:
+            options = self.Options.model_validate({**self.options.model_dump(exclude_unset=True), **changes})
+        except ValidationError as error:
+            fault, label = error.errors()[0], ", ".join(f"{name}: {value}" for name, value in changes.items())
+            where = ".".join(map(str, fault["loc"]))
+            raise InputError(f"the {self} refuses {{{label}}}: {where}: {fault['msg']}.") from None
+        return type(self)(options, self.setting)
+
+    @property
+    def spare_features(self) -> Sequence[str]:
+        """The features that it can be fitted without."""
+        listed = getattr(self.options, "features", None)
+        return listed if self.learns and isinstance(listed, list) else ()
+
+    def without(self, feature: str) -> Predictor:
+        """The same predictor, not reading this feature."""
+        if feature not in self.spare_features:
+            return self
+        kept = [name for name in self.spare_features if name != feature]
+        return type(self)(self.options.model_copy(update={"features": kept}), self.setting)
+
+    @property
+    def points(self) -> Mapping[str, float]:
+        """Where its score is a stated sum of features: the points for one unit of each."""
+        return {}
+
+    def with_points(self, points: Mapping[str, float]) -> Predictor:
+        """The same predictor with other `points`."""
+        raise NotImplementedError("a predictor with `points` needs a `with_points` method")
+
+    def as_policy(self) -> dict[str, Any]:
+        """What a policy would say under `predictor` to ask for it."""
+        return {"name": self.name, **self.options.model_dump(mode="json", exclude_unset=True)}

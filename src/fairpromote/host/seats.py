@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairpromote.arrays import Bools, Floats, Ints, PerPerson
+from fairpromote.tables.labels import Labels
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Filled:
     tied: Bools
     """Who is in a tie for the last seats."""
     tied_seats: int
+
+
+def pool_codes(pools: Labels | None, people: int) -> tuple[Ints, Ints]:
+    """Each person's pool, and each pool's size. Without pools, everybody is in one."""
+    return (pools.codes, pools.sizes) if pools else (np.zeros(people, dtype=np.intp), np.array([people]))
 
 
 def fill_seats(score: Floats, pool: Ints, seats: Ints, lottery: Lottery, ties: str = "lottery") -> Filled:

@@ -14,6 +14,7 @@ from fairpromote.errors import InputError
 from fairpromote.host import Predictor, Scores
 from fairpromote.host.guard import GuardedModel
 from fairpromote.host.registry import PluginLike
+from fairpromote.names import key
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.planning.plan import Plan, load_plan
 from fairpromote.pipeline.run import load_cohort, run
@@ -21,7 +22,6 @@ from fairpromote.pipeline.score import fit_model
 from fairpromote.pipeline.split import Study, prepare_study
 from fairpromote.policy.source import PolicyLike
 from fairpromote.report.document import plain
-from fairpromote.tables.labels import key
 from fairpromote.tables.reading import TableLike
 from fairpromote.tables.table import Table
 from fairpromote.testing.contract import FEATURES, POLICY, enforce

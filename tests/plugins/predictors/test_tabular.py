@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fairpromote import InputError, evaluate
-from fairpromote.plugins.predictors import estimators, tabular
+from fairpromote.host import families, tabular
 from tests.helpers import findings, model_policy, staff
 
 FAMILIES = get_args(estimators.Family)
@@ -49,7 +49,7 @@ def test_each_model_forecasts_a_number(model, gappy):
 
 @pytest.mark.parametrize("outcome", [{"column": "promoted"}, {"column": "output", "above": 1000}])
 def test_the_svm_for_large_tables(monkeypatch, gappy, outcome):
-    monkeypatch.setattr(estimators, "EXACT_SVM_ROWS", 100)
+    monkeypatch.setattr(families, "EXACT_SVM_ROWS", 100)
     stated = policy(
         "svm",
         outcome=outcome,

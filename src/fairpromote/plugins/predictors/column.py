@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from fairpromote.arrays import Bools
-from fairpromote.cohort.model import Cohort
-from fairpromote.host import (
+from fairpromote import (
+    Bools,
     Cells,
+    Cohort,
     ColumnName,
+    Missing,
     Options,
     People,
     Predictor,
@@ -21,7 +22,6 @@ from fairpromote.host import (
     Training,
     hookimpl,
 )
-from fairpromote.policy.data import Missing
 
 Composite = Annotated[
     Annotated[ColumnName, Tag("<column>")]
@@ -66,6 +66,13 @@ class Column(Predictor):
     def gives_decisions(self) -> bool:
         return bool(self.options.decision or self.options.selected_count)
 
+    @property
+    def points(self) -> Mapping[str, float]:
+        return self.options.weights
+
+    def with_points(self, points: Mapping[str, float]) -> Predictor:
+        return self.with_options({"score": dict(points)})
+
     def problems(self) -> list[str]:
         policy, counted = self.setting.policy, self.options.selected_count
         return ["`selected_count` needs `data.count`."] if counted and not policy.data.count else []
@@ -76,7 +83,7 @@ class Column(Predictor):
     def prepare(self, cohort: Cohort) -> Preparation:
         import pandas as pd
 
-        from fairpromote.tables.yes_no import blanks_to_drop, read_yes_no
+        from fairpromote import blanks_to_drop, read_yes_no
 
         options, table = self.options, cohort.table
         columns: dict[str, Any] = {}
