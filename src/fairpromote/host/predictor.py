@@ -49,6 +49,8 @@ class Training(People):
     """Equal for one person's rows, which any inner split must keep together."""
     targets: pd.DataFrame | None = None
     """From `Preparation.targets`."""
+    barred: Bools | None = None
+    """People who count but cannot be selected."""
 
 
 @dataclass(frozen=True)

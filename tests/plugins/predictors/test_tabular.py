@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from fairpromote import InputError, evaluate
-from fairpromote.host import families, tabular
+from fairpromote.host import estimator, families
 from tests.helpers import findings, model_policy, staff
 
-FAMILIES = get_args(estimators.Family)
+FAMILIES = get_args(families.ModelFamily)
 
 
 def policy(model="linear", features=("skill", "effort", "team"), settings=(), **overrides):
@@ -89,7 +89,7 @@ def test_shuffled_rows_give_the_same_findings(data):
 
 def test_one_fit_serves_every_cutoff(monkeypatch):
     fits = []
-    monkeypatch.setattr(tabular, "make_estimator", lambda *a: fits.append(a) or estimators.make_estimator(*a))
+    monkeypatch.setattr(estimator, "make_estimator", lambda *a: fits.append(a) or families.make_estimator(*a))
     evaluate(policy(alternatives=["group_cutoffs", {"selection": {"rule": "youden"}}]), staff())
     assert len(fits) == 2
 
