@@ -1,1 +1,0 @@
-from fairpromote.plugins.mitigations.libraries import fairpromote_mitigations  # noqa: F401

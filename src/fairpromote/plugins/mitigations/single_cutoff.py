@@ -1,1 +1,0 @@
-from fairpromote.plugins.mitigations.cutoffs import fairpromote_mitigations  # noqa: F401
