@@ -12,9 +12,10 @@ from rich.console import Console
 
 import fairpromote
 from fairpromote.report import formats
-from fairpromote.report.masking import masked_drops
-from fairpromote.report.terminal import print_report
-from fairpromote.report.view import Batch, View
+from fairpromote.report.privacy.mask import masked_drops
+from fairpromote.report.formats.terminal import ROOM, print_batch
+from fairpromote.report import Batch
+from fairpromote.report.view import View
 from tests.helpers import FOUR_FIFTHS, decision_policy, decisions, finding, score_policy, staff
 
 LEAST = 5
@@ -28,10 +29,10 @@ def people(columns, cells):
 def everything_shown(report):
     """Every format, without the hash of the data and the time."""
     console = Console(file=io.StringIO(), width=200)
-    print_report(report.results, console)
+    print_batch(Batch.of([report.results]), console)
     batch = Batch([View(report.results)])
     texts = [
-        formats.render(batch, kind).decode() for kind in (".html", ".json", ".md", ".xml", ".sarif", ".csv")
+        formats.as_text(batch, name) for name in formats.BY_EXTENSION.values()
     ]
     texts += [console.file.getvalue(), report.to_frame().to_csv(), repr(report.to_dict()), repr(report)]
     return [re.sub(r"[0-9a-f]{64}|\d{4}-\d\d-\d\dT[\d:]+", "", text) for text in texts]

@@ -7,13 +7,14 @@ import pytest
 from rich.console import Console
 
 import fairpromote
-from fairpromote.report.terminal import MAX_ROWS, print_report
+from fairpromote.report.formats.terminal import ROOM, print_batch
+from fairpromote.report import Batch
 from tests.helpers import FOUR_FIFTHS, decision_policy, decisions, score_policy, staff
 
 
 def shown(report):
     console = Console(file=io.StringIO(), width=200)
-    print_report(report.results, console)
+    print_batch(Batch.of([report.results]), console)
     return "\n".join(" ".join(line.split()) for line in console.file.getvalue().splitlines())
 
 
@@ -76,7 +77,7 @@ def test_a_pass_that_rests_on_a_waiver_or_a_warning_says_so():
 def test_a_long_table_puts_failures_first_and_counts_what_it_leaves_out():
     groups = {f"g{at:03}": (1 if at >= 50 else 9, 10) for at in range(100)}
     text = printed(decisions(**groups))
-    assert text.count(" fail\n") == MAX_ROWS
+    assert text.count(" fail\n") == ROOM.rows
     assert "Not shown: 60 more (10 fail, 50 pass)" in text
 
 

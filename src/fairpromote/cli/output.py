@@ -10,6 +10,9 @@ from fairpromote.errors import InputError
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from fairpromote.report import Batch
+    from fairpromote.report.blocks import Page
+
 LOG_WIDTH = 200
 _IN_ASCII = str.maketrans({"×": "x", "–": "-", "−": "-", "∞": "inf", "²": "2", "…": "..."})
 
@@ -53,3 +56,22 @@ def emit_drawn(draw: Callable[["Console"], None]) -> None:
     with console.capture() as captured:
         draw(console)
     emit(captured.get())
+
+
+def emit_report(batch: "Batch", name: str = "text") -> None:
+    """Print in the format of that name: text, json or markdown."""
+    if name == "text":
+        from fairpromote.report.formats.terminal import print_batch
+
+        emit_drawn(lambda console: print_batch(batch, console))
+    else:
+        from fairpromote.report.formats import pieces
+
+        for piece in pieces(batch, name):
+            emit(piece)
+
+
+def emit_page(page: "Page") -> None:
+    from fairpromote.report.formats.terminal import print_page
+
+    emit_drawn(lambda console: print_page(page, console))

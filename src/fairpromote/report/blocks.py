@@ -1,30 +1,21 @@
-"""The pieces of a report for people. The terminal, Markdown and HTML each lay the same pieces out."""
+"""The pieces of a report for people. The terminal, Markdown and HTML each lay the same pieces out.
 
-import math
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
-from numbers import Integral, Real
+A table is the `SectionTable` that plugins use, and a chart their `Chart`.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
-from fairpromote.host import Chart, Section
+from fairpromote.host import Chart, Section, SectionTable
+from fairpromote.report.words.numbers import Numeral
+
+Table = SectionTable
 
 
 class Status(str):
     """A verdict in a table, as opposed to a group that happens to be called "fail"."""
-
-
-@dataclass(frozen=True)
-class Grid:
-    columns: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    title: str = ""
-    left: int = 1
-    """How many columns, from the first, hold names."""
-    texts: Collection[int] = ()
-    """Later columns that hold words. The rest hold numbers."""
-
-    def is_text(self, column: int) -> bool:
-        return column < self.left or column in self.texts
 
 
 @dataclass(frozen=True)
@@ -33,6 +24,7 @@ class Figure:
     description: str
     """What the picture shows, for somebody who cannot see it."""
     draw: Callable[[Any], None]
+    """Given matplotlib's axes."""
     height: float = 3.2
 
 
@@ -41,42 +33,60 @@ class Remarks:
     lines: Sequence[str]
 
 
-Item = str | Grid | Remarks | Chart | Figure
+Block = str | Table | Remarks | Chart | Figure
 
 
-@dataclass
+@dataclass(frozen=True)
 class Part:
     title: str
-    items: list[Item] = field(default_factory=list)
+    blocks: Sequence[Block]
 
 
-def cell(value: object) -> str:
-    """A plugin's value as text."""
-    if value is None:
-        return "–"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, Integral):
-        return f"{int(value):,}" if abs(int(value)) >= 10_000 else str(value)  # 2016 may be a year
-    if isinstance(value, Real):
-        number = float(value)
-        if not math.isfinite(number):
-            return "–" if math.isnan(number) else "∞" if number > 0 else "−∞"
-        return f"{number:.2g}" if 0 < abs(number) < 0.001 else f"{number:,.3f}"
-    return str(value)
+@dataclass(frozen=True)
+class Page:
+    """One policy's report, or anything else with a title and parts."""
+
+    title: str
+    parts: Sequence[Part]
+    verdict: str = ""
+    outcome: str = ""
+    """The verdict as a clause, such as "the system meets the policy"."""
+    summary: Sequence[str] = ()
+    remarks: Sequence[str] = ()
+
+    @property
+    def headline(self) -> str:
+        return f'{self.verdict.upper()}: {self.outcome} "{self.title}"'
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+@dataclass(frozen=True)
+class Room:
+    """How much a format shows."""
+
+    rows: int
+    pools: int = 0
+    pictures: bool = False
+    """A format with pictures is also wide enough for every column, and long enough for the appendices."""
 
 
-def section_part(section: Section, most_rows: int) -> Part:
-    items: list[Item] = [paragraph for paragraph in section.text.split("\n") if paragraph.strip()]
-    for table in section.tables:
-        rows = table.rows[:most_rows]
-        numeric = {at for row in rows for at, value in enumerate(row) if _is_number(value)}
-        cells = [[cell(value) for value in row] for row in rows]
-        items.append(Grid(table.columns, cells, table.title, texts=set(range(len(table.columns))) - numeric))
-        if len(table.rows) > most_rows:
-            items.append(f"{len(table.rows) - most_rows:,} more rows are in the JSON report.")
-    return Part(section.title, [*items, *section.charts])
+def numeric_columns(table: Table) -> set[int]:
+    """The columns to set flush right."""
+    return {
+        at
+        for row in table.rows
+        for at, value in enumerate(row)
+        if at and isinstance(value, Real | Numeral) and not isinstance(value, bool)
+    }
+
+
+def fitted(table: Table, room: Room) -> Iterator[Block]:
+    """As much of a table as there is room for."""
+    yield Table(table.title, table.columns, table.rows[: room.rows])
+    if len(table.rows) > room.rows:
+        yield f"{len(table.rows) - room.rows:,} more rows are in the JSON report."
+
+
+def section_part(section: Section, room: Room) -> Part:
+    paragraphs = [paragraph for paragraph in section.text.split("\n") if paragraph.strip()]
+    tables = [block for table in section.tables for block in fitted(table, room)]
+    return Part(section.title, [*paragraphs, *tables, *section.charts])

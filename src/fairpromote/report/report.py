@@ -12,9 +12,11 @@ from fairpromote.audit.findings import Verdict
 from fairpromote.errors import PolicyNotMet
 from fairpromote.files import check_outputs
 from fairpromote.pipeline.results import Results
-from fairpromote.report import formats, wording
-from fairpromote.report.document import finding_records, plain, to_document
-from fairpromote.report.view import Batch, View
+from fairpromote.report import formats
+from fairpromote.report.batch import Batch
+from fairpromote.report.formats.json import finding_records, to_document, to_plain
+from fairpromote.report.parts.summary import opening
+from fairpromote.report.view import View
 
 
 class Report:
@@ -37,23 +39,23 @@ class Report:
         return pd.DataFrame(
             {"system": system.label, "role": system.role, **finding}
             for system in self._view.systems
-            for finding in plain(finding_records(system.all_findings))
+            for finding in to_plain(finding_records(system.all_findings))
         )
 
     def to_html(self) -> str:
-        return formats.render(Batch([self._view]), ".html").decode()
+        return formats.as_text(Batch([self._view]), "html")
 
     def to_markdown(self) -> str:
-        return formats.render(Batch([self._view]), ".md").decode()
+        return formats.as_text(Batch([self._view]), "markdown")
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
         """Write reports, each of the kind that its extension names: .html .json .md .xml .sarif .csv."""
         outputs, provenance = [Path(path) for path in paths], self.results.provenance
         for path in outputs:
-            formats.kind_of(path)
+            formats.check_report_name(path)
         check_outputs(outputs, [*provenance.files, *filter(None, [provenance.sheet.path])])
         for path in outputs:
-            formats.write_report(Batch([self._view]), path)
+            Batch([self._view]).save(path)
 
     def under_ranked(self) -> pd.DataFrame:
         """The people whose rank is below the one that their record predicts. It names them by id."""
@@ -71,7 +73,8 @@ class Report:
         return self.verdict == "pass"
 
     def __str__(self) -> str:
-        return " ".join([f"{wording.headline(self._view)}.", *wording.summary(self._view)])
+        page = opening(self._view)
+        return " ".join([f"{page.headline}.", *page.summary])
 
     def __repr__(self) -> str:
         return f"<Report {self}>"

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,12 +13,10 @@ from fairpromote.audit import summaries
 from fairpromote.audit.auditor import Audit, too_small
 from fairpromote.audit.findings import Finding
 from fairpromote.cohort.model import UNKNOWN
-from fairpromote.errors import ExitCode
 from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.policy.data import ExcludeBelow
-from fairpromote.report.masking import NUMBER, Mask, masked_drops
+from fairpromote.report.privacy.mask import NUMBER, Mask, masked_drops
 
-_WORST_FIRST = (ExitCode.CRASH, ExitCode.BAD_INPUT, ExitCode.FAIL, ExitCode.INCONCLUSIVE, ExitCode.PASS)
 _EXTRAS_WITHOUT_COUNTS = ("waivers", "baseline")
 
 _LABELS_AND_CHANGES = ("label", "role", "verdict", "group_aware", "randomised", "on_frontier", "changes")
@@ -153,6 +151,7 @@ class SystemView(AuditView):
 class View:
     def __init__(self, results: Results) -> None:
         self.policy, self.verdict, self.provenance = results.policy, results.verdict, results.provenance
+        self.file = str(results.provenance.policy_path or "policy")
         self.check_places = results.check_places
         self.account, self.notes = results.account, list(results.notes)
         self.sections, self.extras = results.sections, results.extras
@@ -223,7 +222,7 @@ def _known(group: str) -> str | None:
 
 
 def _masks(results: Results, least: int) -> list[Mask]:
-    from fairpromote.report.small_cells import find_mask
+    from fairpromote.report.privacy.small_cells import find_mask
 
     rows: Any = results.gated.rows
     same = [system.rows is rows or np.array_equal(system.rows, rows) for system in results.systems]  # type: ignore[arg-type]
@@ -234,27 +233,7 @@ def _masks(results: Results, least: int) -> list[Mask]:
     return [mask if alike else Mask(everything=True, totals=True) for alike in same]
 
 
-@dataclass(frozen=True)
-class Unjudged:
-    """A policy that gave no verdict."""
+def __getattr__(name):  # MOVED
+    from fairpromote.report import batch
 
-    file: str
-    message: str
-    exit_code: ExitCode
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Every policy of one call."""
-
-    views: list[View]
-    unjudged: tuple[Unjudged, ...] = ()
-
-    @property
-    def exit_code(self) -> ExitCode:
-        codes = [ExitCode[view.verdict.upper()] for view in self.views]
-        return min([*codes, *(policy.exit_code for policy in self.unjudged)], key=_WORST_FIRST.index)
-
-    @property
-    def verdict(self) -> str:
-        return "error" if self.unjudged else self.exit_code.name.lower()
+    return getattr(batch, name)

@@ -12,19 +12,21 @@ from fairpromote._version import __version__
 from fairpromote.audit.findings import Finding
 from fairpromote.policy.document import Place, read_document
 from fairpromote.policy.extends import PRESETS
-from fairpromote.report import outline, wording
-from fairpromote.report.junit import case_name
-from fairpromote.report.view import Batch, View
+from fairpromote.report.batch import Batch
+from fairpromote.report.parts.summary import opening
+from fairpromote.report.view import View
+from fairpromote.report.words.findings import case_name, explained, metric_name, status
+from fairpromote.report.words.numbers import capital
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
 
-def render_sarif(batch: Batch) -> bytes:
+def render(batch: Batch) -> Iterator[bytes]:
     rules: dict[str, str] = {}
     results = [result for view in batch.views for result in _results(view, rules)]
     notices = [{"level": "error", "message": _message(f"{p.file}: {p.message}")} for p in batch.unjudged]
     notices += [
-        {"level": "note", "message": _message(line)} for v in batch.views for line in outline.context(v)
+        {"level": "note", "message": _message(line)} for v in batch.views for line in opening(v).remarks
     ]
     driver = {
         "name": "fairpromote",
@@ -38,7 +40,7 @@ def render_sarif(batch: Batch) -> bytes:
     }
     run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
     log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
-    return json.dumps(log, indent=2, ensure_ascii=False).encode() + b"\n"
+    yield json.dumps(log, indent=2, ensure_ascii=False).encode() + b"\n"
 
 
 def _message(text: str) -> dict[str, str]:
@@ -52,13 +54,13 @@ def _results(view: View, rules: dict[str, str]) -> Iterator[dict[str, Any]]:
     locations = [_locations(view, place) for place in view.check_places]
     for finding in view.gated.judged_findings:
         rule = f"{finding.metric}/{finding.kind}"
-        rules[rule] = wording.capital(f"{wording.metric_name(finding.metric)}: {finding.kind} check")
+        rules[rule] = capital(f"{metric_name(finding.metric)}: {finding.kind} check")
         absent = finding.pool is not None and finding.size == 0 and not finding.gating
         if finding.verdict in ("fail", "inconclusive") and not absent:
             yield _result(view, finding, rule) | {"locations": locations[finding.check]}
     if not view.gated.feasible:
         rules["mitigation"] = "The mitigation must be feasible"
-        message = _message(" ".join([wording.summary(view)[0], *view.gated.notes]))
+        message = _message(" ".join([opening(view).summary[0], *view.gated.notes]))
         yield {
             "ruleId": "mitigation",
             "level": "error",
@@ -68,11 +70,11 @@ def _results(view: View, rules: dict[str, str]) -> Iterator[dict[str, Any]]:
 
 
 def _result(view: View, finding: Finding, rule: str) -> dict[str, Any]:
-    identity = f"{outline.file_of(view)} {finding.check} {case_name(finding)}"
+    identity = f"{view.file} {finding.check} {case_name(finding)}"
     result: dict[str, Any] = {
         "ruleId": rule,
         "level": "error" if finding.gating else "note" if finding.waiver else "warning",
-        "message": _message(f"{wording.status(finding).upper()}: {wording.explained(finding)}"),
+        "message": _message(f"{status(finding).upper()}: {explained(finding)}"),
         "partialFingerprints": {"finding/v1": hashlib.sha256(identity.encode()).hexdigest()},
         "properties": {name: getattr(finding, name) for name in ("attribute", "group", "pool", "verdict")},
     }

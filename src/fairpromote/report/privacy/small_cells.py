@@ -9,8 +9,8 @@ from scipy import sparse
 
 from fairpromote.arrays import Bools, Ints
 from fairpromote.audit.auditor import Audit
-from fairpromote.report.complement import Tables, cells_to_hide
-from fairpromote.report.masking import Mask
+from fairpromote.report.privacy.linked_tables import Tables, cells_to_hide
+from fairpromote.report.privacy.mask import Mask
 
 _Name = tuple[str | None, str | None]
 

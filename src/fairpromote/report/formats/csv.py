@@ -12,8 +12,8 @@ import pyarrow.csv
 
 from fairpromote.audit.findings import Finding
 from fairpromote.files import spreadsheet_safe
-from fairpromote.report.masking import suppression_of
-from fairpromote.report.view import Batch
+from fairpromote.report.batch import Batch
+from fairpromote.report.privacy.mask import suppression_of
 
 _AT_ONCE = 5000
 _NAMES = ("metric", "kind", "attribute", "group", "reference", "pool", "verdict", "severity")
@@ -30,7 +30,7 @@ COLUMNS = (
 )  # fmt: skip
 
 
-def render_csv(batch: Batch) -> Iterator[bytes]:
+def render(batch: Batch) -> Iterator[bytes]:
     # Without the mark, Excel misreads every name beyond ASCII.
     yield codecs.BOM_UTF8 + ",".join(COLUMNS).encode() + b"\n"
     for view in batch.views:

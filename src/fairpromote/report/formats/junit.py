@@ -1,17 +1,19 @@
 """JUnit XML: a case for each check and group of the gated system."""
 
 from collections import Counter
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from fairpromote.audit.findings import Finding
 from fairpromote.errors import printable
-from fairpromote.report import outline, wording
-from fairpromote.report.view import Batch, View
+from fairpromote.report.batch import Batch
+from fairpromote.report.parts.summary import opening
+from fairpromote.report.view import View
+from fairpromote.report.words.findings import case_name, explained, status
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def render_junit(batch: Batch) -> bytes:
+def render(batch: Batch) -> Iterator[bytes]:
     root = Element("testsuites", name="fairpromote")
     for view in batch.views:
         _add_suite(root, view)
@@ -25,7 +27,7 @@ def render_junit(batch: Batch) -> bytes:
         for attribute, tag in _COUNTED.items():
             element.set(attribute, str(len(element.findall(f".//{tag}"))))
     indent(root)
-    return tostring(root, encoding="utf-8", xml_declaration=True) + b"\n"
+    yield tostring(root, encoding="utf-8", xml_declaration=True) + b"\n"
 
 
 def _child(parent: Element, tag: str, **attributes: str) -> Element:
@@ -33,35 +35,24 @@ def _child(parent: Element, tag: str, **attributes: str) -> Element:
     return SubElement(parent, tag, {name: printable(value) for name, value in attributes.items()})
 
 
-def case_name(finding: Finding) -> str:
-    """Stable from run to run, so that a CI service can follow it."""
-    subject = (
-        "everybody" if finding.attribute is None else f"{finding.attribute}: {finding.group or 'all groups'}"
-    )
-    pool = "" if finding.pool is None else f" in {finding.pool}"
-    return f"{finding.metric} {finding.kind} [{subject}{pool}]"
-
-
 def _add_suite(root: Element, view: View) -> None:
-    gated, name = view.gated, view.policy.name
+    gated, name, page = view.gated, view.policy.name, opening(view)
     suite = _child(root, "testsuite", name=name, timestamp=view.provenance.made.strftime("%Y-%m-%dT%H:%M:%S"))
     seen: Counter[str] = Counter()
     for finding in gated.judged_findings:
         seen[title := case_name(finding)] += 1
         title += f" ({seen[title]})" if seen[title] > 1 else ""
         # The file is part of the class, since services merge cases that share a class and a name.
-        case = _child(suite, "testcase", classname=f"{name} ({outline.file_of(view)})", name=title)
-        message = wording.explained(finding)
+        case = _child(suite, "testcase", classname=f"{name} ({view.file})", name=title)
+        message = explained(finding)
         if finding.verdict == "pass":
             SubElement(case, "system-out").text = printable(message)
         elif finding.gating:
             tag = "failure" if finding.verdict == "fail" else "error"
             _child(case, tag, type=finding.verdict, message=message).text = printable(message)
         else:
-            _child(case, "skipped", message=f"{wording.status(finding)}: {message}")
+            _child(case, "skipped", message=f"{status(finding)}: {message}")
     if not gated.feasible:
         case = _child(suite, "testcase", classname=name, name="mitigation")
-        _child(case, "failure", type="fail", message=" ".join([wording.summary(view)[0], *gated.notes]))
-    SubElement(suite, "system-out").text = "\n".join(
-        map(printable, [wording.headline(view), *outline.context(view)])
-    )
+        _child(case, "failure", type="fail", message=" ".join([page.summary[0], *gated.notes]))
+    SubElement(suite, "system-out").text = "\n".join(map(printable, [page.headline, *page.remarks]))

@@ -4,26 +4,27 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from fairpromote.policy.model import CROSS
-from fairpromote.report import wording
-from fairpromote.report.blocks import Grid, Item, Part, Remarks, Status
-from fairpromote.report.finding_tables import merged_notes
+from fairpromote.report.blocks import Block, Part, Remarks, Room, Status, Table, fitted
+from fairpromote.report.charts.trade_off import frontier_figure
+from fairpromote.report.parts.findings import merged_notes
 from fairpromote.report.view import SystemView, View
-from fairpromote.report.wording import number, some
+from fairpromote.report.words.numbers import WITHHELD, capital, number, some, span
 
 
-def systems_part(view: View, most_rows: int, wide: bool = False) -> Iterator[Part]:
-    """Without `wide`, the table fits 80 columns."""
+def systems_part(view: View, room: Room) -> Iterator[Part]:
     comparison = view.extras.get("comparison")
     if not comparison:
         return
     entries, base = {entry["label"]: entry for entry in comparison["systems"]}, comparison["compared_with"]
 
     def figure(name: str) -> Callable[[SystemView], str]:
-        return lambda s: "*" if s.mask and entries[s.label][name] is None else number(entries[s.label][name])
+        return lambda s: (
+            WITHHELD if s.mask and entries[s.label][name] is None else number(entries[s.label][name])
+        )
 
     columns: dict[str, Callable[[SystemView], str]] = {
         "system": lambda s: s.label if s.role == "alternative" else f"{s.label} ({s.role})",
-        "selected": lambda s: f"{s.totals[0]:,}" if s.totals else "*",
+        "selected": lambda s: number(s.totals[0], 0) if s.totals else WITHHELD,
         "worst ratio": figure("worst_ratio"),
     }
     lines = ["Only the gated system sets the verdict."]
@@ -31,16 +32,15 @@ def systems_part(view: View, most_rows: int, wide: bool = False) -> Iterator[Par
         intervals = {label: e["accuracy_cost_interval"] for label, e in entries.items() if label != base}
         columns |= {"accuracy": figure("accuracy"), "cost": figure("accuracy_cost")}
         lines[0] += f" The cost is the accuracy lost against {base}."
-        if wide:
-            columns["its interval"] = lambda s: wording.span(intervals.get(s.label), 3)
-        elif clear := [
-            f"{label} ({wording.span(i, 3)})" for label, i in intervals.items() if i and i[0] * i[1] > 0
-        ]:
+        if room.pictures:
+            columns["its interval"] = lambda s: span(intervals.get(s.label), 3)
+        elif clear := [f"{label} ({span(i, 3)})" for label, i in intervals.items() if i and i[0] * i[1] > 0]:
             lines.append(f"Costs whose interval excludes zero: {', '.join(clear)}.")
     columns["verdict"] = lambda s: Status(s.verdict)
-    grid = Grid(list(columns), [[text(system) for text in columns.values()] for system in view.systems])
+    table = Table("", list(columns), [[text(system) for text in columns.values()] for system in view.systems])
     remarks = Remarks([*lines, *_remarks(view, comparison)])
-    yield Part("Systems compared", [grid, remarks, *(_changes(comparison, most_rows) if wide else ())])
+    more = [*frontier_figure(view), *_changes(comparison, room)] if room.pictures else []
+    yield Part("Systems compared", [table, remarks, *more])
 
 
 def _remarks(view: View, comparison: dict[str, Any]) -> Iterator[str]:
@@ -63,24 +63,16 @@ def _remarks(view: View, comparison: dict[str, Any]) -> Iterator[str]:
     skipped = [(entry["mitigation"], entry["reason"]) for entry in comparison["skipped"]]
     yield from merged_notes((name, f"not run: {reason.replace(name, 'it', 1)}") for name, reason in skipped)
     if advice := comparison.get("recommendation"):
-        yield f"Recommended: {advice['label'] or 'none'}. {wording.capital(advice['reason'])}"
+        yield f"Recommended: {advice['label'] or 'none'}. {capital(advice['reason'])}"
 
 
-def _changes(comparison: dict[str, Any], most_rows: int) -> Iterator[Item]:
+def _changes(comparison: dict[str, Any], room: Room) -> Iterator[Block]:
     rows = [
-        [
-            entry["label"],
-            change["attribute"],
-            change["group"],
-            f"{change['gained']:,}",
-            f"{change['lost']:,}",
-        ]
+        [entry["label"], *(change[name] for name in ("attribute", "group", "gained", "lost"))]
         for entry in comparison.get("systems") or ()
         for change in entry["changes"] or ()
         if (change["gained"] or change["lost"]) and CROSS not in change["attribute"]
     ]
     if rows:
         title = f"Who gains and who loses a place, against {comparison['compared_with']}"
-        yield Grid(("system", "attribute", "group", "gain", "lose"), rows[:most_rows], title, left=3)
-    if len(rows) > most_rows:
-        yield f"{len(rows) - most_rows:,} more rows are in the JSON report."
+        yield from fitted(Table(title, ("system", "attribute", "group", "gain", "lose"), rows), room)

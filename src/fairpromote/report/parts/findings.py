@@ -3,15 +3,74 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from fairpromote.audit.findings import Finding, Interval
+from fairpromote.audit.findings import Finding
 from fairpromote.policy.model import Policy
-from fairpromote.report import wording
-from fairpromote.report.blocks import Grid, Item, Remarks, Status
-from fairpromote.report.masking import NUMBER, suppression_of
-from fairpromote.report.wording import number, some
+from fairpromote.report.blocks import Block, Part, Remarks, Room, Status, Table
+from fairpromote.report.charts.gaps import gap_figure
+from fairpromote.report.privacy.mask import NUMBER, suppression_of
+from fairpromote.report.view import View
+from fairpromote.report.words.findings import (
+    demand,
+    judged,
+    metric_name,
+    name_of,
+    requirement,
+    shown_interval,
+    status,
+    subject,
+    tally,
+    urgency,
+)
+from fairpromote.report.words.numbers import WITHHELD, capital, counted, counts, number, p_value, some, span
 
 CUT_SHORT = "The worst come first. Not shown:"
 _JUDGED = {"ratio": "ratio", "difference": "difference", "significance": "adjusted p"}
+
+
+def finding_parts(view: View, room: Room) -> Iterator[Part]:
+    gated, policy = view.gated, view.policy
+    few_pools = len(gated.pool_names) <= room.pools
+    in_pools = [*gated.gating_pool_findings, *(gated.other_pool_findings if few_pools else ())]
+    pooled = {(b[0].check, b[0].kind, b[0].attribute): b for b in by_check(in_pools)}
+    said: dict[tuple[str, str | None], set[str]] = {}
+    for block in by_check(gated.findings):
+        first = block[0]
+        items: list[Block] = [demand(first, policy), *(gap_figure(policy, block) if room.pictures else ())]
+        items += comparison_items(block, policy, room.rows)
+        present = [f for f in pooled.get((first.check, first.kind, first.attribute), ()) if f.size != 0]
+        if present:
+            items += comparison_items(present, policy, room.rows)
+        if gated.pool_names:
+            items.append(Remarks([_pools_line(view, first, listed=bool(present))]))
+        yield Part(
+            capital(subject(first)),
+            list(_unsaid(items, said.setdefault((first.metric, first.attribute), set()))),
+        )
+    if overall := [finding for finding in gated.findings if finding.attribute is None]:
+        yield Part("Everybody together", list(overall_items(overall, policy)))
+
+
+def _unsaid(items: list[Block], said: set[str]) -> Iterator[Block]:
+    """Without the remarks that an earlier check of the same metric and attribute has made."""
+    for item in items:
+        if not isinstance(item, Remarks):
+            yield item
+        elif lines := [line for line in item.lines if line not in said]:
+            said.update(line for line in lines if not line.startswith(CUT_SHORT))
+            yield Remarks(lines)
+
+
+def _pools_line(view: View, first: Finding, listed: bool) -> str:
+    pools, hidden = counted(len(view.gated.pool_names), "pool"), len(view.gated.mask.pools)
+    line = f"{pools} by {', '.join(view.policy.pools)}{f', {hidden:,} withheld' if hidden else ''}. "
+    if view.policy.gates_each_pool(view.policy.checks[first.check]):
+        return line + "Each counts in the verdict."
+    line += "Only the combined finding counts in the verdict."
+    return (
+        line
+        if listed or hidden == len(view.gated.pool_names)
+        else f"{line} The JSON and CSV reports list each pool."
+    )
 
 
 def by_check(findings: Iterable[Finding]) -> list[list[Finding]]:
@@ -23,103 +82,82 @@ def by_check(findings: Iterable[Finding]) -> list[list[Finding]]:
     return list(blocks.values())
 
 
-def demand(first: Finding, policy: Policy) -> str:
-    """What a check asks, and of what."""
-    asked = wording.requirement(first)
-    if first.kind == "ratio":
-        asked = f"a ratio of {asked}"
-    against = {"best": ", against the best-off group", "reference": f", against {first.reference}"}
-    parts = [f"The policy asks for {asked}{against.get(first.against or '', '') if first.group else ''}."]
-    if on_interval(first, policy):
-        parts.append("The whole interval must meet it.")
-    if first.severity == "warn":
-        parts.append("This check only warns.")
-    return " ".join(parts)
+def own_cells(finding: Finding) -> list[str]:
+    value = WITHHELD if finding.size is None else number(finding.value)
+    return [counts(finding.numerator, finding.denominator, finding.size), value]
 
 
-def on_interval(finding: Finding, policy: Policy) -> bool:
-    decide_on = policy.checks[finding.check].decide_on or policy.decide_on
-    return decide_on == "interval" and finding.kind != "significance"
-
-
-def shown_interval(finding: Finding, policy: Policy) -> Interval | None:
-    if on_interval(finding, policy) and not finding.is_the_best:
-        return finding.judged_interval
-    return finding.difference_interval if finding.kind == "difference" else finding.interval
-
-
-def name_of(finding: Finding) -> str:
-    return " / ".join(name for name in (finding.pool, finding.group or "(all)") if name is not None)
+def reference_cells(findings: Iterable[Finding]) -> list[str]:
+    """A named reference has no finding of its own, so its row is read from another group's."""
+    for f in findings:
+        if f.against == "reference" and f.reference_size is not None:
+            tallied = counts(f.reference_numerator, f.reference_denominator, f.reference_size)
+            return [f.reference or "", tallied, number(f.reference_value)]
+    return []
 
 
 def _or_star(finding: Finding, text: str) -> str:
-    return "*" if text == "–" and suppression_of(finding) and not finding.is_the_best else text
+    return WITHHELD if text == "–" and suppression_of(finding) and not finding.is_the_best else text
 
 
-def comparison_items(findings: list[Finding], policy: Policy, most_rows: int) -> Iterator[Item]:
+def comparison_items(findings: list[Finding], policy: Policy, most_rows: int) -> Iterator[Block]:
     """One check on one attribute, for the whole cohort or pool by pool."""
     first, shown = findings[0], findings
     if len(findings) > most_rows:
-        ranked = sorted(findings, key=wording.urgency)
+        ranked = sorted(findings, key=urgency)
         shown = ranked[:most_rows]
     columns: dict[str, Callable[[Finding], str]] = {"group": name_of}
     if first.pool is not None:
         columns = {"pool": lambda f: f.pool or "", "group": lambda f: f.group or "(all)"}
-    left = len(columns)
     is_rate = any(f.numerator is not None for f in shown)
     heading = "selected" if first.metric == "selection_rate" else "count" if is_rate else "people"
-    columns[heading] = lambda f: wording.counts(f.numerator, f.denominator, f.size)
-    columns["rate" if is_rate else "value"] = lambda f: "*" if f.size is None else number(f.value)
+    columns[heading] = lambda f: counts(f.numerator, f.denominator, f.size)
+    columns["rate" if is_rate else "value"] = lambda f: WITHHELD if f.size is None else number(f.value)
     if first.pool is None and len({f.reference for f in shown if f.group}) > 1:
         columns["against"] = lambda f: f.reference or ""
     if any(f.baseline_value is not None for f in shown):
         columns["was"] = lambda f: _or_star(f, number(f.baseline_value))
     if first.kind != "significance":
-        columns[_JUDGED[first.kind]] = wording.judged
+        columns[_JUDGED[first.kind]] = judged
         digits = {"rounded": 1}
         columns[f"{policy.confidence * 100:g}% interval"] = lambda f: _or_star(
-            f, wording.span(shown_interval(f, policy), digits.get(suppression_of(f) or "", 2))
+            f, span(shown_interval(f, policy), digits.get(suppression_of(f) or "", 2))
         )
-    columns["p"] = lambda f: _or_star(f, wording.p_value(f.p_value))
+    columns["p"] = lambda f: _or_star(f, p_value(f.p_value))
     if first.kind == "significance":
-        columns["adjusted p"] = wording.judged
-    columns["verdict"] = lambda f: Status(wording.status(f))
+        columns["adjusted p"] = judged
+    columns["verdict"] = lambda f: Status(status(f))
     rows = [[text(finding) for text in columns.values()] for finding in shown]
-    named = next((f for f in shown if f.against == "reference" and f.reference_size is not None), None)
-    if named and first.pool is None:
-        counts = wording.counts(named.reference_numerator, named.reference_denominator, named.reference_size)
-        blanks = [""] * (len(columns) - 4)
-        rows.insert(0, [named.reference or "", counts, number(named.reference_value), *blanks, "reference"])
-    yield Grid(list(columns), rows, "Pool by pool" if first.pool is not None else "", left)
+    if first.pool is None and (reference := reference_cells(shown)):
+        rows.insert(0, [*reference, *[""] * (len(columns) - 4), "reference"])
+    yield Table("Pool by pool" if first.pool is not None else "", list(columns), rows)
     lines = list(remarks(shown, policy))
     if shown is not findings:
-        rest = f"{len(findings) - most_rows:,} more ({wording.tally(ranked[most_rows:])})"
+        rest = f"{len(findings) - most_rows:,} more ({tally(ranked[most_rows:])})"
         lines.insert(0, f"{CUT_SHORT} {rest}. The JSON and CSV reports hold them all.")
     if lines:
         yield Remarks(lines)
 
 
-def overall_items(findings: Sequence[Finding], policy: Policy) -> Iterator[Item]:
+def overall_items(findings: Sequence[Finding], policy: Policy) -> Iterator[Block]:
     rows = [
         [
-            wording.metric_name(f.metric),
-            wording.judged(f),
-            wording.span(f.interval, 3),
-            wording.requirement(f),
-            Status(wording.status(f)),
+            metric_name(f.metric),
+            judged(f),
+            span(f.interval, 3),
+            requirement(f),
+            Status(status(f)),
         ]
         for f in findings
     ]
-    yield Grid(("metric", "value", f"{policy.confidence * 100:g}% interval", "policy", "verdict"), rows)
-    if lines := list(
-        merged_notes((wording.metric_name(f.metric), note) for f in findings for note in f.notes)
-    ):
+    yield Table("", ("metric", "value", f"{policy.confidence * 100:g}% interval", "policy", "verdict"), rows)
+    if lines := list(merged_notes((metric_name(f.metric), note) for f in findings for note in f.notes)):
         yield Remarks(lines)
 
 
 def remarks(findings: Sequence[Finding], policy: Policy) -> Iterator[str]:
     if len(findings) > 8:  # long lists of names are cut short
-        findings = sorted(findings, key=wording.urgency)
+        findings = sorted(findings, key=urgency)
 
     def listed(test: Callable[[Finding], object], figure: Callable[[Finding], str] | None = None) -> str:
         chosen = [f for f in findings if test(f)]
@@ -151,7 +189,7 @@ def remarks(findings: Sequence[Finding], policy: Policy) -> Iterator[str]:
         ):
             needed = " (people needed to know)" if any(f.people_needed for f in unsure) else ""
             yield f"{opening}, but its interval crosses the bound{needed}: {names}."
-    if names := listed(wider, lambda f: wording.span(f.judged_interval)):
+    if names := listed(wider, lambda f: span(f.judged_interval)):
         yield f"Allowing for having picked the best-off group, the interval is wider: {names}."
     yield from merged_notes(
         (name_of(f), note)
@@ -170,7 +208,7 @@ def _across_pools(finding: Finding) -> str:
     if finding.comparable_share is not None:
         facts.append(f"{math.floor(finding.comparable_share * 100 + 1e-9)}% comparable")
     if finding.breslow_day_p is not None:
-        facts.append(f"Breslow-Day p {wording.p_value(finding.breslow_day_p)}")
+        facts.append(f"Breslow-Day p {p_value(finding.breslow_day_p)}")
     return f"({', '.join(facts)})"
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fairpromote.report.blocks import Grid, Item, Part, Remarks
+from fairpromote.report.blocks import Block, Part, Remarks, Table
 from fairpromote.report.view import View
-from fairpromote.report.wording import counted, number
+from fairpromote.report.words.numbers import WITHHELD, number, people, percent
 
 EXCLUDABLE_SHARE = 0.02
 
@@ -30,39 +30,31 @@ def disclosure_tables(view: View) -> list[dict[str, Any]]:
     return tables
 
 
-def disclosure_parts(view: View) -> Iterator[Part]:
+def disclosure_part(view: View) -> Iterator[Part]:
     if view.policy.disclosure is None:
         return
     facts, scored = view.provenance.facts, _is_scored(view)
     source = facts["data"]["file"] or "a data frame"
-    items: list[Item] = [
+    items: list[Block] = [
         f"Date of this calculation: {facts['date'][:10]}. Source of the data: {source}. "
         "The law requires an independent auditor, and these tables do not replace one."
     ]
     if scored and view.policy.pools:
         items.append("The median is taken within each pool here, while the law takes the whole sample's.")
     columns = ("above the median", "scoring rate") if scored else ("selected", "selection rate")
-    missing = "*" if view.gated.mask else "–"
     for table in disclosure_tables(view):
-        rows = [
-            [row["group"], "*", "*", "*", "*"]
-            if row["size"] is None
-            else [
-                row["group"],
-                f"{row['size']:,}",
-                f"{row['selected']:,}",
-                f"{row['rate']:.1%}",
-                "under 2%"
-                if row["excluded"]
-                else missing
-                if row["impact_ratio"] is None
-                else number(row["impact_ratio"]),
-            ]
-            for row in table["categories"]
-        ]
-        unknown = "withheld" if table["unknown"] is None else counted(table["unknown"], "person", "people")
+        rows = [[row["group"], *_cells(row, bool(view.gated.mask))] for row in table["categories"]]
+        unknown = "withheld" if table["unknown"] is None else people(table["unknown"])
         items.append(
-            Grid(("category", "applicants", *columns, "impact ratio"), rows, f"By {table['attribute']}")
+            Table(f"By {table['attribute']}", ("category", "applicants", *columns, "impact ratio"), rows)
         )
         items.append(Remarks([f"In an unknown category, and so not in this table: {unknown}."]))
     yield Part("Local Law 144 summary", items)
+
+
+def _cells(row: dict[str, Any], masked: bool) -> list[str]:
+    if row["size"] is None:
+        return [WITHHELD] * 4
+    ratio = WITHHELD if masked and row["impact_ratio"] is None else number(row["impact_ratio"])
+    counts = [number(row["size"], 0), number(row["selected"], 0)]
+    return [*counts, percent(row["rate"]), "under 2%" if row["excluded"] else ratio]

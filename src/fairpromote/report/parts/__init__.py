@@ -1,0 +1,1 @@
+"""What a report for people says. `outline` puts the parts in order."""

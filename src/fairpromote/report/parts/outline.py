@@ -1,0 +1,44 @@
+"""The pages of a report, and the order of their parts."""
+
+from collections.abc import Iterator
+
+from fairpromote.report.batch import Batch
+from fairpromote.report.blocks import Page, Part, Room, Status, Table, section_part
+from fairpromote.report.parts.counts import counts_part, outcome_part, scores_part
+from fairpromote.report.parts.findings import finding_parts
+from fairpromote.report.parts.glossary import glossary_part
+from fairpromote.report.parts.local_law_144 import disclosure_part
+from fairpromote.report.parts.provenance import provenance_part
+from fairpromote.report.parts.rows import left_out_part
+from fairpromote.report.parts.summary import opening
+from fairpromote.report.parts.systems import systems_part
+from fairpromote.report.view import View
+
+
+def pages(batch: Batch, room: Room) -> list[Page]:
+    judged = [opening(view, list(_parts(view, room))) for view in batch.views]
+    failed = [
+        Page(p.file, (), "error", "no verdict came from", p.message.split("\n")) for p in batch.unjudged
+    ]
+    return [*judged, *failed]
+
+
+def verdicts_part(batch: Batch) -> Part:
+    """Several policies at a glance."""
+    rows = [(view.file, view.policy.name, Status(view.verdict)) for view in batch.views]
+    rows += [(policy.file, "", Status("error")) for policy in batch.unjudged]
+    return Part(f"All policies: {batch.verdict.upper()}", [Table("", ("file", "policy", "verdict"), rows)])
+
+
+def _parts(view: View, room: Room) -> Iterator[Part]:
+    yield from finding_parts(view, room)
+    yield from systems_part(view, room)
+    yield from outcome_part(view, room)
+    yield from disclosure_part(view)
+    yield from left_out_part(view, room)
+    yield from (section_part(section, room) for section in view.sections)
+    if room.pictures:
+        yield counts_part(view)
+        yield from scores_part(view)
+        yield glossary_part()
+        yield provenance_part(view)

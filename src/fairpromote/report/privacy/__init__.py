@@ -1,0 +1,1 @@
+"""`suppress_below`: choosing what to hide, and hiding it."""

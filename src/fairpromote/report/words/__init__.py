@@ -1,0 +1,1 @@
+"""Numbers, findings and notes, put into words. Every format shares them."""
