@@ -4,7 +4,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from sklearn.metrics import roc_curve as sklearn_roc_curve
 
 import fairpromote
 from fairpromote.host import Chart, Section, SectionTable, Series
@@ -71,7 +70,7 @@ def test_the_page_in_a_browser(browser, report, tmp_path):
     for width, media in ((1280, "screen"), (360, "screen"), (688, "print")):
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(media=media)
-        assert page.evaluate("formats.json.documentElement.scrollWidth") <= width, (width, media)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, (width, media)
     assert page.pdf().startswith(b"%PDF")
 
 
@@ -100,5 +99,3 @@ def test_a_plugins_chart_keeps_its_names_as_text(kind):
         text.text for text in picture.iter("{http://www.w3.org/2000/svg}text")
     }
     assert '<th scope="row">2016</th><td class="n">0.500</td>' in page
-
-

@@ -11,10 +11,9 @@ import pytest
 from rich.console import Console
 
 import fairpromote
-from fairpromote.report import formats
+from fairpromote.report import Batch, formats
+from fairpromote.report.formats.terminal import print_batch
 from fairpromote.report.privacy.mask import masked_drops
-from fairpromote.report.formats.terminal import ROOM, print_batch
-from fairpromote.report import Batch
 from fairpromote.report.view import View
 from tests.helpers import FOUR_FIFTHS, decision_policy, decisions, finding, score_policy, staff
 
@@ -31,9 +30,7 @@ def everything_shown(report):
     console = Console(file=io.StringIO(), width=200)
     print_batch(Batch.of([report.results]), console)
     batch = Batch([View(report.results)])
-    texts = [
-        formats.as_text(batch, name) for name in formats.BY_EXTENSION.values()
-    ]
+    texts = [formats.as_text(batch, name) for name in formats.BY_EXTENSION.values()]
     texts += [console.file.getvalue(), report.to_frame().to_csv(), repr(report.to_dict()), repr(report)]
     return [re.sub(r"[0-9a-f]{64}|\d{4}-\d\d-\d\dT[\d:]+", "", text) for text in texts]
 

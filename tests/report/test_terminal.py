@@ -7,8 +7,8 @@ import pytest
 from rich.console import Console
 
 import fairpromote
-from fairpromote.report.formats.terminal import ROOM, print_batch
 from fairpromote.report import Batch
+from fairpromote.report.formats.terminal import ROOM, print_batch
 from tests.helpers import FOUR_FIFTHS, decision_policy, decisions, score_policy, staff
 
 

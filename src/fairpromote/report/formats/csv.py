@@ -1,19 +1,16 @@
 """The CSV report: a row for each finding of each system."""
 
 import codecs
-import io
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from fairpromote.audit.findings import Finding
-from fairpromote.files import spreadsheet_safe
 from fairpromote.report.batch import Batch
 from fairpromote.report.privacy.mask import suppression_of
+from fairpromote.tables.writing import csv_header, csv_rows
 
 _AT_ONCE = 5000
 _NAMES = ("metric", "kind", "attribute", "group", "reference", "pool", "verdict", "severity")
@@ -32,7 +29,7 @@ COLUMNS = (
 
 def render(batch: Batch) -> Iterator[bytes]:
     # Without the mark, Excel misreads every name beyond ASCII.
-    yield codecs.BOM_UTF8 + ",".join(COLUMNS).encode() + b"\n"
+    yield codecs.BOM_UTF8 + csv_header(COLUMNS)
     for view in batch.views:
         for system in view.systems:
             lead = {"policy": view.policy.name, "system": system.label, "role": system.role}
@@ -64,13 +61,4 @@ def _columns(findings: Sequence[Finding]) -> dict[str, list[Any]]:
 
 
 def _rows(columns: dict[str, list[Any]]) -> bytes:
-    out, table = io.BytesIO(), pa.table({name: _cells(pa.array(columns[name])) for name in COLUMNS})
-    pyarrow.csv.write_csv(table, out, pyarrow.csv.WriteOptions(include_header=False))
-    return out.getvalue()
-
-
-def _cells(values: pa.Array) -> pa.Array:
-    if pa.types.is_string(values.type):
-        distinct = values.dictionary_encode()
-        return pa.array(map(spreadsheet_safe, distinct.dictionary.to_pylist())).take(distinct.indices)
-    return pc.if_else(pc.is_finite(values), values, None) if pa.types.is_floating(values.type) else values
+    return csv_rows(pa.table({name: columns[name] for name in COLUMNS}))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fairpromote.cohort.model import Account
-from fairpromote.policy.model import CROSS
+from fairpromote.names import CROSS
 from fairpromote.report.blocks import Part, Remarks, Room
 from fairpromote.report.view import View
 from fairpromote.report.words.numbers import capital, counted, some

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from fairpromote.policy.model import CROSS
+from fairpromote.names import CROSS
 from fairpromote.report.blocks import Block, Part, Remarks, Room, Status, Table, fitted
 from fairpromote.report.charts.trade_off import frontier_figure
 from fairpromote.report.parts.findings import merged_notes

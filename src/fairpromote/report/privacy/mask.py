@@ -8,7 +8,7 @@ from typing import Any, Literal
 from fairpromote.audit.findings import Finding
 from fairpromote.audit.judging import within
 from fairpromote.cohort.model import UNKNOWN
-from fairpromote.policy.model import CROSS
+from fairpromote.names import CROSS
 
 WITHHELD = "(withheld)"
 NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*")

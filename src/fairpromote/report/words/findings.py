@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 
 from fairpromote.audit.findings import Finding, Interval
+from fairpromote.names import CROSS
 from fairpromote.policy.checks import Bounds
-from fairpromote.policy.model import CROSS, Policy
+from fairpromote.policy.model import Policy
 from fairpromote.report.privacy.mask import suppression_of
 from fairpromote.report.words.numbers import UNDEFINED, WITHHELD, Numeral, capital, number
 
