@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import gaussian_kde
 
 from fairpromote.cohort.description import PERCENTILES, Moments, bin_edges, density, describe
-from fairpromote.report.description import description_sections, distribution_sections
+from fairpromote.report.parts.description import description_sections, distribution_sections
 from fairpromote.tables.reading import read_table
 from tests.helpers import POLICIES, staff
 

@@ -64,17 +64,10 @@ class Sample:
 
         if len(names := list(self.numbers)) < 2:
             return []
-        x = np.column_stack(list(self.numbers.values()))
-        known = ~np.isnan(x)
-        # Less a value from the middle, so that the sums of products lose no digits.
-        x = np.where(known, x - pd.DataFrame(x).quantile(0.5, interpolation="lower").to_numpy(), 0)
-        present = known.astype(float)
-        rows, sums, squares = present.T @ present, x.T @ present, (x**2).T @ present
-        with np.errstate(divide="ignore", invalid="ignore"):
-            products, spreads = x.T @ x - sums * sums.T / rows, squares - sums**2 / rows
-            spreads[spreads <= 1e-12 * squares] = np.nan  # constant on the rows that the pair shares
-            covariance = np.where(rows > 1, products / (rows - 1), np.nan)
-            correlation = np.clip(products / np.sqrt(spreads * spreads.T), -1, 1)
+        frame = pd.DataFrame(self.numbers)
+        known = frame.notna().to_numpy(np.float64)
+        rows = known.T @ known
+        covariance, correlation = frame.cov(min_periods=2).to_numpy(), frame.corr().to_numpy()
         return [
             Association(
                 names[i], names[j], int(rows[i, j]), float(covariance[i, j]), float(correlation[i, j])

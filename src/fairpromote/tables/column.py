@@ -1,14 +1,10 @@
 """One raw column, read as categories or as numbers."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.names import NOT_AVAILABLE, key, spelling
@@ -16,30 +12,9 @@ from fairpromote.policy.data import Reading
 from fairpromote.tables.labels import Labels
 from fairpromote.tables.numbers import Ambiguity, parse_dates, parse_numbers
 from fairpromote.tables.sheet import Marks
+from fairpromote.tables.text import as_text
 
-_BOTH = pd.Series(["0", "1"], dtype="str"), pd.Series(["False", "True"], dtype="str")
-_WORTH_THREADS = 200_000
-
-
-def _factorize_on_threads(cells: pd.Series) -> tuple[Ints, pd.Series]:
-    """As `pd.factorize`, which is most of a large audit's time. Sorted, so that labels seldom need recoding."""
-    ends = np.linspace(0, len(cells), min(pa.cpu_count(), 8) + 1, dtype=int)
-    spans, codes = [slice(*pair) for pair in pairwise(ends)], np.empty(len(cells), dtype=np.intp)
-
-    def encode(span: slice) -> Any:
-        part = pa.array(cells.array[span]).dictionary_encode(null_encoding="encode")
-        return part.combine_chunks() if isinstance(part, pa.ChunkedArray) else part
-
-    def renumber(span: slice, part: Any) -> None:
-        moves = pc.index_in(part.dictionary, values).fill_null(-1).to_numpy().astype(np.intp)
-        moves.take(part.indices.to_numpy(), out=codes[span], mode="clip")
-
-    with ThreadPoolExecutor(len(spans)) as threads:
-        parts = list(threads.map(encode, spans))
-        values = pa.concat_arrays([part.dictionary for part in parts]).unique().drop_null()
-        values = values.sort() if len(values) < _WORTH_THREADS else values
-        list(threads.map(renumber, spans, parts))
-    return codes, pd.Series(values, dtype="str")
+_ZERO_AND_ONE, _FALSE_AND_TRUE = as_text(["0", "1"]), as_text(["False", "True"])
 
 
 class Column:
@@ -55,15 +30,12 @@ class Column:
     def distinct(self) -> tuple[Ints, pd.Series]:
         """Codes (-1 for a null) into the distinct cells as text."""
         cells = self.cells
-        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biu" and len(cells):
+        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biu":
+            # Most decisions and outcomes are 0 and 1, which are their own codes.
             numbers = cells.to_numpy()
-            if (
-                np.bitwise_or.reduce(numbers) == 1 and not numbers.all()
-            ):  # 0 and 1: most decisions and outcomes
-                return numbers.astype(np.intp, copy=False), _BOTH[cells.dtype.kind == "b"]
-        in_arrow = isinstance(cells.array, pd.arrays.ArrowExtensionArray) and cells.dtype.type is str
-        if in_arrow and len(cells) >= _WORTH_THREADS:
-            return _factorize_on_threads(cells)
+            if np.bitwise_or.reduce(numbers) == 1 and not numbers.all():
+                texts = _FALSE_AND_TRUE if cells.dtype.kind == "b" else _ZERO_AND_ONE
+                return numbers.astype(np.intp, copy=False), texts
         try:
             codes, values = pd.factorize(cells)
         except (TypeError, pa.ArrowException):  # lists or mappings in cells

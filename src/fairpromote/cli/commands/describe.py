@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from fairpromote.cli import options
-from fairpromote.cli.output import emit_drawn
+from fairpromote.cli.output import emit_page
 from fairpromote.errors import DataError, InputError
-from fairpromote.files import atomic_write, check_outputs
+from fairpromote.files import check_outputs
 
 
 def command(
@@ -46,11 +46,8 @@ def command(
         raise InputError(f"{report}: describe writes HTML. Give --report a name that ends in .html.")
     check_outputs([report] if report else [], [table])
 
-    from rich.console import Group
-
     from fairpromote.cohort.description import describe
-    from fairpromote.report.description import description_sections, distribution_sections
-    from fairpromote.report.terminal import section_parts
+    from fairpromote.report import describe_page, save_page
     from fairpromote.tables.reading import read_table
 
     reading = options.reading(sheet, decimal, blank, totals).model_copy(
@@ -63,15 +60,9 @@ def command(
         description = describe(read, by, column or (), ids or ())
     except DataError as error:
         raise DataError(_with_flags(str(error))) from None
-    sections = list(description_sections(description))
     if report:
-        from fairpromote.report.html import render_sections_page
-
-        page = render_sections_page(table.name, [*sections, *distribution_sections(description)])
-        with atomic_write(report) as scratch:
-            scratch.write_text(page, encoding="utf-8")
-    parts = [part for section in sections for part in section_parts(section)]
-    emit_drawn(lambda console: console.print(Group(*parts)))
+        save_page(describe_page(table.name, description, for_html=True), report)
+    emit_page(describe_page(table.name, description))
 
 
 def _with_flags(message: str) -> str:

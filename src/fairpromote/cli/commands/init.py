@@ -7,8 +7,8 @@ import typer
 
 from fairpromote.cli import options
 from fairpromote.cli.output import emit
-from fairpromote.cli.starting.examples import EXAMPLES, write_example
 from fairpromote.errors import InputError, printable
+from fairpromote.starting.examples import EXAMPLES, write_example
 
 _HELP = {
     "example": f"Write an example with synthetic data instead: {', '.join(EXAMPLES)}.",
@@ -66,9 +66,9 @@ def command(
     if os.path.lexists(policy):
         raise InputError(f"{policy}: this exists, and stays as it is. Name a new file with --out.")
 
-    from fairpromote.cli.starting.drafting import write_draft
-    from fairpromote.cli.starting.guess import Hints
     from fairpromote.files import check_outputs
+    from fairpromote.starting.drafting import write_draft
+    from fairpromote.starting.guessing import Hints
 
     check_outputs([policy])
     hints = Hints(protected or [], decision, positive or [], score, cutoff, share)

@@ -16,10 +16,10 @@ def command(plugin: options.Plugins = None) -> None:
     and then, as the first line of a policy:
       # yaml-language-server: $schema=policy.schema.json
     """
-    from fairpromote.cli.starting.schema import policy_schema
     from fairpromote.host.registry import Registry
+    from fairpromote.policy.schema import policy_schema
 
     registry = Registry(plugin or ())
     for origin, why in registry.broken.items():
         print_note(f"warning: the plugin {origin} did not load: {why}")
-    emit(json.dumps(policy_schema(registry), indent=2, sort_keys=True).encode() + b"\n")
+    emit(json.dumps(policy_schema(registry.of_kind), indent=2, sort_keys=True).encode() + b"\n")

@@ -18,7 +18,7 @@ def test_the_committed_schema_is_fresh(cli):
 def test_it_accepts_every_policy_in_the_repository():
     paths = [
         *ROOT.glob("policies/*.yaml"),
-        *ROOT.glob("src/**/starting/policies/*.yaml"),
+        *ROOT.glob("src/**/example_policies/*.yaml"),
         *ROOT.glob("tests/**/policy-v1.yaml"),
     ]
     assert len(paths) >= 10

@@ -1,15 +1,13 @@
 """The JSON Schema of a policy, with the options of each plugin."""
 
 import json
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from fairpromote.host.registry import Kind, Registry
 from fairpromote.policy.extends import preset_names
 from fairpromote.policy.model import Policy
-
-_KINDS: tuple[Kind, ...] = ("predictor", "mitigation")
 
 
 class _Untitled(GenerateJsonSchema):
@@ -21,8 +19,9 @@ def _ref(name: str) -> dict[str, str]:
     return {"$ref": f"#/$defs/{name}"}
 
 
-def policy_schema(registry: Registry) -> dict[str, Any]:
-    plugins = {kind: dict(sorted(registry.of_kind(kind).items())) for kind in _KINDS}
+def policy_schema(provided: Callable[[Any], Mapping[str, Any]]) -> dict[str, Any]:
+    """`provided` gives the installed plugins of a kind, such as "predictor", by name."""
+    plugins = {kind: dict(sorted(provided(kind).items())) for kind in ("predictor", "mitigation")}
     models = dict.fromkeys([Policy, *(p.Options for named in plugins.values() for p in named.values())])
     refs, shared = models_json_schema([(model, "validation") for model in models], schema_generator=_Untitled)
     definitions = shared["$defs"]
@@ -33,9 +32,8 @@ def policy_schema(registry: Registry) -> dict[str, Any]:
     policy = definitions.pop(names[Policy])
     del definitions["PluginChoice"]
     for name in set(names.values()) & set(definitions):
-        if json.dumps(_ref(name))[1:-1] not in json.dumps(
-            definitions
-        ):  # its copy under the plugin's name serves
+        # Each plugin's options were copied under its name, so the original stays only if something refers to it.
+        if f'"#/$defs/{name}"' not in json.dumps(definitions):
             del definitions[name]
 
     for section in (policy, definitions["Alternative"]):
@@ -43,7 +41,7 @@ def policy_schema(registry: Registry) -> dict[str, Any]:
         section["properties"]["mitigation"] = {"anyOf": [_ref("mitigation"), {"type": "null"}]}
     policy["properties"]["alternatives"]["items"] = {"anyOf": [_ref("mitigation"), _ref("Alternative")]}
     for section in ("Check", "Waiver"):
-        definitions[section]["properties"]["metric"] = {"enum": sorted(registry.of_kind("metric"))}
+        definitions[section]["properties"]["metric"] = {"enum": sorted(provided("metric"))}
     base = {"anyOf": [{"enum": preset_names()}, {"type": "string"}]}
     policy["properties"]["extends"] = {
         "description": "Presets, or policy files, that this one is laid over.",

@@ -1,29 +1,28 @@
 """A draft as commented YAML. Whatever comes from the user's table is written so that it stays text."""
 
-import re
+import io
+import sys
 import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from fairpromote.cli.starting.guess import Draft
+from ruamel.yaml import YAML
+
 from fairpromote.errors import listing, printable
-
-_BARE = re.compile(r"[A-Za-z][\w.]*", re.ASCII)
-_RESERVED = {"true", "false", "null", "yes", "no", "y", "n", "on", "off"}
+from fairpromote.starting.guessing import Draft
 
 
-def flow(value: Any) -> str:
-    """A value on one line of YAML."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{flow(name)}: {flow(item)}" for name, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(flow, value))}]"
-    if not isinstance(value, str):
-        return f"{value:.15g}"
-    if _BARE.fullmatch(value) and value.lower() not in _RESERVED:
-        return value
-    escaped = (f"\\{c}" if c in '"\\' else c if c.isprintable() else f"\\U{ord(c):08x}" for c in value)
-    return f'"{"".join(escaped)}"'
+def _entry(key: str, value: Any) -> str:
+    """One key of the policy, with its innermost lists and mappings on one line each."""
+    yaml, out = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.default_flow_style, yaml.width = None if isinstance(value, dict | list) else False, sys.maxsize
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.dump({key: value}, out)
+    return out.getvalue().strip()
+
+
+def _suggestion(key: str, value: Any, when: str) -> str:
+    return textwrap.indent(f"{_entry(key, value)}   # {when}", "# ", lambda line: True)
 
 
 def _comment(text: str) -> list[str]:
@@ -39,20 +38,19 @@ def _lines(draft: Draft, name: str) -> Iterator[str]:
         yield from ("", *_comment(purpose))
         for about, guess in draft.guesses:
             yield from _comment(f"GUESS: {guess}") if about == key else ()
-        yield f"{key}:"
-        yield from (f"  {flow(entry)}: {flow(value)}" for entry, value in values.items())
+        yield _entry(key, values)
 
     yield from _comment(f"Drafted by `fairpromote init`. The table's columns: {listing(draft.columns, 60)}.")
     if draft.guesses:
         yield "# Check each GUESS below, and then change the name, which every report shows."
     yield "version: 1"
-    yield f"name: {flow(f'{name} (draft, with guessed columns)' if draft.guesses else name)}"
+    yield _entry("name", f"{name} (draft, with guessed columns)" if draft.guesses else name)
     yield from section("data", "The table, relative to this file.", draft.data)
     purpose = "Each group is compared with the best-off one, unless you name another: {reference: GROUP}."
     yield from section("protected", purpose, draft.protected)
     if len(draft.protected) > 1:
-        yield f"# intersections: {flow([list(draft.protected)[:2]])}   # also compare combinations of groups"
-    yield f"# pools: [{flow(draft.pool or 'department')}]   # if people compete only within a pool"
+        yield _suggestion("intersections", [list(draft.protected)[:2]], "also compare combinations of groups")
+    yield _suggestion("pools", [draft.pool or "department"], "if people compete only within a pool")
     yield from section(
         "predictor", "What is audited: decisions or scores that are in the table.", draft.predictor
     )

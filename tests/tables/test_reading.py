@@ -8,7 +8,7 @@ import pytest
 
 from fairpromote import InputError, evaluate
 from fairpromote.policy.data import Reading
-from fairpromote.tables import column, workbook
+from fairpromote.tables import workbook
 from fairpromote.tables.reading import read_table
 from tests.helpers import findings, model_policy, staff
 
@@ -207,13 +207,3 @@ def test_a_stray_word_does_not_turn_a_numeric_feature_into_categories(tmp_path):
     with pytest.raises(InputError, match=r"data\.text"):
         table_of(tmp_path, text).feature("x")
     assert table_of(tmp_path, text, text=["x"]).feature("x").tolist() == ["1", "2", "tbc"]
-
-
-@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
-def test_large_columns_are_read_on_threads_to_the_same_result(tmp_path, monkeypatch, suffix):
-    gappy = TABLE.assign(team=TABLE.team.where(TABLE.skill > -1))
-    (gappy.to_csv if suffix == ".csv" else gappy.to_parquet)(tmp_path / f"t{suffix}")
-    expected = outline(gappy)
-    monkeypatch.setattr(column, "_WORTH_THREADS", 10)
-    assert outline(gappy) == outline(tmp_path / f"t{suffix}") == expected
-    assert pd.isna(read_table(gappy).labels("team").texts()).tolist() == gappy.team.isna().tolist()

@@ -6,14 +6,16 @@ from pathlib import Path
 
 from fairpromote.errors import InputError, suggest
 
-_POLICIES = Path(__file__).with_name("policies")
+_POLICIES = Path(__file__).with_name("example_policies")
+EXAMPLES = sorted(path.stem for path in _POLICIES.glob("*.yaml"))
 _AUTHORS, _BIAS, _SEED = 2500, 0.5, 0
 
 
 def _staff(folder: Path) -> None:
+    from fairpromote.tables.writing import write_table
     from fairpromote.testing.synthetic import synthetic_staff
 
-    synthetic_staff(1200).to_csv(folder / "synthetic-staff.csv", index=False)
+    write_table(synthetic_staff(1200), folder / "synthetic-staff.csv")
 
 
 def _community(folder: Path) -> Path:
@@ -35,19 +37,18 @@ def _careers(folder: Path) -> None:
     write_yearly(Request(_community(folder), as_of=2024), folder / "synthetic-careers")
 
 
-EXAMPLES: dict[str, Callable[[Path], None]] = {
-    "decisions": _staff,
-    "scores": _staff,
-    "model": _staff,
-    "nyc-ll144": _staff,
-    "rank": _staff,
-    "impact": _authors,
-    "fellow": _careers,
+# What makes each `data.path` that an example names.
+_MAKERS: dict[str, Callable[[Path], None]] = {
+    "synthetic-staff.csv": _staff,
+    "synthetic-authors.csv": _authors,
+    "synthetic-careers/people.csv": _careers,
 }
 
 
 def write_example(name: str, folder: Path) -> Path:
     """Make the folder, whole or not at all, and return its policy."""
+    from fairpromote.policy.document import read_document
+
     if name not in EXAMPLES:
         raise InputError(f"There is no example {name[:60]!r}. {suggest(name, EXAMPLES)}")
     try:
@@ -56,8 +57,9 @@ def write_example(name: str, folder: Path) -> Path:
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial.") as scratch:
             made = Path(scratch, "example")
             made.mkdir()
-            EXAMPLES[name](made)
-            (made / "policy.yaml").write_bytes((_POLICIES / f"{name}.yaml").read_bytes())
+            policy = _POLICIES / f"{name}.yaml"
+            _MAKERS[read_document(policy, [])["data"]["path"]](made)
+            (made / "policy.yaml").write_bytes(policy.read_bytes())
             made.rename(folder)
     except OSError as error:
         raise InputError(f"{folder}: cannot write there: {error.strerror}.") from None

@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from fairpromote.cli.starting.examples import EXAMPLES
+from fairpromote.starting.examples import EXAMPLES
 from fairpromote.testing import synthetic_staff
 from tests.helpers import POLICIES, decisions
 

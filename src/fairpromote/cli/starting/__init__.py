@@ -1,1 +1,0 @@
-"""First contact: a policy drafted from a table, runnable examples, and the schema."""

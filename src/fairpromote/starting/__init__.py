@@ -1,0 +1,1 @@
+"""What `init` writes: a policy drafted from a table, or an example with synthetic data."""
