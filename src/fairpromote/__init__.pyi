@@ -7,6 +7,8 @@ from .arrays import Bools as Bools
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
 from .arrays import PerPerson as PerPerson
+from .audit.checks import CheckKind as CheckKind
+from .audit.checks import Inequality as Inequality
 from .audit.metrics import CountMetric as CountMetric
 from .audit.metrics import Mean as Mean
 from .audit.metrics import Metric as Metric
@@ -14,6 +16,9 @@ from .audit.metrics import Rate as Rate
 from .audit.metrics import Statistic as Statistic
 from .audit.observed import Counts as Counts
 from .audit.observed import Observed as Observed
+from .audit.requirements import Parties as Parties
+from .audit.requirements import Requirement as Requirement
+from .audit.requirements import Requirements as Requirements
 from .audit.stats.pooling import pool_weights as pool_weights
 from .audit.summaries import defined as defined
 from .cohort.building import drop_non_records as drop_non_records
@@ -85,6 +90,7 @@ from .policy.base import Confidence as Confidence
 from .policy.base import InputPath as InputPath
 from .policy.base import Options as Options
 from .policy.base import as_list as as_list
+from .policy.checks import Bounds as Bounds
 from .policy.data import Missing as Missing
 from .policy.data import Reading as Reading
 from .policy.model import Policy as Policy

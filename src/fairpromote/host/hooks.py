@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pluggy
 
+from fairpromote.audit.checks import CheckKind
 from fairpromote.audit.metrics import Metric
 from fairpromote.host.mitigation import Mitigation
 from fairpromote.host.predictor import Predictor
@@ -25,3 +26,8 @@ def fairpromote_mitigations() -> Iterable[type[Mitigation]] | None:
 @hookspec
 def fairpromote_metrics() -> Iterable[Metric] | None:
     """Return the metrics that this plugin provides: instances of Rate, Mean or Statistic."""
+
+
+@hookspec
+def fairpromote_checks() -> Iterable[CheckKind] | None:
+    """Return the kinds of check that this plugin provides: instances of CheckKind."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from fairpromote.audit.metrics import Metric
+from fairpromote.audit.requirements import Requirements
 from fairpromote.policy import base
 from fairpromote.policy.model import Policy
 from fairpromote.policy.systems import Selection
@@ -25,6 +26,12 @@ class Setting:
     """This system's rule, which for an alternative may differ from the policy's."""
     metrics: Mapping[str, Metric]
     make_trials: Callable[[Setting, Training, int], Trials] | None = None
+    requirements: Requirements = None  # type: ignore[assignment]
+    """What the policy asks, as the audit reads it."""
+
+    def __post_init__(self) -> None:
+        if self.requirements is None:
+            object.__setattr__(self, "requirements", Requirements(self.policy, self.metrics))
 
     @property
     def seed(self) -> int:

@@ -10,10 +10,12 @@ from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import pluggy
 
+from fairpromote.audit import checks
+from fairpromote.audit.checks import CheckKind
 from fairpromote.audit.metrics import METRICS, CountMetric, Mean, Metric, Statistic
 from fairpromote.errors import InputError, suggest
 from fairpromote.host import hooks
@@ -21,10 +23,11 @@ from fairpromote.host.mitigation import DecisionMitigation, FittingMitigation
 from fairpromote.host.plugin import Plugin
 from fairpromote.host.predictor import Predictor
 from fairpromote.policy.base import Options
+from fairpromote.policy.checks import Check
 
-Kind = Literal["predictor", "mitigation", "metric"]
-KINDS: tuple[Kind, ...] = ("predictor", "mitigation", "metric")
-PluginLike = str | os.PathLike[str] | ModuleType | type[Plugin] | Metric
+Kind = Literal["predictor", "mitigation", "metric", "check"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+PluginLike = str | os.PathLike[str] | ModuleType | type[Plugin] | Metric | CheckKind
 _HOOKS = [f"fairpromote_{kind}s" for kind in KINDS]
 
 
@@ -33,7 +36,7 @@ class Entry:
     kind: Kind
     name: str
     provided: Any
-    """The class of a predictor or mitigation, or the metric itself."""
+    """The class of a predictor or mitigation, or the metric or kind of check itself."""
     origin: str
 
 
@@ -47,7 +50,7 @@ class _Manager(pluggy.PluginManager):
 
 
 class Registry:
-    """The installed plugins, and any given as files, modules, classes or metrics."""
+    """The installed plugins, and any given as files, modules, classes, metrics or kinds of check."""
 
     def __init__(self, extra: Iterable[PluginLike] = ()) -> None:
         entries, broken = _installed()
@@ -71,7 +74,7 @@ class Registry:
     def _add_object(self, plugin: Any) -> None:
         holder = plugin
         if not isinstance(plugin, ModuleType):
-            kind = "metric" if isinstance(plugin, Metric) else getattr(plugin, "kind", "predictor")
+            kind = _kind_of(plugin)
             holder = SimpleNamespace(**{f"fairpromote_{kind}s": hooks.hookimpl(lambda: [plugin])})
         origin = getattr(plugin, "__name__", None) or str(getattr(plugin, "name", plugin))
         _load(origin, lambda: holder, self.entries, self.broken)
@@ -96,9 +99,16 @@ class Registry:
         return found[0].provided
 
 
+def _kind_of(plugin: object) -> str:
+    if isinstance(plugin, Metric):
+        return "metric"
+    return "check" if isinstance(plugin, CheckKind) else getattr(plugin, "kind", "predictor")
+
+
 @cache
 def _installed() -> tuple[list[Entry], dict[str, str]]:
     entries = [Entry("metric", name, metric, "fairpromote") for name, metric in METRICS.items()]
+    entries += [Entry("check", name, kind, "fairpromote") for name, kind in checks.KINDS.items()]
     broken: dict[str, str] = {}
     for point in sorted(entry_points(group="fairpromote"), key=lambda point: point.name):
         _load(point.value, point.load, entries, broken)
@@ -132,6 +142,11 @@ def _entry(kind: Kind, provided: Any, origin: str) -> Entry:
     if kind == "metric":
         if not isinstance(provided, CountMetric | Mean | Statistic):
             raise TypeError(f"{provided!r} is not a Rate, a Mean or a Statistic.")
+    elif kind == "check":
+        if not isinstance(provided, CheckKind):
+            raise TypeError(f"{provided!r} is not an instance of CheckKind.")
+        if getattr(provided, "name", None) in Check.model_fields.keys() - checks.KINDS:
+            raise TypeError(f"every check has the key {provided.name!r}, so no kind can have that name.")
     else:
         bases = (Predictor,) if kind == "predictor" else (FittingMitigation, DecisionMitigation)
         if not (isinstance(provided, type) and issubclass(provided, bases)):

@@ -14,7 +14,7 @@ from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.pipeline.results import SystemResult
 from fairpromote.pipeline.run import run
-from fairpromote.testing.contract import POLICY, enforce
+from fairpromote.testing.contract import POLICY, Logistic, enforce, kept_state
 from fairpromote.testing.synthetic import synthetic_staff
 
 _PEOPLE, _TWINS = 600, 200
@@ -29,8 +29,8 @@ def check_mitigation(
 ) -> None:
     """Check a mitigation with these `options` on synthetic staff. `policy` overrides keys of the test's policy."""
     stated = POLICY | dict(policy or {}) | {"mitigation": {"name": mitigation.name, **(options or {})}}
-    trial = _Trial(mitigation, stated, [mitigation, *plugins])
-    checks = ("shape", "determinism", "order", "equal_treatment", "blindness")
+    trial = _Trial(mitigation, stated, [mitigation, Logistic, *plugins])
+    checks = ("shape", "determinism", "order", "equal_treatment", "blindness", "state")
     enforce(f"mitigation {mitigation.name!r}", {name: getattr(trial, name) for name in checks})
 
 
@@ -107,3 +107,9 @@ class _Trial:
         if abs(for_women.sum()) > 3 * np.sqrt(differing) if self._draws_lots else differing:
             return f"{differing} pairs who differ only in gender got different answers. Declare `group_aware = True`."
         return None
+
+    def state(self) -> str | None:
+        plan = load_plan(self._policy, self._plugins)
+        mitigation = plan.systems[0].mitigation
+        assert mitigation is not None
+        return kept_state(mitigation, lambda: run(plan, self.staff.iloc[:_PEOPLE], RunOptions(jobs=1)))

@@ -24,7 +24,7 @@ from fairpromote.policy.source import PolicyLike
 from fairpromote.report.document import plain
 from fairpromote.tables.reading import TableLike
 from fairpromote.tables.table import Table
-from fairpromote.testing.contract import FEATURES, POLICY, enforce
+from fairpromote.testing.contract import FEATURES, POLICY, enforce, kept_state
 from fairpromote.testing.synthetic import synthetic_staff
 
 
@@ -51,7 +51,17 @@ def check_predictor(
     trial = _Trial(policy, data, extra)
     if not isinstance(trial.predictor, predictor):
         raise InputError(f"The policy's predictor is {trial.predictor.name!r}, not {predictor.name!r}.")
-    checks = ("shape", "determinism", "order", "independence", "blindness", "leakage", "weights", "privacy")
+    checks = (
+        "shape",
+        "determinism",
+        "order",
+        "independence",
+        "blindness",
+        "leakage",
+        "weights",
+        "privacy",
+        "state",
+    )
     enforce(str(trial.predictor), {name: getattr(trial, name) for name in checks})
 
 
@@ -191,3 +201,8 @@ class _Trial:
         ):
             return "its sections hold people's ids, and reports are passed around."
         return None
+
+    def state(self) -> str | None:
+        plan = self._fresh_plan()
+        alone = replace(plan, systems=plan.systems[:1])
+        return kept_state(plan.systems[0].predictor, lambda: run(alone, self._data, RunOptions(jobs=1)))

@@ -7,7 +7,7 @@ from fairpromote.errors import printable
 
 
 def command(plugin: options.Plugins = None) -> None:
-    """List the predictors, mitigations and metrics that a policy can name.
+    """List the predictors, mitigations, metrics and kinds of check that a policy can name.
 
     \b
     Example:
@@ -32,7 +32,8 @@ def command(plugin: options.Plugins = None) -> None:
                 printable(f"  {entry.name:<27}{summary}{f' [{chr(44).join(traits)}]' if traits else ''}")
             )
             typer.echo(f"  {'':<27}options: {', '.join(provided.Options.model_fields) or 'none'}")
-    typer.echo("Metrics")
-    typer.echo(printable("  " + " ".join(entry.name for entry in registry.entries if entry.kind == "metric")))
+    for kind, heading in (("metric", "Metrics"), ("check", "Kinds of check")):
+        names = (entry.name for entry in registry.entries if entry.kind == kind)
+        typer.echo(f"{heading}\n  {printable(' '.join(names))}")
     for origin, why in registry.broken.items():
         typer.echo(printable(f"Not loaded: {origin}: {why}"))
