@@ -15,7 +15,8 @@ from fairpromote.audit.findings import Finding
 from fairpromote.cohort.model import UNKNOWN
 from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.policy.data import ExcludeBelow
-from fairpromote.report.privacy.mask import NUMBER, Mask, masked_drops
+from fairpromote.report.privacy.mask import Mask, masked_drops
+from fairpromote.report.words.notes import run_note
 
 _EXTRAS_WITHOUT_COUNTS = ("waivers", "baseline")
 
@@ -142,7 +143,8 @@ class SystemView(AuditView):
         self.feasible, self.tied_seats = result.feasible, result.tied_seats
         # What a plugin wrote is free text, which may say anything of any group.
         self.details = [] if mask else result.details
-        self.notes = list(result.notes)
+        self.notes = list(map(run_note, result.notes))
+        self.by_construction = result.audit.by_construction
         if mask and result.notes:
             ties = [f"The rule for ties decided {self.tied_seats:,} seats."] if self.tied_seats else []
             self.notes = [*ties, "Its notes are withheld, since they may describe small groups."]
@@ -153,7 +155,7 @@ class View:
         self.policy, self.verdict, self.provenance = results.policy, results.verdict, results.provenance
         self.file = str(results.provenance.policy_path or "policy")
         self.check_places = results.check_places
-        self.account, self.notes = results.account, list(results.notes)
+        self.account, self.notes = results.account, list(map(run_note, results.notes))
         self.sections, self.extras = results.sections, results.extras
         least = self.policy.suppress_below
         masks = _masks(results, least) if least else [Mask()] * len(results.systems)
@@ -200,9 +202,6 @@ class View:
                 masked = dict.fromkeys(masked) | {name: masked[name] for name in _LABELS_AND_CHANGES}
             systems[entry["label"]] = masked
 
-        def starred(entry: dict[str, Any]) -> dict[str, Any]:
-            return entry | {"reason": NUMBER.sub("*", entry["reason"])}
-
         return {
             "systems": list(systems.values()),
             "compared_with": comparison["compared_with"],
@@ -212,7 +211,7 @@ class View:
                 for p in comparison["frontier"]
                 if systems.get(p["label"], {}).get("worst_ratio") is not None
             ],
-            "recommendation": comparison["recommendation"] and starred(comparison["recommendation"]),
+            "recommendation": comparison["recommendation"],
             "skipped": [entry | {"reason": "withheld"} for entry in comparison["skipped"] or ()],
         }
 

@@ -1,0 +1,106 @@
+"""Typed notes in words. Under `suppress_below` a note's numbers may be `HIDDEN`, which formats as a star."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from fairpromote.audit import notes as of_findings
+from fairpromote.audit.observed import Need
+from fairpromote.errors import listing
+from fairpromote.pipeline import notes as of_runs
+from fairpromote.report.words.numbers import some
+
+_NEEDS: dict[Need, str] = {
+    "outcome": "an `outcome`",
+    "score": "a predictor that gives scores",
+    "probability": "scores between 0 and 1",
+    "prediction": "a numeric outcome and a predictor that forecasts it",
+    "baseline": "`outcome.baseline`",
+    "rank": "an ordinal outcome and a predictor that gives ranks",
+}
+_UNDEFINED = {
+    "nobody": "Nobody from this group is here to be judged.",
+    "own_value": "{} is undefined here: nobody counts towards it, or all outcomes are alike.",
+    "reference_value": "{} is undefined for the reference group, or nobody is in it.",
+    "no_shared_pool": "This group shares no pool with the reference.",
+    "no_test": "There is too little here for a test.",
+    "negative": "A ratio of negative values has no meaning.",
+    "zero_reference": "The reference's {} is zero, so there is no ratio.",
+}
+_TIES = {
+    "lottery": "a seeded lottery decided",
+    "include": "all were selected",
+    "exclude": "none was selected",
+}
+
+
+@lru_cache(maxsize=4096)  # thousands of pools share a few notes
+def finding_note(note: of_findings.Note) -> str:
+    match note:
+        case of_findings.MetricLacks(metric, need):
+            return f"{metric} needs {_NEEDS[need]}."
+        case of_findings.Undefined(metric, cause):
+            return _UNDEFINED[cause].format(metric)
+        case of_findings.TooFewGroups():
+            return "There are fewer than two groups to compare."
+        case of_findings.NoOtherGroup():
+            return "There is no other group to compare with."
+        case of_findings.NoChoice(everybody):
+            return f"{'Everybody' if everybody else 'Nobody'} is selected, so there is no choice to audit."
+        case of_findings.TooManyUnknown(attribute, share, limit):
+            return f"{attribute} is unknown for {share:.0%} of people, above `max_unknown` ({limit:.0%})."
+        case of_findings.LittleOverlap(share):
+            return f"Only {share:.0%} of this group is in pools that allow a comparison."
+        case of_findings.SignificantGap():
+            return "The gap is within bounds, but statistically significant."
+        case of_findings.NoInterval():
+            return "There is too little here to give an interval."
+        case of_findings.IntervalCrossesBound(passes, needed):
+            more = f": at these rates it would take about {needed:,} people to know" if needed else ""
+            return (
+                f"The estimate {'passes' if passes else 'fails'}, but its interval crosses the bound{more}."
+            )
+        case of_findings.PoolsReverseAnswer(crude, passes):
+            fate = "pass" if passes else "fail"
+            return f"Pools reverse the answer: ignoring them, the ratio is {crude:.2f} and would {fate}."
+        case of_findings.PoolsReverseDirection(crude):
+            return f"Pools reverse the gap's direction: ignoring them, the ratio is {crude:.2f}."
+        case of_findings.PoolsDisagree():
+            return "The gap differs between pools (Breslow-Day test), so read each pool's finding."
+        case of_findings.Waived(waiver):
+            return f"Waived until {waiver.expires} by {waiver.owner}: {waiver.reason}"
+        case of_findings.NoBaselineValue():
+            return "The baseline has no value for this, so `max_drop` cannot be judged."
+        case of_findings.WorseThanBaseline(was, max_drop):
+            return f"It is worse than the baseline's {was:.3f} by more than `max_drop` ({max_drop:g})."
+    raise NotImplementedError(f"no words for {note!r}")
+
+
+def run_note(note: of_runs.SystemNote | of_runs.RunNote) -> str:
+    match note:
+        case of_runs.MitigationSaid(text, folds, of):
+            return text if folds == of else f"In {folds} of {of} folds: {text}"
+        case of_runs.Ties(tied, seats, settled_by):
+            return f"{tied:,} people tied for the last {seats:,} seats: {_TIES[settled_by]}."
+        case of_runs.CutoffOutsideScores(cutoff, lowest, highest):
+            return f"Scores run from {lowest:g} to {highest:g}, and the cutoff is {cutoff:g}."
+        case of_runs.ReaderSaid(text):
+            return text
+        case of_runs.GroupsAbsent(columns):
+            return f"The candidates have no column {listing(columns)}, so that could not be audited."
+        case of_runs.FilterNotApplied(column):
+            return f"The candidates have no column {column!r}, so `data.where` was not applied to it."
+        case of_runs.UnseenCategories(column, categories):
+            return f"In {column!r}, the model has never seen {listing(categories)}."
+        case of_runs.SeatsUnfilled(unfilled, seats):
+            return f"{unfilled:,} of {seats:,} seats were not filled."
+        case of_runs.Forced():
+            return "Forced: the system was not evaluated against its policy."
+    return note  # MOVED
+
+
+def said_once(sentences: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Pairs of a name and a sentence, as each distinct sentence with everybody whom it is about."""
+    about: dict[str, list[str]] = {}
+    for name, sentence in sentences:
+        about.setdefault(sentence, []).append(name)
+    return (f"{some(names)}: {sentence}" for sentence, names in about.items())
