@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from fairpromote.errors import InputError
+
 Progress = Callable[[str, int, int], None]
 """Called with what is being done, the steps finished, and the steps in all."""
 
@@ -21,3 +23,7 @@ class RunOptions:
     jobs: int | None = None
     dask: str | None = None
     progress: Progress = _silent
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise InputError(f"`jobs` is {self.jobs}, and must be 1 or more.")

@@ -1,9 +1,9 @@
 """Running fits here, in worker processes, or on a Dask cluster. The results are the same."""
 
+import operator
 import pickle
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
@@ -12,39 +12,30 @@ from typing import Any, TypeVar
 from fairpromote.errors import InputError, PluginError
 from fairpromote.pipeline.options import RunOptions
 
-WORTH_WORKERS = 6.0
-"""Seconds of work left, below which starting workers and importing libraries in them would not pay."""
-LARGE_CELLS = 2_000_000
-"""A table this large goes to the workers without timing a fit first."""
 CONNECT_SECONDS = 10
 _FILE_PLUGINS = "fairpromote_plugin_"
 _ONE_AT_A_TIME = threading.Lock()
+_Fold = TypeVar("_Fold")
 _Result = TypeVar("_Result")
 _Sources = dict[str, tuple[str, bytes]]
 
 
 def run_fits(
-    task: str, fits: Sequence[Callable[[], Callable[[], _Result]]], options: RunOptions, cells: int = 0
+    task: str, gather: Callable[[_Fold], Callable[[], _Result]], folds: Sequence[_Fold], options: RunOptions
 ) -> list[_Result]:
-    """Each of `fits` gathers one fit's inputs and returns the call that makes it, so few are in memory at once."""
-    if options.jobs is not None and options.jobs < 1:
-        raise InputError(f"`jobs` is {options.jobs}, and must be 1 or more.")
+    """`gather` collects one fold's inputs and returns the call that fits it, so few are in memory at once."""
+    fits, jobs = map(gather, folds), options.jobs or 1
+    if options.dask:
+        done = map(pickle.loads, _on_cluster(map(_pack, fits), options.dask))
+    elif jobs > 1 and len(folds) > 1:
+        done = map(pickle.loads, _in_workers(map(_pack, fits), jobs))
+    else:
+        done = map(operator.call, fits)
     results: list[_Result] = []
-    jobs, worth_it = options.jobs or 1, cells >= LARGE_CELLS
-    while len(results) < len(fits):
-        left = fits[len(results) :]
-        options.progress(task, len(results), len(fits))
-        if options.dask or (worth_it and jobs > 1 and len(left) > 1):
-            parcels = (_pack(gather()) for gather in left)
-            for packed in _on_cluster(parcels, options.dask) if options.dask else _in_workers(parcels, jobs):
-                results.append(pickle.loads(packed))
-                options.progress(task, len(results), len(fits))
-            break
-        start, modules = time.perf_counter(), len(sys.modules)
-        results.append(left[0]()())
-        # A fit that imported its libraries says little about the next, unless it was very long.
-        seconds = time.perf_counter() - start - (WORTH_WORKERS if len(sys.modules) > modules + 50 else 0)
-        worth_it = seconds * (len(left) - 1) >= WORTH_WORKERS
+    options.progress(task, 0, len(folds))
+    for result in done:
+        results.append(result)
+        options.progress(task, len(results), len(folds))
     return results
 
 

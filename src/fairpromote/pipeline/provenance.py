@@ -12,6 +12,8 @@ from typing import Any
 import pandas as pd
 
 from fairpromote._version import __version__
+from fairpromote.files import sha256_of
+from fairpromote.pipeline.planning.plan import Plan
 from fairpromote.policy.model import Policy
 from fairpromote.tables.sheet import Sheet
 
@@ -38,6 +40,11 @@ class Provenance:
     """The hash of each file that was read besides the table: policies, plugins, and plugins' data."""
     sheet: Sheet
     made: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    @classmethod
+    def of(cls, plan: Plan, sheet: Sheet) -> "Provenance":
+        files = {path: sha256_of(path) for path in plan.input_files if path.is_file()}
+        return cls(plan.policy, plan.source.path, files, sheet)
 
     @cached_property
     def facts(self) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from fairpromote.audit.auditor import Audit
 from fairpromote.audit.findings import Finding, Verdict
 from fairpromote.cohort.model import Account
 from fairpromote.host import Section
+from fairpromote.pipeline.notes import RunNote, SystemNote
 from fairpromote.pipeline.planning.plan import Role
 from fairpromote.pipeline.provenance import Provenance
 from fairpromote.policy.document import Place
@@ -28,7 +29,7 @@ class SystemResult:
     feasible: bool = True
     tied_seats: int = 0
     """The seats that the rule for ties decided."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[SystemNote] = field(default_factory=list)
     details: list[dict[str, Any]] = field(default_factory=list)
     """What the mitigation fitted, for each fold."""
 
@@ -53,7 +54,7 @@ class Results:
     outcome: Audit | None
     """What people really decided, audited as if it were a system's selection. It has no verdict."""
     provenance: Provenance
-    notes: list[str] = field(default_factory=list)
+    notes: list[RunNote] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     extras: dict[str, Any] = field(default_factory=dict)
     """Plain values that the JSON report holds at its top level, such as the comparison of systems."""

@@ -1,73 +1,69 @@
 """One run: from a plan and a table to results."""
 
-from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import partial
 
-import numpy as np
-
-from fairpromote.arrays import Ints
 from fairpromote.audit.auditor import Audit
 from fairpromote.audit.observed import Observed
 from fairpromote.cohort.building import build_cohort
-from fairpromote.cohort.model import Cohort
+from fairpromote.cohort.model import Account, Cohort
 from fairpromote.errors import InputError, PluginError, blame
-from fairpromote.files import sha256_of
-from fairpromote.host import Evidence, FittingMitigation, Mitigation, Predictor, Section
+from fairpromote.host import Evidence, FittingMitigation, Predictor, Section
 from fairpromote.pipeline.comparing.every_mitigation import judge_every_mitigation
 from fairpromote.pipeline.comparing.systems import compare_systems
 from fairpromote.pipeline.explaining.sections import explain
-from fairpromote.pipeline.mitigate import Decisions, decide_held_out
+from fairpromote.pipeline.judge import judge
+from fairpromote.pipeline.mitigate import Examples, make_decisions
+from fairpromote.pipeline.notes import ReaderSaid
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.planning import rules
 from fairpromote.pipeline.planning.plan import Plan, System
 from fairpromote.pipeline.provenance import Provenance
 from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.pipeline.score import Scorer
-from fairpromote.pipeline.split import prepare_study
+from fairpromote.pipeline.select import Contest
+from fairpromote.pipeline.split import Study, prepare_study
 from fairpromote.pipeline.waivers import adopt
 from fairpromote.policy.checks import Bounds, Check
 from fairpromote.tables.reading import TableLike, read_table
-from fairpromote.tables.sheet import Sheet
 
 
 def load_cohort(plan: Plan, data: TableLike | None) -> Cohort:
-    source = plan.policy.data.path if data is None else data
+    source, gated = plan.policy.data.path if data is None else data, plan.systems[0]
     if source is None:
         raise InputError("There is no data: give the policy a `data.path`, or pass --data.")
-    return build_cohort(read_table(source, plan.policy.data, plan.source.words()), plan.policy)
+    cohort = build_cohort(read_table(source, plan.policy.data, plan.source.words()), plan.policy)
+    if rules.lacks_basis(gated.predictor, gated.mitigation, cohort.table.columns):
+        raise InputError(f"{gated.label}: {rules.NEEDS_BASIS}")
+    return cohort
+
+
+def check_table(plan: Plan, data: TableLike | None) -> Account:
+    """Read every column that the policy names as a run would, and fit nothing."""
+    runner = Runner(plan, load_cohort(plan, data), RunOptions())
+    for system in plan.systems:
+        runner.contest(system)
+    return runner.study(plan.systems[0].predictor).cohort.account
 
 
 def run(plan: Plan, data: TableLike | None, options: RunOptions) -> Results:
-    return run_on(Runner(plan, load_cohort(plan, data), options))
-
-
-def provenance_of(plan: Plan, sheet: Sheet) -> Provenance:
-    files = {path: sha256_of(path) for path in plan.input_files if path.is_file()}
-    return Provenance(plan.policy, plan.source.path, files, sheet)
-
-
-def run_on(runner: "Runner", with_sections: bool = True) -> Results:
-    plan, cohort, options = runner.plan, runner.cohort, runner.options
-    gated = plan.systems[0]
-    if rules.lacks_basis(gated.predictor, gated.mitigation, cohort.table.columns):
-        raise InputError(f"{gated.label}: {rules.NEEDS_BASIS}")
+    runner, gated = Runner(plan, load_cohort(plan, data), options), plan.systems[0]
     systems = [runner.judge(system) for system in plan.systems]
     further, skipped = judge_every_mitigation(plan, runner.judge) if options.all_mitigations else ([], {})
     systems += further
-    scorer = runner.scorer(gated.predictor, None)
+    study, sheet = runner.study(gated.predictor), runner.cohort.table.sheet
     results = Results(
         policy=plan.policy,
         check_places=[plan.source.place("checks", at) for at in range(len(plan.policy.checks))],
-        account=scorer.study.cohort.account,
+        account=study.cohort.account,
         systems=systems,
         outcome=_audit_outcome(systems[0].audit),
-        provenance=provenance_of(plan, cohort.table.sheet),
-        notes=list(cohort.table.sheet.notes),
-        sections=runner.sections(gated, systems[0]) if with_sections else [],
+        provenance=Provenance.of(plan, sheet),
+        notes=[ReaderSaid(note) for note in sheet.notes],
+        sections=runner.sections(gated, systems[0]),
     )
     if options.explain:
-        results.sections += explain(scorer.study, systems[0].audit, options.progress)
+        results.sections += explain(study, systems[0].audit, options.progress)
     adopt(results, options.baseline)
     if len(systems) > 1 or skipped:
         results.extras["comparison"] = compare_systems(plan.policy, systems, skipped)
@@ -76,117 +72,74 @@ def run_on(runner: "Runner", with_sections: bool = True) -> Results:
 
 @dataclass
 class Runner:
-    """Judges systems on one cohort, fitting each model only once."""
+    """Takes systems through the pipeline on one cohort, fitting each model only once."""
 
     plan: Plan
     cohort: Cohort
     options: RunOptions
-    _scorers: dict[tuple[Predictor, Mitigation | None], Scorer] = field(default_factory=dict)
-
-    def scorer(self, predictor: Predictor, mitigation: Mitigation | None) -> Scorer:
-        fitting = mitigation if isinstance(mitigation, FittingMitigation) else None
-        if (predictor, fitting) not in self._scorers:
-            study = (
-                self.scorer(predictor, None).study
-                if fitting
-                else prepare_study(self.plan.policy, self.cohort, predictor)
-            )
-            self._scorers[predictor, fitting] = Scorer(study, predictor, fitting, self.options)
-        return self._scorers[predictor, fitting]
+    _studies: dict[Predictor, Study] = field(default_factory=dict)
+    _scorers: dict[tuple[Predictor, FittingMitigation | None], Scorer] = field(default_factory=dict)
 
     def judge(self, system: System) -> SystemResult:
-        scorer = self.scorer(system.predictor, system.mitigation)
-        judged, scores = scorer.study.judged, scorer.judged.scores
-        decisions = decide_held_out(system, scorer)
-        repeats = judged.person is not None and np.bincount(judged.person).max() > 1
-        observed = Observed(
-            decisions.filled.selected,
-            scores.score,
-            judged.outcome,
-            scores.prediction,
-            scores.rank,
-            judged.person if repeats else None,
-        )
-        fitted: list[Any] = (
-            [model.model for model in scorer.judged.models] if scorer.mitigation else decisions.rules
-        )
-        audit = Audit(self.plan.policy, observed, judged.attributes, judged.pools, self.plan.metrics)
+        contest, scorer = self.contest(system), self.scorer(system)
+        scores, examples = scorer.judged.scores, partial(_examples, scorer, contest)
+        decisions = make_decisions(system, contest, scores, examples, self.options)
+        setting = system.predictor.setting
+        result = judge(system, setting, scorer.study.judged, scorer.judged.models, scores, decisions)
         if system.role == "gated":
-            audit.require_metrics()
-        group_aware = system.is_group_aware(self.cohort.table.columns)
-        return system_result(system, audit, decisions, fitted, judged.table.rows, group_aware)
+            result.audit.require_metrics()
+        return result
+
+    def study(self, predictor: Predictor) -> Study:
+        if predictor not in self._studies:
+            self._studies[predictor] = prepare_study(self.plan.policy, self.cohort, predictor)
+        return self._studies[predictor]
+
+    def contest(self, system: System) -> Contest | None:
+        study = self.study(system.predictor)
+        if system.selection is None:
+            return None
+        return Contest.of(study.judged, system.selection, study.of_judged(study.lottery), study.judged_part)
+
+    def scorer(self, system: System) -> Scorer:
+        predictor, fitting = system.predictor, system.fitting_mitigation
+        if (predictor, fitting) not in self._scorers:
+            contest = self.contest(system) if fitting else None
+            scorer = Scorer(self.study(predictor), predictor, fitting, self.options, contest)
+            self._scorers[predictor, fitting] = scorer
+        return self._scorers[predictor, fitting]
 
     def sections(self, system: System, result: SystemResult) -> list[Section]:
         """What the predictor has to add to the report."""
-        if type(system.predictor).sections is Predictor.sections:
+        predictor, study = system.predictor, self.study(system.predictor)
+        if type(predictor).sections is Predictor.sections:
             return []
-        plain, own = self.scorer(system.predictor, None), self.scorer(system.predictor, system.mitigation)
-        study = own.study
-        scores = replace(own.judged.scores, extra=own.judged.scores.extra or plain.judged.scores.extra)
+        plain, own = self.scorer(replace(system, mitigation=None)).judged, self.scorer(system).judged
         evidence = Evidence(
             study.judged,
             study.of_judged(study.features),
             study.of_judged(study.targets),
-            scores,
+            replace(own.scores, extra=own.scores.extra or plain.scores.extra),
             result.audit.observed.selected,
-            [model.model for model in plain.judged.models],
+            [model.model for model in plain.models],
         )
         self.options.progress("Writing the report's sections", 0, 1)
-        with blame(system.predictor):
-            sections = list(system.predictor.sections(evidence))
+        with blame(predictor):
+            sections = list(predictor.sections(evidence))
         if not all(isinstance(section, Section) for section in sections):
-            raise PluginError(f"The {system.predictor} returned a section that is not a Section.")
+            raise PluginError(f"The {predictor} returned a section that is not a Section.")
         return sections
 
 
-def system_result(
-    system: System, audit: Audit, decisions: Decisions, fitted: list[Any], rows: Ints, group_aware: bool
-) -> SystemResult:
-    """`fitted` holds what the mitigation fitted, for each fold."""
-    audit.by_construction = any(getattr(part, "by_construction", False) for part in fitted)
-    said = Counter(note for part in fitted for note in dict.fromkeys(getattr(part, "notes", ())))
-    notes = [
-        note if count == len(fitted) else f"In {count} of {len(fitted)} folds: {note}"
-        for note, count in said.items()
-    ]
-    return SystemResult(
-        label=system.label,
-        role=system.role,
-        predictor=system.predictor.name,
-        mitigation=system.mitigation.name if system.mitigation else None,
-        group_aware=group_aware,
-        randomised=bool(system.mitigation and system.mitigation.randomised),
-        audit=audit,
-        rows=rows,
-        feasible=all(getattr(part, "feasible", True) for part in fitted),
-        tied_seats=decisions.filled.tied_seats,
-        notes=[*notes, *_selection_notes(system, audit.observed, decisions)],
-        details=[dict(part.details) for part in fitted if getattr(part, "details", None)],
-    )
-
-
-def _selection_notes(system: System, observed: Observed, decisions: Decisions) -> list[str]:
-    notes, filled, selection = [], decisions.filled, system.selection
-    if filled.tied_seats and selection:
-        ties = "lottery" if np.isnan(filled.cutoff[0]) else selection.ties  # a mitigation's own draw
-        fate = {
-            "lottery": "a seeded lottery decided",
-            "include": "all were selected",
-            "exclude": "none was selected",
-        }
-        notes.append(
-            f"{int(filled.tied.sum()):,} people tied for the last {filled.tied_seats:,} seats: {fate[ties]}."
-        )
-    if (
-        selection
-        and selection.cutoff is not None
-        and observed.score is not None
-        and np.ptp(filled.selected.view(np.int8)) == 0
-    ):
-        notes.append(
-            f"Scores run from {observed.score.min():g} to {observed.score.max():g}, and the cutoff is {selection.cutoff:g}."
-        )
-    return notes
+def _examples(scorer: Scorer, contest: Contest) -> Examples:
+    """Under folds, the other folds of the people judged. Under one split, its training side."""
+    study = scorer.study
+    folds = [(study.places(learn), study.places(served)) for learn, served in study.folds]
+    if study.held_out is None:
+        return Examples(contest, scorer.judged.scores.score, folds)
+    rows = study.training_side
+    others = contest.among(study.cohort.take(rows), study.lottery.take(rows))
+    return Examples(others, scorer.training_side.score, folds)
 
 
 def _audit_outcome(gated: Audit) -> Audit | None:

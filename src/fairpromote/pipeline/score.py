@@ -1,50 +1,55 @@
 """Held-out scores: each person is scored by a model that did not see them."""
 
-from copy import copy
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
-from fairpromote.arrays import Bools, Ints
-from fairpromote.errors import DataError, PluginError, blame
-from fairpromote.host import FittingMitigation, People, Predictor, Scores, Training
+from fairpromote.arrays import Bools
+from fairpromote.errors import DataError, blame
+from fairpromote.host import FittingMitigation, Mitigation, Predictor, Scores, Training
 from fairpromote.host.guard import GuardedModel, GuardedPredictor
+from fairpromote.host.seats import Lottery
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.parallel import run_fits
-from fairpromote.pipeline.select import Quota, quota_for
-from fairpromote.pipeline.split import Fold, Study
+from fairpromote.pipeline.select import Contest
+from fairpromote.pipeline.split import Fold, Study, rejoined
 from fairpromote.policy.systems import Selection
+
+Fit = Callable[[Training], GuardedModel]
 
 
 def fit_model(predictor: Predictor, mitigation: FittingMitigation | None, training: Training) -> GuardedModel:
-    guarded = GuardedPredictor(predictor)
     if predictor.learns and training.outcome and len(np.unique(training.outcome.positive)) < 2:
         raise DataError(
             f"The {predictor} has nothing to learn from: all {len(training):,} people it would be fitted on "
             "have the same outcome. Check `outcome` and `validation`."
         )
+    guarded = GuardedPredictor(predictor)
     if mitigation is None:
         return guarded.fit(training)
     with blame(mitigation):
         return GuardedModel(mitigation.fit(guarded, training), str(mitigation), mitigation.group_aware)
 
 
-def in_proportion(
-    mitigation: FittingMitigation | None, quota: Quota | None, training: Training
-) -> FittingMitigation | None:
-    """The mitigation, told how many seats the people it is fitted on would have."""
-    selection = mitigation.setting.selection if mitigation else None
-    if mitigation is None or quota is None or selection is None or selection.seats is None:
+def under_selection(mitigation: Mitigation, selection: Selection) -> Mitigation:
+    """A new instance, for a system that selects by another rule."""
+    with blame(mitigation):
+        return type(mitigation)(mitigation.options, replace(mitigation.setting, selection=selection))
+
+
+def in_proportion(mitigation: Mitigation | None, contest: Contest | None, training: Training) -> Mitigation | None:
+    """The mitigation, told how many seats the people that it is fitted on would have."""
+    if mitigation is None or contest is None or contest.selection.seats is None:
         return mitigation
-    seats, scaled = quota.among(training.pools, len(training)).tolist(), copy(mitigation)
-    stated = dict(zip(training.pools.names, seats, strict=True)) if training.pools else seats[0]
-    scaled.setting = replace(mitigation.setting, selection=selection.model_copy(update={"seats": stated}))
-    return scaled
+    seats = contest.among(training, Lottery({}, 0)).seats
+    assert seats is not None
+    stated = dict(zip(training.pools.names, seats.tolist(), strict=True)) if training.pools else int(seats[0])
+    return under_selection(mitigation, contest.selection.model_copy(update={"seats": stated}))
 
 
-def barred(scores: Scores, who: Bools | None) -> Scores:
+def barring(who: Bools | None, scores: Scores) -> Scores:
     """The scores, with nobody selectable who is barred."""
     if who is None:
         return scores
@@ -55,18 +60,29 @@ def barred(scores: Scores, who: Bools | None) -> Scores:
     )
 
 
-def _fit_and_score(
-    predictor: Predictor, mitigation: FittingMitigation | None, training: Training, people: People
-) -> tuple[GuardedModel, Scores]:
-    model = fit_model(predictor, mitigation, training)
-    return model, model.predict(people)
-
-
 @dataclass(frozen=True)
 class Fitted:
     models: list[GuardedModel]
     scores: Scores
     """For the people scored, in the cohort's order."""
+
+
+def cross_fit(
+    fit_for: Callable[[Training], Fit], everybody: Training, folds: Sequence[Fold], options: RunOptions, task: str
+) -> Fitted:
+    """`fit_for` returns the fit to make on some people. That alone is sent to a worker."""
+
+    def gather(fold: Fold) -> Callable[[], tuple[GuardedModel, Scores]]:
+        training, held_out = map(everybody.take, fold)
+        return partial(_fit_and_score, fit_for(training), training, held_out)
+
+    models, parts = zip(*run_fits(task, gather, folds, options), strict=True)
+    return Fitted(list(models), rejoined(parts, [test for _, test in folds], models[0].culprit))
+
+
+def _fit_and_score(fit: Fit, training: Training, held_out: Training) -> tuple[GuardedModel, Scores]:
+    model = fit(training)
+    return model, model.predict(held_out)
 
 
 @dataclass
@@ -77,17 +93,8 @@ class Scorer:
     predictor: Predictor
     mitigation: FittingMitigation | None
     options: RunOptions
-
-    @property
-    def _is_fixed(self) -> bool:
-        return not self.predictor.learns and self.mitigation is None
-
-    @cached_property
-    def _fixed(self) -> Fitted:
-        nobody = self.study.training(np.arange(0))
-        model, scores = _fit_and_score(self.predictor, None, nobody, self.study.people)
-        # Decisions that were already made stand, barred or not.
-        return Fitted([model], replace(barred(scores, self.study.barred), selected=scores.selected))
+    contest: Contest | None = None
+    """The one that the mitigation fits for."""
 
     @cached_property
     def judged(self) -> Fitted:
@@ -98,45 +105,35 @@ class Scorer:
     @cached_property
     def training_side(self) -> Scores:
         """Under one split, held-out scores for those who are not judged, to fit cutoffs on."""
-        if self._is_fixed and self.study.held_out is not None:
-            return self._fixed.scores.take(np.flatnonzero(~self.study.held_out))
+        if self._is_fixed:
+            return self._fixed.scores.take(self.study.training_side)
         return self._cross_fit(self.study.inner_folds).scores
+
+    @cached_property
+    def on_everybody(self) -> GuardedModel:
+        """The model for new people."""
+        self.options.progress(f"Fitting {self.predictor.name} on everybody", 0, 1)
+        training = self.study.training(np.arange(0) if self._is_fixed else self.study.order)
+        return self._fit_for(training)(training)
+
+    @property
+    def _is_fixed(self) -> bool:
+        return not self.predictor.learns and self.mitigation is None
+
+    @cached_property
+    def _fixed(self) -> Fitted:
+        model = fit_model(self.predictor, None, self.study.training(np.arange(0)))
+        scores = model.predict(self.study.people)
+        # Decisions that were already made stand, barred or not.
+        return Fitted([model], replace(barring(self.study.barred, scores), selected=scores.selected))
+
+    def _fit_for(self, training: Training) -> Fit:
+        return partial(fit_model, self.predictor, in_proportion(self.mitigation, self.contest, training))
 
     def _cross_fit(self, folds: list[Fold]) -> Fitted:
         task = "Fitting " + " + ".join(plugin.name for plugin in (self.predictor, self.mitigation) if plugin)
-        study, mitigation = self.study, self.mitigation
-        quota = self.quota(mitigation.setting.selection) if mitigation else None
-
-        def gather(train: Ints, test: Ints) -> Any:
-            training = study.training(train)
-            fitting = in_proportion(mitigation, quota, training)
-            return partial(_fit_and_score, self.predictor, fitting, training, study.people.take(test))
-
-        results = run_fits(
-            task, [partial(gather, *fold) for fold in folds], self.options, study.features.size
-        )
-        rows = np.concatenate([test for _, test in folds])
-        scores = joined([scores for _, scores in results], results[0][0].culprit).take(np.argsort(rows))
-        who = None if study.barred is None else study.barred[np.sort(rows)]
-        return Fitted([model for model, _ in results], barred(scores, who))
-
-    def quota(self, selection: Selection | None) -> Quota | None:
-        """The seats for the people judged."""
-        study = self.study
-        part = study.policy.validation.holdout if study.history is None else None
-        return quota_for(selection, study.judged.pools, len(study.judged), part)
-
-
-def joined(parts: list[Scores], culprit: str) -> Scores:
-    def join(arrays: list[Any]) -> Any:
-        given = [array for array in arrays if array is not None]
-        if given and len(given) < len(arrays):
-            raise PluginError(f"The {culprit} returned different kinds of scores in different folds.")
-        return np.concatenate(given) if given else None
-
-    plain = {
-        f.name: join([getattr(part, f.name) for part in parts]) for f in fields(Scores) if f.name != "extra"
-    }
-    return Scores(
-        **plain, extra={name: join([part.extra.get(name) for part in parts]) for name in parts[0].extra}
-    )
+        fitted = cross_fit(self._fit_for, self.study.people, folds, self.options, task)
+        if self.study.barred is None:
+            return fitted
+        scored = np.sort(np.concatenate([test for _, test in folds]))
+        return replace(fitted, scores=barring(self.study.barred[scored], fitted.scores))

@@ -1,12 +1,14 @@
 """From scores to decisions, by the policy's selection rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
 from fairpromote.arrays import Bools, Floats, Ints
+from fairpromote.cohort.model import Cohort
 from fairpromote.errors import DataError, listing, suggest
+from fairpromote.host import Round, Training
 from fairpromote.host.seats import Filled, Lottery, fill_seats
 from fairpromote.policy.systems import Selection
 from fairpromote.tables.labels import Labels, key
@@ -18,37 +20,70 @@ def pool_codes(pools: Labels | None, people: int) -> tuple[Ints, Ints]:
 
 
 @dataclass(frozen=True)
-class Quota:
-    """The seats of each pool, and the number of people who compete for them."""
+class Contest:
+    """Some people, and the rule and the seats that they compete under."""
 
-    seats: Ints
-    sizes: Ints
+    people: Cohort | Training
+    selection: Selection
+    lottery: Lottery
+    seats: Ints | None
+    """For each pool, if the rule sets a number."""
 
-    def among(self, pools: Labels | None, people: int) -> Ints:
-        """The seats that would give other people, whose pools have the same codes, the same chance."""
-        sizes = pool_codes(pools, people)[1]
-        usual = min(self.seats[self.sizes > 0].sum() / self.sizes.sum(), 1)
-        share = np.where(self.sizes > 0, self.seats / np.maximum(self.sizes, 1), usual)
-        return np.rint(np.minimum(share[: len(sizes)], 1) * sizes).astype(np.int64)
+    @classmethod
+    def of(
+        cls, people: Cohort | Training, selection: Selection, lottery: Lottery, part: float | None = None
+    ) -> "Contest":
+        """A `part` of the people, such as a holdout, gets that part of a stated number of seats."""
+        seats = seats_for(selection, people.pools, len(people)) if selection.is_quota else None
+        if part and seats is not None and selection.seats is not None:
+            seats = _nearest_seats(seats, part)
+        return cls(people, selection, lottery, seats)
 
+    def among(self, others: Cohort | Training, lottery: Lottery) -> "Contest":
+        """The contest that gives other people, whose pools have the same codes, the same chance of a seat."""
+        if self.seats is None:
+            return replace(self, people=others, lottery=lottery)
+        here, there = (pool_codes(people.pools, len(people))[1] for people in (self.people, others))
+        usual = self.seats[here > 0].sum() / here.sum()
+        share = np.where(here > 0, self.seats / np.maximum(here, 1), usual)[: len(there)]
+        seats = np.rint(np.minimum(share, 1) * there).astype(np.int64)
+        return Contest(others, self.selection, lottery, seats)
 
-def quota_for(
-    selection: Selection | None, pools: Labels | None, people: int, part: float | None = None
-) -> Quota | None:
-    """A `part` of the people, such as a holdout, gets that part of a stated number of seats."""
-    if selection is None or not selection.is_quota:
-        return None
-    seats = seats_for(selection, pools, people)
-    if part and selection.seats is not None:
-        seats = nearest_seats(seats, Fraction(str(part)))
-    return Quota(seats, pool_codes(pools, people)[1])
+    @property
+    def pool(self) -> Ints:
+        return pool_codes(self.people.pools, len(self.people))[0]
+
+    def fill(self, score: Floats) -> Filled:
+        """Youden's cutoff is here fitted on these people themselves, so it serves training and no verdict."""
+        if self.seats is not None:
+            return fill_seats(score, self.pool, self.seats, self.lottery, self.selection.ties)
+        if self.selection.cutoff is not None:
+            return at_cutoff(score, self.selection.cutoff)
+        if self.selection.rule == "youden":
+            assert self.people.outcome is not None
+            return at_cutoff(score, youden_cutoff(score, self.people.outcome.positive))
+        return _above_median(score, self.people.pools)
+
+    def round(self, score: Floats, filled: Filled | None = None) -> Round:
+        """These people as a mitigation sees them."""
+        people, filled = self.people, filled or self.fill(score)
+        return Round(
+            score=score,
+            selected=filled.selected,
+            cutoff=filled.cutoff,
+            attributes=people.attributes,
+            pools=people.pools,
+            lottery=self.lottery,
+            outcome=people.outcome,
+            person=people.person,
+        )
 
 
 def seats_for(selection: Selection, pools: Labels | None, people: int) -> Ints:
     """The seats of each pool."""
     sizes = pool_codes(pools, people)[1]
     if selection.share is not None:
-        return nearest_seats(sizes, Fraction(str(selection.share)))
+        return _nearest_seats(sizes, selection.share)
     if not isinstance(selection.seats, dict):
         return np.full(len(sizes), selection.seats)
     names = pools.names if pools else ()
@@ -65,25 +100,10 @@ def seats_for(selection: Selection, pools: Labels | None, people: int) -> Ints:
     return np.array([stated[name] for name in known])
 
 
-def nearest_seats(sizes: Ints, share: Fraction) -> Ints:
-    """Half a seat rounds up, exactly."""
-    return np.array(
-        [
-            (2 * size * share.numerator + share.denominator) // (2 * share.denominator)
-            for size in sizes.tolist()
-        ]
-    )
-
-
-def select(
-    selection: Selection, score: Floats, pools: Labels | None, seats: Ints | None, lottery: Lottery
-) -> Filled:
-    """By any rule but Youden's, which has to be fitted first."""
-    if seats is not None:
-        return fill_seats(score, pool_codes(pools, len(score))[0], seats, lottery, selection.ties)
-    if selection.cutoff is not None:
-        return at_cutoff(score, selection.cutoff)
-    return above_median(score, pools)
+def _nearest_seats(sizes: Ints, share: float) -> Ints:
+    """Half a seat rounds up. In floats, 0.35 of 90 would fall short of the half."""
+    exact = Fraction(str(share))
+    return np.array([int(size * exact + Fraction(1, 2)) for size in sizes.tolist()])
 
 
 def at_cutoff(score: Floats, cutoff: Floats | float) -> Filled:
@@ -91,11 +111,12 @@ def at_cutoff(score: Floats, cutoff: Floats | float) -> Filled:
     return Filled((score >= cutoff) & (score > -np.inf), np.broadcast_to(cutoff, score.shape), nobody, 0)
 
 
-def above_median(score: Floats, pools: Labels | None) -> Filled:
+def _above_median(score: Floats, pools: Labels | None) -> Filled:
     """Strictly above the median of one's pool, which is to say above the lower of its middle scores."""
     pool, sizes = pool_codes(pools, len(score))
     ranked = score[np.lexsort((score, pool))] if pools else np.sort(score)
-    middle = ranked[np.maximum(np.cumsum(sizes) - sizes + (sizes - 1) // 2, 0)]
+    starts = np.cumsum(sizes) - sizes
+    middle = ranked[np.maximum(starts + (sizes - 1) // 2, 0)]
     return at_cutoff(score, np.nextafter(middle, np.inf)[pool])
 
 
@@ -104,14 +125,13 @@ def youden_cutoff(score: Floats, positive: Bools) -> float:
     hits, misses = np.sort(score[positive]), np.sort(score[~positive])
     if not len(hits) or not len(misses):
         raise DataError("Youden's cutoff needs both outcomes among the people that it is fitted on.")
-    candidates = np.unique(score[score > -np.inf])
-    merit = np.searchsorted(misses, candidates) * len(hits) - np.searchsorted(hits, candidates) * len(misses)
-    if not len(merit):
+    cutoffs = np.unique(score[score > -np.inf])
+    if not len(cutoffs):
         return np.inf
+    # TNR - FNR, in whole numbers so that equal cutoffs tie exactly.
+    merit = np.searchsorted(misses, cutoffs) * len(hits) - np.searchsorted(hits, cutoffs) * len(misses)
     best = int(merit.argmax())
-    return float(
-        max(
-            candidates[max(best - 1, 0) : best + 1].mean(),
-            np.nextafter(candidates[best - 1], np.inf) if best else -np.inf,
-        )
-    )
+    if best == 0:
+        return float(cutoffs[0])
+    below, above = cutoffs[best - 1 : best + 1]
+    return float(max((below + above) / 2, np.nextafter(below, np.inf)))

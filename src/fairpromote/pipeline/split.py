@@ -1,8 +1,9 @@
 """A cohort as one predictor sees it: its features, and who is held out from which fit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,20 +12,22 @@ from fairpromote.arrays import Bools, Ints, PerPerson, take_rows
 from fairpromote.cohort.groups import joint_groups
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import DataError, InputError, PluginError, blame
-from fairpromote.host import People, Predictor, Preparation, Training
+from fairpromote.host import Adjustment, Predictor, Preparation, Scores, Training
 from fairpromote.host.folds import stratified_folds, stratified_order
 from fairpromote.host.seats import Lottery
 from fairpromote.pipeline.planning import rules
 from fairpromote.policy.model import Policy
+from fairpromote.policy.systems import Validation
 
 INNER_FOLDS = 3
 PERSON_FOLDS = 5
 Fold = tuple[Ints, Ints]
 """Positions to learn from, and positions to score."""
+_Record = TypeVar("_Record", Scores, Adjustment)
 
 
 @dataclass(frozen=True)
-class Study:
+class Study(PerPerson):
     policy: Policy
     cohort: Cohort
     features: pd.DataFrame
@@ -47,16 +50,25 @@ class Study:
             held = times >= start
         elif validation.holdout:
             place, _ = stratified_order(*self._strata(self.order), self.policy.seed)
-            held = np.empty(len(place), dtype=bool)
             # Evenly spaced along the line, so that each stratum gives its share.
-            held[self.order] = np.floor((place + 1) * validation.holdout + 0.5) > np.floor(
-                place * validation.holdout + 0.5
-            )
+            due_before, due_after = (np.floor(at * validation.holdout + 0.5) for at in (place, place + 1))
+            held = np.empty(len(place), dtype=bool)
+            held[self.order] = due_after > due_before
         else:
             return None
         if held.all() or not held.any():
             raise DataError(f"`validation` leaves nobody to {'learn from' if held.any() else 'judge'}.")
         return held
+
+    @property
+    def judged_part(self) -> float | None:
+        """The share of one round that a random holdout is."""
+        return self.policy.validation.holdout if self.history is None else None
+
+    @property
+    def training_side(self) -> Ints:
+        assert self.held_out is not None
+        return np.flatnonzero(~self.held_out)
 
     def of_judged(self, values: Any) -> Any:
         """The judged people's part of a per-person record, or of an array."""
@@ -98,10 +110,7 @@ class Study:
         return np.lexsort([*reversed(keys), content, *first])
 
     def _strata(self, rows: Ints) -> tuple[Ints, Ints | None]:
-        outcome, groups = self.cohort.outcome, joint_groups(self.cohort.attributes)
-        level: Any = 0 if outcome is None else outcome.positive if outcome.level is None else outcome.level
-        strata = level * np.int64(len(groups.names) + 1) + groups.codes + 1
-        return strata[rows], None if self.cohort.person is None else self.cohort.person[rows]
+        return strata_of(self.cohort)[rows], take_rows(self.cohort.person, rows)
 
     def _split(self, rows: Ints, folds: int) -> list[Fold]:
         splits = stratified_folds(*self._strata(rows), folds, self.policy.seed)
@@ -139,20 +148,54 @@ class Study:
         return np.where(self.held_out, np.cumsum(self.held_out), np.cumsum(~self.held_out))[rows] - 1
 
     @cached_property
-    def people(self) -> People:
+    def people(self) -> Training:
+        """Everybody. The guard keeps their outcomes and groups from a model that scores them."""
         cohort = self.cohort
-        baseline = cohort.outcome.baseline if cohort.outcome else None
-        return People(
+        return Training(
             features=self.features,
             pools=cohort.pools,
-            baseline=baseline,
+            baseline=cohort.outcome.baseline if cohort.outcome else None,
             attributes=cohort.attributes,
             records=self.records,
+            outcome=cohort.outcome,
+            person=cohort.person,
+            targets=self.targets,
+            barred=self.barred,
         )
 
     def training(self, rows: Ints) -> Training:
-        known = {"outcome": self.cohort.outcome, "person": self.cohort.person, "targets": self.targets}
-        return Training(**vars(self.people), **known).take(rows)  # type: ignore[arg-type]
+        return self.people.take(rows)
+
+    def all_for_learning(self) -> "Study":
+        """Everybody there is to learn from, in folds, with no split held back."""
+        validation = Validation(folds=self.policy.validation.folds or PERSON_FOLDS)
+        study = replace(self, policy=self.policy.model_copy(update={"validation": validation}), history=None)
+        if self.history is None:
+            return study
+        if not self.history.any():
+            raise InputError("The predictor found nobody to learn from in the policy's data.")
+        return study.take(np.flatnonzero(self.history))
+
+
+def strata_of(people: Cohort | Training) -> Ints:
+    """A number for each combination of outcome and groups, which folds should share out evenly."""
+    outcome, groups = people.outcome, joint_groups(people.attributes)
+    level: Any = 0 if outcome is None else outcome.positive if outcome.level is None else outcome.level
+    return level * np.int64(len(groups.names) + 1) + groups.codes + 1
+
+
+def rejoined(parts: Sequence[_Record], rows: Sequence[Ints], culprit: object) -> _Record:
+    """One record, in the people's own order, from a record for each fold's `rows`."""
+    order = np.argsort(np.concatenate(rows), kind="stable")
+
+    def join(values: list[Any]) -> Any:
+        if len({type(value) for value in values}) > 1:
+            raise PluginError(f"The {culprit} returned different kinds of results in different folds.")
+        if isinstance(values[0], dict):
+            return {name: join([value.get(name) for value in values]) for name in values[0]}
+        return None if values[0] is None else np.concatenate(values)[order]
+
+    return replace(parts[0], **join([vars(part) for part in parts]))
 
 
 def prepare_study(policy: Policy, cohort: Cohort, predictor: Predictor, deciding: bool = False) -> Study:

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
-from fairpromote.cohort.groups import Attribute, read_attributes
+import numpy as np
+
+from fairpromote.cohort.groups import Attribute
+from fairpromote.cohort.model import Cohort
 from fairpromote.policy.model import Policy
 from fairpromote.tables.labels import Labels, cross, key
-from fairpromote.tables.table import Table
 
 
 def aligned(new: Labels, fitted: Labels) -> Labels:
@@ -38,5 +40,16 @@ def align_attributes(
     return attributes
 
 
-def aligned_attributes(table: Table, policy: Policy, fitted: dict[str, Attribute]) -> dict[str, Attribute]:
-    return align_attributes(read_attributes(table, without_references(policy)), policy, fitted)
+def without_absent(cohort: Cohort) -> Cohort:
+    """Without the groups and pools that only the fitted people were in. A reference stays."""
+    attributes = {name: _present(attribute) for name, attribute in cohort.attributes.items()}
+    return replace(cohort, attributes=attributes, pools=cohort.pools.present() if cohort.pools else None)
+
+
+def _present(attribute: Attribute) -> Attribute:
+    groups = attribute.groups
+    kept = (groups.sizes > 0) | (np.arange(len(groups.names)) == attribute.reference)
+    codes = np.cumsum(kept) - 1
+    reference = None if attribute.reference is None else int(codes[attribute.reference])
+    names = [name for name, keep in zip(groups.names, kept, strict=True) if keep]
+    return replace(attribute, groups=groups.recode(codes, names), reference=reference)

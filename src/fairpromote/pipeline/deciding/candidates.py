@@ -1,6 +1,7 @@
 """The people to decide about, read the way the policy's data was."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from fairpromote.cohort.model import Cohort
 from fairpromote.errors import DataError, listing
 from fairpromote.host import People
 from fairpromote.pipeline.deciding.alignment import align_attributes, aligned, without_references
+from fairpromote.pipeline.notes import FilterNotApplied, GroupsAbsent, ReaderSaid, RunNote, UnseenCategories
 from fairpromote.pipeline.planning.plan import Plan
 from fairpromote.pipeline.split import Study, prepare_study
 from fairpromote.policy.data import Range
@@ -33,27 +35,24 @@ class Candidates:
     """Every row, in the file's order."""
     left_out: np.ndarray
     """For each row, why it does not compete; None if it does."""
-    notes: list[str]
+    notes: list[RunNote]
 
 
 def read_candidates(plan: Plan, source: TableLike, fitted: Study, needs_groups: bool) -> Candidates:
-    policy, predictor, notes = plan.policy, plan.systems[0].predictor, []
+    policy, predictor = plan.policy, plan.systems[0].predictor
+    notes: list[RunNote] = []
     trained = fitted.cohort.table.sheet.path
-    same_file = (
-        trained
-        and not isinstance(source, pd.DataFrame)
-        and trained.resolve() == type(trained)(source).resolve()
-    )
+    same_file = trained and isinstance(source, str | Path) and trained.resolve() == Path(source).resolve()
     text = [name for name, values in fitted.features.items() if values.dtype.kind not in "biuf"]
     reading = {
         "text": [*(policy.data.text or ()), *map(str, text)],
         "sheet": policy.data.sheet if same_file else None,
     }
     whole = table = read_table(source, policy.data.model_copy(update=reading), plan.source.words())
-    notes += table.sheet.notes
+    notes += map(ReaderSaid, table.sheet.notes)
     if not needs_groups and (absent := [name for name in policy.protected_columns if name not in table]):
         table = _with_blank_columns(table, absent)
-        notes.append(f"The candidates have no column {listing(absent)}, so that could not be audited.")
+        notes.append(GroupsAbsent(tuple(absent)))
     policy = _policy_for(table, policy, notes)
 
     left_out = np.full(len(table), "not a person's row", dtype=object)
@@ -94,7 +93,7 @@ def _with_blank_columns(table: Table, names: list[str]) -> Table:
     return Table.of(wider, table.reading)
 
 
-def _policy_for(table: Table, policy: Policy, notes: list[str]) -> Policy:
+def _policy_for(table: Table, policy: Policy, notes: list[RunNote]) -> Policy:
     """Candidates have no outcome, and need not hold every group and value that the policy's data does."""
     data, where = policy.data, {}
     if data.count and data.count in table:
@@ -103,7 +102,7 @@ def _policy_for(table: Table, policy: Policy, notes: list[str]) -> Policy:
         )
     for name, wanted in data.where.items():
         if name not in table:
-            notes.append(f"The candidates have no column {name!r}, so `data.where` was not applied to it.")
+            notes.append(FilterNotApplied(name))
         elif isinstance(wanted, Range):
             where[name] = wanted
         else:
@@ -123,7 +122,7 @@ def _content_order(cohort: Cohort, whole: Table) -> Ints:
     return np.argsort(content[cohort.table.rows], kind="stable")
 
 
-def _like_fitted(features: pd.DataFrame, table: Table, fitted: Study, notes: list[str]) -> pd.DataFrame:
+def _like_fitted(features: pd.DataFrame, table: Table, fitted: Study, notes: list[RunNote]) -> pd.DataFrame:
     """A few rows can make a column look like another kind than it was in fitting."""
     if absent := [name for name in fitted.features if name not in features]:
         raise DataError(
@@ -138,7 +137,7 @@ def _like_fitted(features: pd.DataFrame, table: Table, fitted: Study, notes: lis
             features[name] = pd.array(labels.texts(), dtype="str")
             seen = set(map(key, known.dropna().unique()))
             if new := [label for label in labels.names if key(label) not in seen]:
-                notes.append(f"In {name!r}, the model has never seen {listing(new)}.")
+                notes.append(UnseenCategories(str(name), tuple(new)))
         elif features[name].dtype.kind not in "biuf":
             table.refuse(
                 name,

@@ -1,34 +1,37 @@
 """`decide`: the gated system, fitted on all of the policy's data, applied to new people."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from fairpromote.audit.auditor import Audit
-from fairpromote.audit.observed import Observed
-from fairpromote.cohort.groups import Attribute
+from fairpromote.cohort.model import Cohort
 from fairpromote.errors import InputError, PolicyNotMet, blame
-from fairpromote.host import DecisionMitigation, FittingMitigation, Scores
+from fairpromote.host import DecisionMitigation, Scores
 from fairpromote.host.seats import Lottery
-from fairpromote.pipeline.deciding.candidates import Candidates, read_candidates
+from fairpromote.pipeline.deciding.alignment import without_absent
+from fairpromote.pipeline.deciding.candidates import read_candidates
 from fairpromote.pipeline.deciding.table import decision_table
-from fairpromote.pipeline.mitigate import Decisions, already_made, decide_by, round_of, training_round
+from fairpromote.pipeline.judge import judge
+from fairpromote.pipeline.mitigate import Examples, make_decisions
+from fairpromote.pipeline.notes import Forced, MitigationSaid, SeatsUnfilled
 from fairpromote.pipeline.options import RunOptions
-from fairpromote.pipeline.planning import rules
 from fairpromote.pipeline.planning.plan import Plan, System
-from fairpromote.pipeline.results import Results
-from fairpromote.pipeline.run import Runner, load_cohort, provenance_of, run_on, system_result
-from fairpromote.pipeline.score import Scorer, barred, fit_model, in_proportion
-from fairpromote.pipeline.select import Quota, at_cutoff, quota_for, select, youden_cutoff
-from fairpromote.pipeline.split import Study, prepare_study
+from fairpromote.pipeline.provenance import Provenance
+from fairpromote.pipeline.results import Results, SystemResult
+from fairpromote.pipeline.run import Runner, load_cohort
+from fairpromote.pipeline.score import Scorer, barring, under_selection
+from fairpromote.pipeline.select import Contest
+from fairpromote.pipeline.split import prepare_study
 from fairpromote.pipeline.waivers import adopt
 from fairpromote.policy.checks import Bounds, Check
 from fairpromote.policy.model import Policy
-from fairpromote.policy.systems import Selection, Validation
+from fairpromote.policy.systems import Selection
 from fairpromote.tables.reading import TableLike
+
+MOST_SEATS = 10**12
+FINDINGS_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -42,174 +45,117 @@ def decide(
     plan: Plan, source: TableLike, data: TableLike | None, force: bool, seats: int | None, options: RunOptions
 ) -> Decided:
     system = _with_seats(plan.systems[0], seats)
-    if system.predictor.gives_decisions and not system.predictor.learns:
-        raise InputError(
-            f"The {system.predictor} audits decisions already made. To decide, give it a `score`."
-        )
+    predictor, mitigation = system.predictor, system.mitigation
+    if predictor.gives_decisions and not predictor.learns:
+        raise InputError(f"The {predictor} audits decisions already made. To decide, give it a `score`.")
     cohort = load_cohort(plan, data)
-    if rules.lacks_basis(system.predictor, system.mitigation, cohort.table.columns):
-        raise InputError(f"{system.label}: {rules.NEEDS_BASIS}")
-    study = _training_study(prepare_study(plan.policy, cohort, system.predictor, deciding=True))
-    group_aware = system.is_group_aware(cohort.table.columns)
-    sets_own_rates = isinstance(system.mitigation, DecisionMitigation) and not system.mitigation.reads_outcome
-    # Read first, so that their faults show at once.
-    candidates = read_candidates(plan, source, study, needs_groups=group_aware or sets_own_rates)
+    study = prepare_study(plan.policy, cohort, predictor, deciding=True).all_for_learning()
+    fits_on_candidates = isinstance(mitigation, DecisionMitigation) and not mitigation.reads_outcome
+    needs_groups = fits_on_candidates or system.is_group_aware(cohort.table.columns)
+    candidates = read_candidates(plan, source, study, needs_groups)  # first, so that their faults show at once
     if not force:
-        gated = run_on(
-            Runner(replace(plan, systems=plan.systems[:1]), cohort, options), with_sections=False
-        ).gated
-        if gated.verdict != "pass":
-            found = [f for f in gated.findings if f.gating and f.verdict == gated.verdict]
-            where = dict.fromkeys(f"{f.metric} for {f.group or f.attribute or 'everybody'}" for f in found)
-            _refuse(
-                system,
-                gated.verdict,
-                [f"{gated.verdict}: {name}." for name in list(where)[:5]] or gated.notes,
-            )
+        _require_pass(plan, cohort, options)
 
-    decider = _Decider(system, study, candidates, options)
-    scores, decisions = decider.scores, decider.decisions()
-    fitted = decisions.rules or ([decider.model.model] if system.mitigation else [])
-    results = _audit(plan, system, candidates, scores, decisions, fitted, group_aware)
-    if not results.gated.feasible and not force:
-        _refuse(system, "fail", results.gated.notes)
-    if decider.quota and (empty := decider.quota.seats.sum() - decisions.filled.selected.sum()) > 0:
-        results.notes.append(f"{empty:,} of {decider.quota.seats.sum():,} seats were not filled.")
+    # The candidates already stand in an order that does not depend on the file's.
+    people, lottery = candidates.cohort, Lottery({}, plan.policy.seed)
+    contest = Contest.of(people, system.selection, lottery) if system.selection else None
+    scorer = Scorer(study, predictor, system.fitting_mitigation, options, contest)
+    scores = barring(candidates.barred, scorer.on_everybody.predict(candidates.people))
+    deciding = system if _leaves_a_choice(contest, scores) else replace(system, mitigation=None)
+    decisions = make_decisions(deciding, contest, scores, partial(_examples, scorer, contest), options)
+
+    policy, positions = _without_outcome(plan)
+    setting = replace(predictor.setting, policy=policy)
+    result = judge(system, setting, without_absent(people), [scorer.on_everybody], scores, decisions)
+    if not result.feasible and not force:
+        raise _refusal(result)
+    results = Results(
+        policy=policy,
+        check_places=[plan.source.place("checks", at) for at in positions],
+        account=people.account,
+        systems=[result],
+        outcome=None,
+        provenance=Provenance.of(plan, candidates.table.sheet),
+        notes=list(candidates.notes),
+    )
+    adopt(results, None)
+    offered = 0 if contest is None or contest.seats is None else int(contest.seats.sum())
+    if (unfilled := offered - int(decisions.filled.selected.sum())) > 0:
+        results.notes.append(SeatsUnfilled(unfilled, offered))
     if force:
-        results.notes.append("Forced: the system was not evaluated against its policy.")
+        results.notes.append(Forced())
     levels = study.cohort.outcome.levels if study.cohort.outcome else ()
     return Decided(decision_table(source, candidates, scores, decisions.filled, levels), results)
-
-
-def _refuse(system: System, verdict: str, reasons: list[str]) -> None:
-    state = "does not meet" if verdict == "fail" else "cannot be shown to meet"
-    advice = "Run `fairpromote evaluate` for the findings, or pass --force to decide anyway."
-    raise PolicyNotMet(
-        "\n".join([f"{system.label} {state} the policy, so nothing was decided.", *reasons, advice]), verdict
-    )
 
 
 def _with_seats(system: System, seats: int | None) -> System:
     if seats is None:
         return system
-    if isinstance(seats, bool) or not isinstance(seats, int | np.integer) or not 0 <= seats <= 10**12:
+    if isinstance(seats, bool) or not isinstance(seats, int | np.integer) or not 0 <= seats <= MOST_SEATS:
         raise InputError(f"`seats` is {seats!r}, and must be a whole number, zero or more.")
     if system.selection is None:
         raise InputError(
             f"The {system.predictor} makes the decisions itself, so it cannot fill a set number of seats."
         )
-    selection, mitigation = Selection(seats=int(seats), ties=system.selection.ties), system.mitigation
-    if mitigation:
-        with blame(mitigation):
-            mitigation = type(mitigation)(
-                mitigation.options, replace(mitigation.setting, selection=selection)
-            )
-            if problem := next(iter(mitigation.problems()), None):
-                raise InputError(f"--seats: {problem}")
+    selection = Selection(seats=int(seats), ties=system.selection.ties)
+    if system.mitigation is None:
+        return replace(system, selection=selection)
+    mitigation = under_selection(system.mitigation, selection)
+    with blame(mitigation):
+        for problem in mitigation.problems():
+            raise InputError(f"--seats: {problem}")
     return replace(system, selection=selection, mitigation=mitigation)
 
 
-def _training_study(study: Study) -> Study:
-    """Everybody there is to learn from, in folds: no split is held back now."""
-    policy = study.policy.model_copy(
-        update={"validation": Validation(folds=study.policy.validation.folds or 5)}
+def _require_pass(plan: Plan, cohort: Cohort, options: RunOptions) -> None:
+    gated = Runner(plan, cohort, options).judge(plan.systems[0])
+    provenance = Provenance.of(plan, cohort.table.sheet)
+    adopt(
+        Results(
+            policy=plan.policy,
+            check_places=[],
+            account=cohort.account,
+            systems=[gated],
+            outcome=None,
+            provenance=provenance,
+        ),
+        None,
     )
-    if study.history is None:
-        return replace(study, policy=policy)
-    rows = np.flatnonzero(study.history)
-    if not len(rows):
-        raise InputError("The predictor found nobody to learn from in the policy's data.")
-    training = study.training(rows)
-    kept = None if study.barred is None else study.barred[rows]
-    return Study(
-        policy, study.cohort.take(rows), training.features, training.targets, kept, records=training.records
+    if gated.verdict != "pass":
+        raise _refusal(gated)
+
+
+def _refusal(result: SystemResult) -> PolicyNotMet:
+    verdict = result.verdict
+    found = dict.fromkeys(
+        f"{verdict}: {finding.metric} for {finding.group or finding.attribute or 'everybody'}."
+        for finding in result.findings
+        if finding.gating and finding.verdict == verdict
     )
+    said = [] if result.feasible else [note.text for note in result.notes if isinstance(note, MitigationSaid)]
+    state = "does not meet" if verdict == "fail" else "cannot be shown to meet"
+    lines = [
+        f"{result.label} {state} the policy, so nothing was decided.",
+        *list(found)[:FINDINGS_NAMED],
+        *said,
+        "Run `fairpromote evaluate` for the findings, or pass --force to decide anyway.",
+    ]
+    return PolicyNotMet("\n".join(lines), verdict)
 
 
-@dataclass
-class _Decider:
-    system: System
-    study: Study
-    candidates: Candidates
-    options: RunOptions
-
-    @cached_property
-    def quota(self) -> Quota | None:
-        return quota_for(self.system.selection, self.candidates.cohort.pools, len(self.candidates.cohort))
-
-    @cached_property
-    def _fitting(self) -> FittingMitigation | None:
-        return self.system.mitigation if isinstance(self.system.mitigation, FittingMitigation) else None
-
-    @cached_property
-    def model(self) -> Any:
-        predictor = self.system.predictor
-        self.options.progress(f"Fitting {predictor.name} on everybody", 0, 1)
-        training = self.study.training(
-            self.study.order if predictor.learns or self._fitting else np.arange(0)
-        )
-        return fit_model(predictor, in_proportion(self._fitting, self.quota, training), training)
-
-    @cached_property
-    def scores(self) -> Scores:
-        return barred(self.model.predict(self.candidates.people), self.candidates.barred)
-
-    @cached_property
-    def _held_out(self) -> Any:
-        """Cutoffs are fitted on scores from models that did not see the people scored."""
-        return Scorer(self.study, self.system.predictor, self._fitting, self.options).judged.scores.score
-
-    def decisions(self) -> Decisions:
-        system, study, cohort = self.system, self.study, self.candidates.cohort
-        if made := already_made(system, self.scores):
-            return made
-        selection: Any = system.selection
-        score: Any = self.scores.score
-        lottery, seats = Lottery({}, study.policy.seed), self.quota.seats if self.quota else None
-        if selection.rule == "youden":
-            outcome: Any = study.cohort.outcome
-            filled = at_cutoff(score, youden_cutoff(self._held_out, outcome.positive))
-        else:
-            filled = select(selection, score, cohort.pools, seats, lottery)
-        no_choice = seats is not None and filled.selected.sum() in (0, np.count_nonzero(score > -np.inf))
-        if not isinstance(system.mitigation, DecisionMitigation) or no_choice:
-            return Decisions(filled)
-        people = fitted_on = round_of(cohort, lottery, score, filled)
-        if system.mitigation.reads_outcome:
-            fitted_on = training_round(
-                selection, study.cohort, study.lottery, self._held_out, self.quota, filled
-            )
-        return decide_by(system.mitigation, fitted_on, people, selection, seats)
+def _leaves_a_choice(contest: Contest | None, scores: Scores) -> bool:
+    """With no seats, or a seat for everybody, there is nothing for a mitigation to move."""
+    if contest is None or contest.seats is None or scores.score is None:
+        return True
+    able = np.bincount(contest.pool[scores.score > -np.inf], minlength=len(contest.seats))
+    return bool(0 < np.minimum(contest.seats, able).sum() < able.sum())
 
 
-def _audit(
-    plan: Plan,
-    system: System,
-    candidates: Candidates,
-    scores: Scores,
-    decisions: Decisions,
-    fitted: list[Any],
-    group_aware: bool,
-) -> Results:
-    policy, positions = _without_outcome(plan)
-    cohort = candidates.cohort
-    attributes = {name: _present(attribute) for name, attribute in cohort.attributes.items()}
-    observed, pools = (
-        Observed(decisions.filled.selected, scores.score),
-        cohort.pools.present() if cohort.pools else None,
-    )
-    audit = Audit(policy, observed, attributes, pools, plan.metrics)
-    results = Results(
-        policy=policy,
-        check_places=[plan.source.place("checks", at) for at in positions],
-        account=cohort.account,
-        systems=[system_result(system, audit, decisions, fitted, cohort.table.rows, group_aware)],
-        outcome=None,
-        provenance=provenance_of(plan, candidates.table.sheet),
-        notes=list(candidates.notes),
-    )
-    adopt(results, None)
-    return results
+def _examples(scorer: Scorer, contest: Contest) -> Examples:
+    """All of the policy's data, with scores from models that did not see the people scored."""
+    study = scorer.study
+    everybody = np.arange(len(study.cohort)), np.arange(len(contest.people))
+    return Examples(contest.among(study.cohort, study.lottery), scorer.judged.scores.score, [everybody])
 
 
 def _without_outcome(plan: Plan) -> tuple[Policy, list[int]]:
@@ -227,13 +173,3 @@ def _without_outcome(plan: Plan) -> tuple[Policy, list[int]]:
         if at in kept and kept[at].metric == waiver.metric
     ]
     return policy.model_copy(update={"checks": list(kept.values()), "waivers": waivers}), list(kept)
-
-
-def _present(attribute: Attribute) -> Attribute:
-    """Without the groups that no candidate is in, the reference aside."""
-    groups = attribute.groups
-    kept = (groups.sizes > 0) | (np.arange(len(groups.names)) == attribute.reference)
-    codes = np.cumsum(kept) - 1
-    reference = None if attribute.reference is None else int(codes[attribute.reference])
-    names = [name for name, keep in zip(groups.names, kept, strict=True) if keep]
-    return replace(attribute, groups=groups.recode(codes, names), reference=reference)

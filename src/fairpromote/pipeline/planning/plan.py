@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from fairpromote.audit.metrics import Metric
 from fairpromote.errors import blame
-from fairpromote.host import Mitigation, Predictor, Setting
+from fairpromote.host import FittingMitigation, Mitigation, Predictor, Setting, Training, Trials
 from fairpromote.host.registry import Kind, PluginLike, Registry
 from fairpromote.pipeline.planning import rules
 from fairpromote.policy.model import Policy
@@ -29,6 +29,10 @@ class System:
     predictor: Predictor
     selection: Selection | None
     mitigation: Mitigation | None
+
+    @property
+    def fitting_mitigation(self) -> FittingMitigation | None:
+        return self.mitigation if isinstance(self.mitigation, FittingMitigation) else None
 
     def is_group_aware(self, columns: Sequence[str] = ()) -> bool:
         return rules.is_group_aware(self.predictor, self.mitigation, columns)
@@ -148,12 +152,18 @@ class _Binder:
             except ValidationError as error:
                 self.source.add_errors(keys, error, provided.Options)
                 return None
-            plugin = provided(options, Setting(self.draft.policy, selection, self.metrics))
+            plugin = provided(options, Setting(self.draft.policy, selection, self.metrics, _trials))
             # A plugin reads the whole policy, so it is asked only when no section is missing from it.
             if not self.draft.invalid.intersection(Policy.model_fields):
                 for message in plugin.problems():
                     self.source.add(keys, message)
         return plugin
+
+
+def _trials(setting: Setting, training: Training, folds: int) -> Trials:
+    from fairpromote.pipeline.trials import TrainingTrials
+
+    return TrainingTrials(setting, training, folds)
 
 
 def _labelled_apart(systems: list[System]) -> list[System]:

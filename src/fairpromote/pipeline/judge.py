@@ -1,0 +1,71 @@
+"""The last step: one system's decisions, audited."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from fairpromote.arrays import Bools
+from fairpromote.audit.auditor import Audit
+from fairpromote.audit.observed import Observed
+from fairpromote.cohort.model import Cohort
+from fairpromote.host import FittingMitigation, Scores, Setting, Training
+from fairpromote.host.guard import GuardedModel
+from fairpromote.host.seats import Filled
+from fairpromote.pipeline.mitigate import Decisions
+from fairpromote.pipeline.notes import CutoffOutsideScores, MitigationSaid, SystemNote, Ties
+from fairpromote.pipeline.planning.plan import System
+from fairpromote.pipeline.results import SystemResult
+from fairpromote.policy.systems import Selection
+
+
+def audit_of(
+    setting: Setting, people: Cohort | Training, scores: Scores, selected: Bools, by_construction: bool = False
+) -> Audit:
+    repeats = people.person is not None and np.bincount(people.person).max() > 1
+    person = people.person if repeats else None
+    observed = Observed(selected, scores.score, people.outcome, scores.prediction, scores.rank, person)
+    return Audit(setting.policy, observed, people.attributes, people.pools, setting.metrics, by_construction)
+
+
+def judge(
+    system: System,
+    setting: Setting,
+    people: Cohort,
+    models: Sequence[GuardedModel],
+    scores: Scores,
+    decisions: Decisions,
+) -> SystemResult:
+    mitigation, filled = system.mitigation, decisions.filled
+    # What the mitigation fitted in each fold. A model may have the attributes of a `Rule`, and need not.
+    fits: list[Any] = [m.model for m in models] if isinstance(mitigation, FittingMitigation) else decisions.rules
+    by_construction = any(getattr(fit, "by_construction", False) for fit in fits)
+    said = Counter(note for fit in fits for note in dict.fromkeys(getattr(fit, "notes", ())))
+    notes: list[SystemNote] = [MitigationSaid(text, folds, len(fits)) for text, folds in said.items()]
+    if system.selection:
+        notes += _selection_notes(system.selection, scores, filled)
+    return SystemResult(
+        label=system.label,
+        role=system.role,
+        predictor=system.predictor.name,
+        mitigation=mitigation.name if mitigation else None,
+        group_aware=system.is_group_aware(people.table.columns),
+        randomised=bool(mitigation and mitigation.randomised),
+        audit=audit_of(setting, people, scores, filled.selected, by_construction),
+        rows=people.table.rows,
+        feasible=all(getattr(fit, "feasible", True) for fit in fits),
+        tied_seats=filled.tied_seats,
+        notes=notes,
+        details=[dict(fit.details) for fit in fits if getattr(fit, "details", None)],
+    )
+
+
+def _selection_notes(selection: Selection, scores: Scores, filled: Filled) -> Iterator[SystemNote]:
+    if filled.tied_seats:
+        drawn_by_mitigation = np.isnan(filled.cutoff[0])
+        settled_by = "lottery" if drawn_by_mitigation else selection.ties
+        yield Ties(int(filled.tied.sum()), filled.tied_seats, settled_by)
+    all_alike = filled.selected.all() or not filled.selected.any()
+    if all_alike and selection.cutoff is not None and scores.score is not None:
+        yield CutoffOutsideScores(selection.cutoff, float(scores.score.min()), float(scores.score.max()))
