@@ -4,7 +4,6 @@ import pytest
 
 import fairpromote
 from fairpromote import InputError, PluginError
-from fairpromote.pipeline import parallel
 from tests.helpers import model_policy, staff
 
 PLUGIN = """
@@ -52,13 +51,9 @@ def run(tmp_path):
     return evaluate
 
 
-def test_a_small_job_starts_no_workers(run):
-    assert run(jobs=2)[1] == {os.getpid()}
-
-
-def test_workers_give_the_same_results_with_a_plugin_file(run, monkeypatch, tmp_path):
-    expected, _ = run()
-    monkeypatch.setattr(parallel, "LARGE_CELLS", 0)
+def test_workers_give_the_same_results_with_a_plugin_file(run, tmp_path):
+    expected, processes = run()
+    assert processes == {os.getpid()}
     found, processes = run(jobs=2)
     assert found == expected
     assert processes - {os.getpid()}

@@ -21,7 +21,11 @@ from fairpromote.policy.systems import Selection
 
 
 def audit_of(
-    setting: Setting, people: Cohort | Training, scores: Scores, selected: Bools, by_construction: bool = False
+    setting: Setting,
+    people: Cohort | Training,
+    scores: Scores,
+    selected: Bools,
+    by_construction: bool = False,
 ) -> Audit:
     repeats = people.person is not None and np.bincount(people.person).max() > 1
     person = people.person if repeats else None
@@ -39,7 +43,9 @@ def judge(
 ) -> SystemResult:
     mitigation, filled = system.mitigation, decisions.filled
     # What the mitigation fitted in each fold. A model may have the attributes of a `Rule`, and need not.
-    fits: list[Any] = [m.model for m in models] if isinstance(mitigation, FittingMitigation) else decisions.rules
+    fits: list[Any] = (
+        [m.model for m in models] if isinstance(mitigation, FittingMitigation) else decisions.rules
+    )
     by_construction = any(getattr(fit, "by_construction", False) for fit in fits)
     said = Counter(note for fit in fits for note in dict.fromkeys(getattr(fit, "notes", ())))
     notes: list[SystemNote] = [MitigationSaid(text, folds, len(fits)) for text, folds in said.items()]

@@ -37,7 +37,11 @@ class Examples:
 
 
 def make_decisions(
-    system: System, contest: Contest | None, scores: Scores, examples: Callable[[], Examples], options: RunOptions
+    system: System,
+    contest: Contest | None,
+    scores: Scores,
+    examples: Callable[[], Examples],
+    options: RunOptions,
 ) -> Decisions:
     """No decision is fitted to the outcome of the person it is about. `examples` is called only at need."""
     if scores.selected is not None:
@@ -78,7 +82,9 @@ def _cross_fit(
 
     rules = run_fits(f"Fitting {mitigation.name}", gather, examples.folds, options)
     served = [rows for _, rows in examples.folds]
-    parts = [apply_rule(mitigation, rule, people.take(rows)) for rule, rows in zip(rules, served, strict=True)]
+    parts = [
+        apply_rule(mitigation, rule, people.take(rows)) for rule, rows in zip(rules, served, strict=True)
+    ]
     return rules, rejoined(parts, served, mitigation)
 
 

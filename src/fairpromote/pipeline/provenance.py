@@ -16,6 +16,7 @@ from fairpromote.files import sha256_of
 from fairpromote.pipeline.planning.plan import Plan
 from fairpromote.policy.model import Policy
 from fairpromote.tables.sheet import Sheet
+from fairpromote.tables.text import as_text
 
 _LIBRARIES = (
     "numpy",
@@ -79,6 +80,6 @@ def _hash_cells(sheet: Sheet) -> str:
     digest = hashlib.sha256(repr(sheet.header).encode())
     for position in range(len(sheet.header)):
         cells = sheet.column(position)
-        hashable = cells if pd.api.types.is_numeric_dtype(cells.dtype) else cells.astype("str")
+        hashable = cells if pd.api.types.is_numeric_dtype(cells.dtype) else as_text(cells)
         digest.update(pd.util.hash_pandas_object(hashable, index=False).to_numpy().tobytes())
     return digest.hexdigest()

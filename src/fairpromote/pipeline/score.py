@@ -39,7 +39,9 @@ def under_selection(mitigation: Mitigation, selection: Selection) -> Mitigation:
         return type(mitigation)(mitigation.options, replace(mitigation.setting, selection=selection))
 
 
-def in_proportion(mitigation: Mitigation | None, contest: Contest | None, training: Training) -> Mitigation | None:
+def in_proportion(
+    mitigation: Mitigation | None, contest: Contest | None, training: Training
+) -> Mitigation | None:
     """The mitigation, told how many seats the people that it is fitted on would have."""
     if mitigation is None or contest is None or contest.selection.seats is None:
         return mitigation
@@ -68,7 +70,11 @@ class Fitted:
 
 
 def cross_fit(
-    fit_for: Callable[[Training], Fit], everybody: Training, folds: Sequence[Fold], options: RunOptions, task: str
+    fit_for: Callable[[Training], Fit],
+    everybody: Training,
+    folds: Sequence[Fold],
+    options: RunOptions,
+    task: str,
 ) -> Fitted:
     """`fit_for` returns the fit to make on some people. That alone is sent to a worker."""
 

@@ -9,14 +9,10 @@ from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import DataError, listing, suggest
 from fairpromote.host import Round, Training
-from fairpromote.host.seats import Filled, Lottery, fill_seats
+from fairpromote.host.seats import Filled, Lottery, fill_seats, pool_codes
+from fairpromote.names import NameIndex
 from fairpromote.policy.systems import Selection
-from fairpromote.tables.labels import Labels, key
-
-
-def pool_codes(pools: Labels | None, people: int) -> tuple[Ints, Ints]:
-    """Each person's pool, and each pool's size. Without pools, everybody is in one."""
-    return (pools.codes, pools.sizes) if pools else (np.zeros(people, dtype=np.intp), np.array([people]))
+from fairpromote.tables.labels import Labels
 
 
 @dataclass(frozen=True)
@@ -87,17 +83,20 @@ def seats_for(selection: Selection, pools: Labels | None, people: int) -> Ints:
     if not isinstance(selection.seats, dict):
         return np.full(len(sizes), selection.seats)
     names = pools.names if pools else ()
-    stated = {key(name).replace(" x ", " × "): seats for name, seats in selection.seats.items()}
-    known = [key(name).replace(" x ", " × ") for name in names]
-    for name in stated.keys() - known:
-        raise DataError(
-            f"`selection.seats` names the pool {name!r}, which nobody is in. {suggest(name, names)}"
-        )
-    if unlisted := [name for name, folded in zip(names, known, strict=True) if folded not in stated]:
+    index, seats = NameIndex(names), np.full(len(names), -1)
+    for typed, number in selection.seats.items():
+        if (code := index.find(typed)) is None:
+            raise DataError(
+                f"`selection.seats` names the pool {typed!r}, which nobody is in. {suggest(typed, names)}"
+            )
+        if seats[code] >= 0:
+            raise DataError(f"`selection.seats` names the pool {names[code]!r} twice.")
+        seats[code] = number
+    if unlisted := [names[code] for code in np.flatnonzero(seats < 0)]:
         raise DataError(
             f"`selection.seats` has no number for {listing(unlisted)}. Add each, with 0 for none."
         )
-    return np.array([stated[name] for name in known])
+    return seats
 
 
 def _nearest_seats(sizes: Ints, share: float) -> Ints:

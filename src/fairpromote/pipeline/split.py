@@ -18,6 +18,7 @@ from fairpromote.host.seats import Lottery
 from fairpromote.pipeline.planning import rules
 from fairpromote.policy.model import Policy
 from fairpromote.policy.systems import Validation
+from fairpromote.tables.text import as_text
 
 INNER_FOLDS = 3
 PERSON_FOLDS = 5
@@ -96,15 +97,11 @@ class Study(PerPerson):
         """Everybody in an order set by what is known of them, so that shuffling the file changes nothing."""
         content = np.zeros(len(self.cohort), dtype=np.uint64)
         for _, values in self.features.items():
-            comparable = (
-                values.astype(float) + 0.0
-                if values.dtype.kind in "biuf"
-                else values.astype("str").str.lower()
-            )
-            content = (
-                content * np.uint64(1_000_003)
-                + pd.util.hash_pandas_object(comparable, index=False).to_numpy()
-            )
+            # Adding zero turns -0.0 into 0.0, which would hash apart.
+            is_number = values.dtype.kind in "biuf"
+            comparable = values.astype(float) + 0.0 if is_number else as_text(values).str.lower()
+            hashed = pd.util.hash_pandas_object(comparable, index=False).to_numpy()
+            content = content * np.uint64(1_000_003) + hashed
         keys = list(self.lottery.keys.values())
         first = keys[:1] if self.cohort.person is not None else []
         return np.lexsort([*reversed(keys), content, *first])

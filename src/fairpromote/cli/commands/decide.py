@@ -41,16 +41,16 @@ def command(
     plan = load_plan(policy, plugin or ())
 
     from fairpromote.pipeline.deciding.decide import decide
-    from fairpromote.pipeline.deciding.table import check_format, write_decisions
     from fairpromote.pipeline.options import RunOptions
     from fairpromote.report.terminal import print_report
+    from fairpromote.tables.writing import check_format, write_table
 
     check_format(out)
     check_outputs([out], [*plan.input_files, *filter(None, (candidates, data, plan.policy.data.path))])
     chosen = RunOptions(jobs=jobs, dask=dask, progress=ProgressLines())
     with stopping_at_once(nothing_to_clean_up=not (jobs or dask)):
         decided = decide(plan, candidates, data, force, seats, chosen)
-    write_decisions(frame := decided.frame, out)
+    write_table(frame := decided.frame, out)
     selected, tied, left_out = frame["selected"].sum(), frame["tied"].sum(), frame["left_out"].count()
     summary = f"{len(frame):,} rows, {selected:,} selected, {tied:,} tied, {left_out:,} left out"
     emit(f"Wrote {printable(out)}: {summary}.\nThe selection rates among these candidates:\n\n")

@@ -6,17 +6,16 @@ import numpy as np
 
 from fairpromote.cohort.groups import Attribute
 from fairpromote.cohort.model import Cohort
+from fairpromote.names import NameIndex
 from fairpromote.policy.model import Policy
-from fairpromote.tables.labels import Labels, cross, key
+from fairpromote.tables.labels import Labels, cross
 
 
 def aligned(new: Labels, fitted: Labels) -> Labels:
     """`new` under the fitted codes and spellings. Categories that are new come after them."""
-    names, codes = list(fitted.names), []
-    by_key = {key(name): code for code, name in enumerate(names)}
+    names, codes, index = list(fitted.names), [], NameIndex(fitted.names)
     for name in new.names:
-        code = by_key.get(key(name))
-        code = fitted.find(name) if code is None else code
+        code = index.find(name)
         if code is None:
             code = len(names)
             names.append(name)

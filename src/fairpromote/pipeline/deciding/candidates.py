@@ -12,16 +12,17 @@ from fairpromote.cohort.building import build_cohort, drop_non_records
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import DataError, listing
 from fairpromote.host import People
+from fairpromote.names import key, meaning
 from fairpromote.pipeline.deciding.alignment import align_attributes, aligned, without_references
 from fairpromote.pipeline.notes import FilterNotApplied, GroupsAbsent, ReaderSaid, RunNote, UnseenCategories
 from fairpromote.pipeline.planning.plan import Plan
 from fairpromote.pipeline.split import Study, prepare_study
 from fairpromote.policy.data import Range
 from fairpromote.policy.model import Policy
-from fairpromote.tables.labels import key, meaning
 from fairpromote.tables.numbers import Ambiguity
 from fairpromote.tables.reading import TableLike, read_table
 from fairpromote.tables.table import Table
+from fairpromote.tables.text import TEXT, as_text
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def read_candidates(plan: Plan, source: TableLike, fitted: Study, needs_groups: 
 
 
 def _with_blank_columns(table: Table, names: list[str]) -> Table:
-    sheet, blank = table.sheet, pd.Series([None] * len(table), dtype="str")
+    sheet, blank = table.sheet, pd.Series([None] * len(table), dtype=TEXT)
     wider = replace(
         sheet,
         header=[*sheet.header, *names],
@@ -117,7 +118,7 @@ def _policy_for(table: Table, policy: Policy, notes: list[RunNote]) -> Policy:
 def _content_order(cohort: Cohort, whole: Table) -> Ints:
     if cohort.person is not None:
         return np.argsort(cohort.person)
-    cells = {at: whole.column_at(at).cells.astype("str").array for at in range(len(whole.sheet.header))}
+    cells = {at: as_text(whole.column_at(at).cells).array for at in range(len(whole.sheet.header))}
     content = pd.util.hash_pandas_object(pd.DataFrame(cells), index=False).to_numpy()
     return np.argsort(content[cohort.table.rows], kind="stable")
 
@@ -134,7 +135,7 @@ def _like_fitted(features: pd.DataFrame, table: Table, fitted: Study, notes: lis
             continue
         if known.dtype.kind not in "biuf":
             labels = table.labels(name)
-            features[name] = pd.array(labels.texts(), dtype="str")
+            features[name] = pd.array(labels.texts(), dtype=TEXT)
             seen = set(map(key, known.dropna().unique()))
             if new := [label for label in labels.names if key(label) not in seen]:
                 notes.append(UnseenCategories(str(name), tuple(new)))

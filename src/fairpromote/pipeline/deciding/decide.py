@@ -52,7 +52,9 @@ def decide(
     study = prepare_study(plan.policy, cohort, predictor, deciding=True).all_for_learning()
     fits_on_candidates = isinstance(mitigation, DecisionMitigation) and not mitigation.reads_outcome
     needs_groups = fits_on_candidates or system.is_group_aware(cohort.table.columns)
-    candidates = read_candidates(plan, source, study, needs_groups)  # first, so that their faults show at once
+    candidates = read_candidates(
+        plan, source, study, needs_groups
+    )  # first, so that their faults show at once
     if not force:
         _require_pass(plan, cohort, options)
 

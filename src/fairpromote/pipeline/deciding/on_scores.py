@@ -28,7 +28,9 @@ class FittedOnScores:
     def select(self, score: Floats, labels: pd.DataFrame) -> Bools:
         contest = _contest(self.mitigation, labels, self.attributes)
         people = contest.round(score)
-        return settle(contest, people, apply_rule(self.mitigation, self.rule, people), self.mitigation).selected
+        return settle(
+            contest, people, apply_rule(self.mitigation, self.rule, people), self.mitigation
+        ).selected
 
 
 def fit_on_scores(plan: Plan, score: Floats, labels: pd.DataFrame, positive: Bools) -> FittedOnScores:
@@ -39,7 +41,9 @@ def fit_on_scores(plan: Plan, score: Floats, labels: pd.DataFrame, positive: Boo
     return FittedOnScores(mitigation, fit_rule(mitigation, people), people.take(np.arange(0)).attributes)
 
 
-def _contest(mitigation: DecisionMitigation, labels: pd.DataFrame, fitted: dict[str, Attribute] | None) -> Contest:
+def _contest(
+    mitigation: DecisionMitigation, labels: pd.DataFrame, fitted: dict[str, Attribute] | None
+) -> Contest:
     policy, selection, table = mitigation.setting.policy, mitigation.setting.selection, read_table(labels)
     assert selection is not None
     if fitted is None:

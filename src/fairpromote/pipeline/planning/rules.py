@@ -6,12 +6,12 @@ from fairpromote.audit.metrics import Metric
 from fairpromote.errors import blame, suggest
 from fairpromote.host import DecisionMitigation, FittingMitigation, Mitigation, Predictor
 from fairpromote.host.registry import Registry
+from fairpromote.names import CROSS, key
 from fairpromote.policy.checks import Bounds, Check
-from fairpromote.policy.model import CROSS, Policy
+from fairpromote.policy.model import Policy
 from fairpromote.policy.parsing import Draft
 from fairpromote.policy.source import PolicySource
 from fairpromote.policy.systems import Selection
-from fairpromote.tables.labels import key
 
 NEEDS_BASIS = (
     "this system reads a person's group when deciding, which the law often forbids. To gate on it or "
@@ -147,7 +147,7 @@ def mismatches(
     if isinstance(mitigation, FittingMitigation) and mitigation.refits and not predictor.learns:
         yield (
             "mitigation",
-            f"the {mitigation} refits a model, and the {predictor} has none. Try group_cutoffs.",
+            f"the {mitigation} refits a model, and the {predictor} has none.",
         )
     elif mitigation and mitigation.reads_outcome and not has_outcome:
         yield "mitigation", f"the {mitigation} needs an `outcome`."
