@@ -12,7 +12,7 @@ from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.pipeline.run import run
 from fairpromote.policy.source import PolicyLike
-from fairpromote.report.report import Report
+from fairpromote.report import Report
 from fairpromote.tables.reading import TableLike
 
 __all__ = ["Report", "decide", "evaluate"]

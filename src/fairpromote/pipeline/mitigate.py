@@ -10,7 +10,7 @@ import numpy as np
 from fairpromote.arrays import Bools, Floats
 from fairpromote.errors import InputError, PluginError, blame
 from fairpromote.host import Adjustment, DecisionMitigation, Round, Rule, Scores
-from fairpromote.host.guard import checked_adjustment, checked_array
+from fairpromote.host.guard import checked_adjustment
 from fairpromote.host.seats import Filled
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.parallel import run_fits
@@ -97,10 +97,11 @@ def apply_rule(mitigation: DecisionMitigation, rule: Rule, people: Round) -> Adj
     """Apply a rule, showing it no outcome, and no group unless it is declared group-aware."""
     shown = replace(people, outcome=None, attributes=people.attributes if mitigation.group_aware else {})
     with blame(mitigation):
-        returned = rule.apply(shown)
-    adjustment = checked_adjustment(returned, len(people), str(mitigation))
-    tied = checked_array(returned.tied, bool, "ties", len(people), str(mitigation))
-    return replace(adjustment, tied=np.zeros(len(people), dtype=bool) if tied is None else tied)
+        adjustment = checked_adjustment(rule.apply(shown), len(people), str(mitigation))
+    # A rule may have ties in some folds only.
+    return (
+        replace(adjustment, tied=np.zeros(len(people), dtype=bool)) if adjustment.tied is None else adjustment
+    )
 
 
 def settle(contest: Contest, people: Round, adjustment: Adjustment, culprit: object = "mitigation") -> Filled:

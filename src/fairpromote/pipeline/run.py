@@ -122,6 +122,7 @@ class Runner:
             replace(own.scores, extra=own.scores.extra or plain.scores.extra),
             result.audit.observed.selected,
             [model.model for model in plain.models],
+            study.context,
         )
         self.options.progress("Writing the report's sections", 0, 1)
         with blame(predictor):

@@ -1,6 +1,6 @@
 """A cohort as one predictor sees it: its features, and who is held out from which fit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -37,6 +37,7 @@ class Study(PerPerson):
     history: Bools | None = None
     """The entries that the predictor added to learn from."""
     records: PerPerson | None = None
+    context: Any = None
 
     @cached_property
     def held_out(self) -> Bools | None:
@@ -171,7 +172,8 @@ class Study(PerPerson):
             return study
         if not self.history.any():
             raise InputError("The predictor found nobody to learn from in the policy's data.")
-        return study.take(np.flatnonzero(self.history))
+        learnt_from = replace(study, context=None).take(np.flatnonzero(self.history))
+        return replace(learnt_from, context=self.context)
 
 
 def strata_of(people: Cohort | Training) -> Ints:
@@ -195,11 +197,17 @@ def rejoined(parts: Sequence[_Record], rows: Sequence[Ints], culprit: object) ->
     return replace(parts[0], **join([vars(part) for part in parts]))
 
 
-def prepare_study(policy: Policy, cohort: Cohort, predictor: Predictor, deciding: bool = False) -> Study:
+def prepare_study(
+    policy: Policy,
+    cohort: Cohort,
+    predictor: Predictor,
+    prepare: Callable[[Cohort], Preparation | None] | None = None,
+) -> Study:
+    """`prepare` is the predictor's method for these people, if not its `prepare`."""
     if leak := rules.outcome_leak(predictor, cohort.table.columns):
         raise InputError(leak)
     with blame(predictor):
-        prepared = (predictor.prepare_to_decide if deciding else predictor.prepare)(cohort) or Preparation()
+        prepared = (prepare or predictor.prepare)(cohort) or Preparation()
     people = len(cohort)
     history = np.arange(0) if prepared.history is None else prepared.history
     parts = (
@@ -234,4 +242,4 @@ def prepare_study(policy: Policy, cohort: Cohort, predictor: Predictor, deciding
         remaining = replace(remaining, outcome=own(prepared.outcome))
     is_history = None if prepared.history is None else np.arange(len(remaining)) >= len(kept)
     targets, barred, records = own(prepared.targets), own(prepared.barred), own(prepared.records)
-    return Study(policy, remaining, features, targets, barred, is_history, records)
+    return Study(policy, remaining, features, targets, barred, is_history, records, prepared.context)

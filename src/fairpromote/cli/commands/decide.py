@@ -5,7 +5,7 @@ import typer
 
 from fairpromote.cli import options
 from fairpromote.cli.console import ProgressLines
-from fairpromote.cli.output import emit, emit_drawn
+from fairpromote.cli.output import emit, emit_report
 from fairpromote.cli.process import stopping_at_once
 from fairpromote.errors import ExitCode, printable
 from fairpromote.files import check_outputs
@@ -42,7 +42,7 @@ def command(
 
     from fairpromote.pipeline.deciding.decide import decide
     from fairpromote.pipeline.options import RunOptions
-    from fairpromote.report.terminal import print_report
+    from fairpromote.report import Batch
     from fairpromote.tables.writing import check_format, write_table
 
     check_format(out)
@@ -54,5 +54,5 @@ def command(
     selected, tied, left_out = frame["selected"].sum(), frame["tied"].sum(), frame["left_out"].count()
     summary = f"{len(frame):,} rows, {selected:,} selected, {tied:,} tied, {left_out:,} left out"
     emit(f"Wrote {printable(out)}: {summary}.\nThe selection rates among these candidates:\n\n")
-    emit_drawn(lambda console: print_report(decided.results, console))
+    emit_report(Batch.of([decided.results]))
     raise typer.Exit(ExitCode[decided.results.verdict.upper()])

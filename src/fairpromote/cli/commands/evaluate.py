@@ -5,13 +5,12 @@ import typer
 
 from fairpromote.cli import options
 from fairpromote.cli.console import ProgressLines, print_note
-from fairpromote.cli.output import emit, emit_drawn
+from fairpromote.cli.output import emit_report
 from fairpromote.cli.process import stopping_at_once
 from fairpromote.errors import InputError
 
 if TYPE_CHECKING:
     from fairpromote.pipeline.planning.plan import Plan
-    from fairpromote.report.view import Batch
 
 Format = Literal["text", "json", "markdown"]
 _HELP = {
@@ -50,16 +49,19 @@ def command(
     """
     from fairpromote.cli.gate import Faults
     from fairpromote.files import check_outputs
-    from fairpromote.report import formats
 
     reports, plugins, faults = report or [], plugin or [], Faults()
     if len(set(policies)) > 1 and (baseline or under_ranked):
         raise InputError("--baseline and --under-ranked are for one policy. Run each policy on its own.")
-    for path in reports:
-        formats.kind_of(path)
     plans = faults.load(policies, plugins)
     if not plans:
         raise typer.Exit(faults.exit_code)
+
+    from fairpromote.report import Batch, Unjudged, check_report_name
+    from fairpromote.tables.writing import write_table
+
+    for path in reports:
+        check_report_name(path)
     read = [*policies, *plugins, data, baseline, *(path for _, plan in plans for path in _inputs(plan))]
     outputs = [*reports, *filter(None, [under_ranked])]
     check_outputs(outputs, filter(None, read))
@@ -70,10 +72,10 @@ def command(
             f"{kept[0]}: it may be the data of a policy that did not load. Mend that policy first."
         )
 
+    from fairpromote.pipeline import cases
     from fairpromote.pipeline.baseline import read_baseline
     from fairpromote.pipeline.options import RunOptions
     from fairpromote.pipeline.run import run
-    from fairpromote.report.view import Batch, Unjudged, View
 
     if baseline:
         read_baseline(baseline)  # a bad one is found before the work starts
@@ -85,26 +87,24 @@ def command(
         dask=dask,
         progress=ProgressLines(),
     )
-    views = []
+    runs = []
     for path, plan in plans:
         with faults.of(path):
             with stopping_at_once(nothing_to_clean_up=not (jobs or dask)):
                 results = run(plan, data, chosen)
             if under_ranked:
-                from fairpromote.report.under_ranked import write_under_ranked
-
-                write_under_ranked(results, under_ranked)
-            views.append(View(results))
-    if not views:
+                write_table(cases.under_ranked(results), under_ranked)
+            runs.append(results)
+    if not runs:
         raise typer.Exit(faults.exit_code)
     # An error may quote a cell of the table, so it goes to the log and not into what is passed around.
     unjudged = (
         Unjudged(str(path), "It gave no verdict. The log says why.", code) for path, _, code in faults.found
     )
-    batch = Batch(views, tuple(unjudged))
+    batch = Batch.of(runs, unjudged)
     for path in reports:
-        formats.write_report(batch, path)
-    _print(batch, output_format)
+        batch.save(path)
+    emit_report(batch, output_format)
     for path in outputs:
         print_note(f"Wrote {path}")
     raise typer.Exit(batch.exit_code)
@@ -112,15 +112,3 @@ def command(
 
 def _inputs(plan: "Plan") -> list[Path | None]:
     return [*plan.input_files, plan.policy.data.path]
-
-
-def _print(batch: "Batch", output_format: Format) -> None:
-    from fairpromote.report import formats
-
-    if output_format == "text":
-        from fairpromote.report.terminal import print_batch
-
-        emit_drawn(lambda console: print_batch(batch, console))
-    else:
-        for piece in formats.pieces(batch, ".json" if output_format == "json" else ".md"):
-            emit(piece)

@@ -67,7 +67,9 @@ def read_candidates(plan: Plan, source: TableLike, fitted: Study, needs_groups: 
     if cohort.pools and fitted.cohort.pools:
         cohort = replace(cohort, pools=aligned(cohort.pools, fitted.cohort.pools))
 
-    study = prepare_study(plan.policy, cohort, predictor, deciding=True)
+    study = prepare_study(
+        plan.policy, cohort, predictor, lambda new: predictor.prepare_candidates(new, fitted.context)
+    )
     reasons = [reason for reason in study.cohort.account.dropped if reason not in cohort.account.dropped]
     left_out[cohort.table.rows] = " or ".join(reasons)
     competing = np.arange(len(study.cohort)) if study.history is None else np.flatnonzero(~study.history)

@@ -49,7 +49,7 @@ def decide(
     if predictor.gives_decisions and not predictor.learns:
         raise InputError(f"The {predictor} audits decisions already made. To decide, give it a `score`.")
     cohort = load_cohort(plan, data)
-    study = prepare_study(plan.policy, cohort, predictor, deciding=True).all_for_learning()
+    study = prepare_study(plan.policy, cohort, predictor, predictor.prepare_to_decide).all_for_learning()
     fits_on_candidates = isinstance(mitigation, DecisionMitigation) and not mitigation.reads_outcome
     needs_groups = fits_on_candidates or system.is_group_aware(cohort.table.columns)
     candidates = read_candidates(
