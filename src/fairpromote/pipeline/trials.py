@@ -6,9 +6,10 @@ from functools import cached_property
 
 from fairpromote.arrays import Floats
 from fairpromote.errors import DataError, InputError
-from fairpromote.host import Model, Round, Scores, Setting, Training, Trial, stratified_folds
+from fairpromote.host import Model, Round, Scores, Setting, Training, stratified_folds
 from fairpromote.host.guard import GuardedModel
 from fairpromote.host.seats import Lottery
+from fairpromote.host.trials import Trial
 from fairpromote.pipeline.judge import audit_of
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.score import barring, cross_fit

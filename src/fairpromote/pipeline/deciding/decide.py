@@ -166,7 +166,7 @@ def _without_outcome(plan: Plan) -> tuple[Policy, list[int]]:
     kept = {
         at: check.model_copy(update={"max_drop": None, "overall": None})
         for at, check in enumerate(policy.checks)
-        if check.compares_groups and not plan.metrics[check.metric].needs
+        if check.compares_groups and not plan.requirements.metrics[check.metric].needs
     } or {0: Check(metric="selection_rate", ratio=Bounds(min=0.8), against="best", severity="warn")}
     waivers = [
         waiver.model_copy(update={"check": list(kept).index(at)})

@@ -7,10 +7,12 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from fairpromote.audit.metrics import Metric
+from fairpromote.audit.requirements import Requirements
+from fairpromote.audit.validation import check_problems
 from fairpromote.errors import blame
-from fairpromote.host import FittingMitigation, Mitigation, Predictor, Setting, Training, Trials
+from fairpromote.host import FittingMitigation, Mitigation, Predictor, Setting, Training
 from fairpromote.host.registry import Kind, PluginLike, Registry
+from fairpromote.host.trials import Trials
 from fairpromote.pipeline.planning import rules
 from fairpromote.policy.model import Policy
 from fairpromote.policy.parsing import Draft, parse
@@ -43,7 +45,7 @@ class Plan:
     policy: Policy
     source: PolicySource
     registry: Registry
-    metrics: dict[str, Metric]
+    requirements: Requirements
     systems: list[System]
     """The gated one first."""
 
@@ -60,14 +62,16 @@ def load_plan(policy: PolicyLike, plugins: Iterable[PluginLike] = ()) -> Plan:
     source = PolicySource.read(policy)
     registry = Registry(plugins)
     draft = parse(source)
-    rules.check_checks(draft, source, registry)
+    metrics, kinds = (dict(reversed(registry.of_kind(kind).items())) for kind in ("metric", "check"))
+    requirements = Requirements(draft.policy, metrics, kinds)
+    rules.check_metric_names(draft, source, registry)
+    check_problems(requirements, draft, source)
     rules.check_sections(draft, source)
-    metrics = dict(reversed(registry.of_kind("metric").items()))
-    systems = _Binder(draft, source, registry, metrics).systems()
+    systems = _Binder(draft, source, registry, requirements).systems()
     if systems:
         rules.check_outcome_needs(draft, source, metrics, systems[0].predictor)
     source.raise_problems()
-    return Plan(draft.policy, source, registry, metrics, systems)
+    return Plan(draft.policy, source, registry, requirements, systems)
 
 
 @dataclass
@@ -75,7 +79,7 @@ class _Binder:
     draft: Draft
     source: PolicySource
     registry: Registry
-    metrics: dict[str, Metric]
+    requirements: Requirements
 
     def systems(self) -> list[System]:
         policy = self.draft.policy
@@ -152,7 +156,16 @@ class _Binder:
             except ValidationError as error:
                 self.source.add_errors(keys, error, provided.Options)
                 return None
-            plugin = provided(options, Setting(self.draft.policy, selection, self.metrics, _trials))
+            plugin = provided(
+                options,
+                Setting(
+                    policy=self.draft.policy,
+                    selection=selection,
+                    metrics=self.requirements.metrics,
+                    make_trials=_trials,
+                    requirements=self.requirements,
+                ),
+            )
             # A plugin reads the whole policy, so it is asked only when no section is missing from it.
             if not self.draft.invalid.intersection(Policy.model_fields):
                 for message in plugin.problems():

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from fairpromote.audit.metrics import Metric
-from fairpromote.errors import blame, suggest
+from fairpromote.errors import blame
 from fairpromote.host import DecisionMitigation, FittingMitigation, Mitigation, Predictor
 from fairpromote.host.registry import Registry
 from fairpromote.names import CROSS, key
-from fairpromote.policy.checks import Bounds, Check
 from fairpromote.policy.model import Policy
 from fairpromote.policy.parsing import Draft
 from fairpromote.policy.source import PolicySource
@@ -19,69 +18,13 @@ NEEDS_BASIS = (
 )
 
 
-def check_checks(draft: Draft, source: PolicySource, registry: Registry) -> None:
-    policy = draft.policy
-    for at, check in enumerate(policy.checks):
-        if check is None:
-            continue
-        named = draft.has("protected", "intersections", "intersect_pairs")
-        for name in check.attributes or ():
-            if named and not policy.find_attribute(name):
-                message = f"{name!r} is not a protected attribute. {suggest(name, policy.attributes)}"
-                source.add(("checks", at, "attributes"), message)
-        if check.per_pool and not policy.pools and draft.has("pools"):
-            source.add(("checks", at, "per_pool"), "there are no `pools`.")
+def check_metric_names(draft: Draft, source: PolicySource, registry: Registry) -> None:
+    for at, check in enumerate(draft.policy.checks):
         try:
-            metric = registry.find("metric", check.metric)
+            if check:
+                registry.find("metric", check.metric)
         except LookupError as error:
             source.add(("checks", at, "metric"), str(error))
-            continue
-        against_best = (
-            [n for n in policy.attributes_of(check) if policy.is_against_best(check, n)] if named else []
-        )
-        for kind, message in _idle_bounds(check, metric, against_best):
-            source.add(("checks", at, kind), message)
-    if draft.has("checks") and not any(check.compares_groups for check in policy.checks):
-        source.add(("checks",), "no check compares groups. Add a `ratio`, `difference` or `significance`.")
-
-
-def _idle_bounds(check: Check, metric: Metric, against_best: list[str]) -> Iterator[tuple[str, str]]:
-    """Bounds that could never fail, or never pass."""
-    if check.ratio:
-        low, high = check.ratio.min, check.ratio.max
-        if metric.lower_is_better:
-            side, binds, fix = "1 or more", high is not None and high >= 1 >= (low or 0), "`max` above 1"
-        else:
-            side, binds, fix = "1 or less", low is not None and 0 < low <= 1 <= (high or 1), "`min` below 1"
-        if fault := _outside(check.ratio, 0, None):
-            yield "ratio", f"{fault}: a ratio is never negative."
-        elif against_best and not binds:
-            yield (
-                "ratio",
-                (
-                    f"{against_best[0]!r} is compared with its best-off group, so its {metric.name} ratios are all "
-                    f"{side}, and this bound is on the wrong side. Give a {fix}, or name a `reference`."
-                ),
-            )
-    if check.difference and metric.scale == "share" and check.difference.max >= 1:
-        yield "difference", f"this can never fail: {metric.name} runs from 0 to 1, so 5 points is 0.05."
-    least, most = {"share": (0, 1), "positive": (0, None), "r2": (None, 1)}.get(metric.scale, (None, None))
-    if check.overall and (fault := _outside(check.overall, least, most)):
-        limits = Bounds(min=least, max=most) if metric.scale != "linear" else ""
-        yield "overall", f"{fault}: {metric.name} is {limits}."
-
-
-def _outside(bounds: Bounds, least: float | None, most: float | None) -> str | None:
-    low, high = bounds.min, bounds.max
-    if (low is None or (least is not None and low <= least)) and (
-        high is None or (most is not None and high >= most)
-    ):
-        return "this can never fail"
-    if (low is not None and most is not None and low > most) or (
-        high is not None and least is not None and high < least
-    ):
-        return "this can never pass"
-    return None
 
 
 def check_sections(draft: Draft, source: PolicySource) -> None:
@@ -94,17 +37,6 @@ def check_sections(draft: Draft, source: PolicySource) -> None:
     for pool in policy.pools:
         if key(pool) in map(key, policy.protected_columns):
             source.add(("pools",), f"{pool!r} is protected. As a pool, its groups would never be compared.")
-    if policy.per_pool and not policy.pools and draft.has("pools"):
-        source.add(("per_pool",), "there are no `pools`.")
-    if not draft.has("checks", "protected", "intersections", "intersect_pairs"):
-        return
-    for at, waiver in enumerate(policy.waivers):
-        if policy.find_attribute(waiver.attribute) is None:
-            message = f"{waiver.attribute!r} is not protected. {suggest(waiver.attribute, policy.attributes)}"
-            source.add(("waivers", at, "attribute"), message)
-        elif len(policy.checks_waived_by(waiver)) > 1:
-            message = "a waiver is for one check, and this fits several. Add its `kind`, or its position as `check`."
-            source.add(("waivers", at), message)
 
 
 def check_outcome_needs(
