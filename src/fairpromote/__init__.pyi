@@ -76,6 +76,7 @@ from .host.sections import Chart as Chart
 from .host.sections import Section as Section
 from .host.sections import SectionTable as SectionTable
 from .host.sections import Series as Series
+from .host.survival import survival_section as survival_section
 from .host.trials import Trial as Trial
 from .host.trials import Trials as Trials
 from .names import CROSS as CROSS

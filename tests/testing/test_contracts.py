@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import fairpromote as fp
-from fairpromote.cli.starting.examples import write_example
 from fairpromote.host.registry import Registry
+from fairpromote.starting.examples import write_example
 from fairpromote.testing import ContractError, check_metric, check_mitigation, check_predictor
 
 REGISTRY = Registry()
@@ -22,7 +22,7 @@ def test_every_built_in_loads():
 
 @pytest.mark.parametrize("name", sorted(REGISTRY.of_kind("predictor")))
 def test_built_in_predictors(name, tmp_path, monkeypatch):
-    monkeypatch.setattr("fairpromote.cli.starting.examples._AUTHORS", 700)
+    monkeypatch.setattr("fairpromote.starting.examples._AUTHORS", 700)
     if name in ("impact", "fellow"):
         check_predictor(REGISTRY.find("predictor", name), policy=write_example(name, tmp_path / name))
     else:
@@ -78,6 +78,13 @@ class Stateful(Sound):
         return SimpleNamespace(predict=lambda people: self.latest.predict(people))
 
 
+class Hoarding(Sound):
+    cohorts = []
+
+    def prepare(self, cohort):
+        self.cohorts.append(cohort)
+
+
 class Positional(Sound):
     def bend(self, scores):
         return scores + np.arange(len(scores))
@@ -111,12 +118,16 @@ class Naming(Sound):
 @pytest.mark.parametrize(
     ("predictor", "fault"),
     [
-        (Short, "shape"), (Unseeded, "determinism"), (Stateful, "independence"), (Positional, "order"),
+        (Short, "shape"), (Unseeded, "determinism"), (Hoarding, "state"), (Positional, "order"),
         (Peeking, "blindness"), (Leaking, "leakage"), (Unweighted, "weights"), (Naming, "privacy"),
     ],
 )  # fmt: skip
 def test_a_faulty_predictor_is_caught(predictor, fault):
     assert faults(check_predictor, predictor) == [fault]
+
+
+def test_a_fit_kept_on_the_predictor_is_caught():
+    assert faults(check_predictor, Stateful) == ["independence", "state"]
 
 
 def test_reading_groups_is_allowed_once_declared():
@@ -145,6 +156,14 @@ class Shuffling(Remembering):
         return Remembered(np.random.default_rng(0).random(len(people)))
 
 
+class Keeping(Remembering):
+    group_aware = True
+
+    def fit(self, people):
+        self.rule = super().fit(people)
+        return self.rule
+
+
 class Wild(Shuffling):
     randomised = True
 
@@ -158,6 +177,7 @@ class Wild(Shuffling):
         (Remembering, ["blindness"]),
         (type("Excused", (Remembering,), {"randomised": True}), ["blindness"]),
         (Shuffling, ["order", "equal_treatment"]),
+        (Keeping, ["state"]),
         (Wild, ["determinism"]),
     ],
 )

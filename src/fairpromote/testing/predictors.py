@@ -21,7 +21,7 @@ from fairpromote.pipeline.run import load_cohort, run
 from fairpromote.pipeline.score import fit_model
 from fairpromote.pipeline.split import Study, prepare_study
 from fairpromote.policy.source import PolicyLike
-from fairpromote.report.document import plain
+from fairpromote.report import to_plain
 from fairpromote.tables.reading import TableLike
 from fairpromote.tables.table import Table
 from fairpromote.testing.contract import FEATURES, POLICY, enforce, kept_state
@@ -194,7 +194,7 @@ class _Trial:
         if type(self.predictor).sections is Predictor.sections or column is None:
             return None
         alone = replace(self.plan, systems=self.plan.systems[:1])
-        written = json.dumps(plain(run(alone, self._data, RunOptions()).sections), ensure_ascii=False)
+        written = json.dumps(to_plain(run(alone, self._data, RunOptions()).sections), ensure_ascii=False)
         # A short or numeric id could turn up by chance.
         if any(
             len(name) > 5 and not name.isdigit() and name in written for name in self.cohort.table.ids(column)
