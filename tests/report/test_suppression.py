@@ -8,6 +8,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn.metrics  # noqa: F401  (a page loads it, and provenance lists what is loaded)
 from rich.console import Console
 
 import fairpromote

@@ -6,8 +6,8 @@ from typing import Any
 from fairpromote.names import CROSS
 from fairpromote.report.blocks import Block, Part, Remarks, Room, Status, Table, fitted
 from fairpromote.report.charts.trade_off import frontier_figure
-from fairpromote.report.parts.findings import merged_notes
 from fairpromote.report.view import SystemView, View
+from fairpromote.report.words.notes import said_once
 from fairpromote.report.words.numbers import WITHHELD, capital, number, some, span
 
 
@@ -47,21 +47,18 @@ def _remarks(view: View, comparison: dict[str, Any]) -> Iterator[str]:
     traits: dict[str, Callable[[SystemView], bool]] = {
         "Group-aware, which the law often forbids": lambda s: s.group_aware,
         "Randomised, so that equal candidates can get different answers": lambda s: s.randomised,
-        "Selection rates met by construction": lambda s: (
-            s is not view.gated
-            and any(f.met_by_construction for f in s.findings)
-            and not any("by construction" in note for note in s.notes)
-        ),
+        "Selection rates met by construction": lambda s: s.by_construction and s is not view.gated,
         "Found no way to do what was asked": lambda s: not s.feasible,
     }
     for trait, has in traits.items():
         if labels := [system.label for system in view.systems if has(system)]:
             yield f"{trait}: {', '.join(labels)}."
-    yield from merged_notes((system.label, note) for system in view.systems[1:] for note in system.notes)
+    yield from said_once((system.label, note) for system in view.systems[1:] for note in system.notes)
     if len(view.systems) > 2 and (frontier := comparison.get("frontier")):
         yield f"No other system beats these on both ratio and accuracy: {some([p['label'] for p in frontier])}."
-    skipped = [(entry["mitigation"], entry["reason"]) for entry in comparison["skipped"]]
-    yield from merged_notes((name, f"not run: {reason.replace(name, 'it', 1)}") for name, reason in skipped)
+    yield from said_once(
+        (entry["mitigation"], f"not run: {entry['reason']}") for entry in comparison["skipped"]
+    )
     if advice := comparison.get("recommendation"):
         yield f"Recommended: {advice['label'] or 'none'}. {capital(advice['reason'])}"
 
