@@ -104,7 +104,7 @@ def trial(folder, as_of, **options):
         held = held[study.records.panel.year[study.records.row[held]] == as_of]
         likeness = predictor.fit(study.training(learn)).predict(study.people.take(held)).score
         recognition = roc_auc_score(positive[held], likeness)
-    errors = errors_in_years(predictor._judged, model, candidates, study.targets.iloc[test])
+    errors = errors_in_years(study.context, model, candidates, study.targets.iloc[test])
     return Trial(positive[test], score, errors, *times, recognition)
 
 

@@ -8,6 +8,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from fairpromote.plugins.predictors.rank.inputs import Inputs, Scaling
 from harness import print_table, run_command
 from rank import tasks
 from sklearn.cluster import KMeans
@@ -15,7 +16,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
 from fairpromote.plugins.predictors.rank.clusters import cluster_ranks
-from fairpromote.plugins.predictors.rank.inputs import Inputs, Scaling
 from fairpromote.plugins.predictors.rank.nltv import NLTV
 
 CLUSTERERS = {

@@ -1,9 +1,8 @@
 """The `fellow` predictor: who will get an honour, and when, from what was known in a given year."""
 
-from fairpromote.host import Predictor, hookimpl
-from fairpromote.plugins.predictors.fellow.predictor import Fellow
 
+def fairpromote_predictors() -> list[type]:
+    # Imported late: `fairpromote --help` loads this package for its command.
+    from fairpromote.plugins.predictors.fellow.predictor import Fellow
 
-@hookimpl
-def fairpromote_predictors() -> list[type[Predictor]]:
     return [Fellow]

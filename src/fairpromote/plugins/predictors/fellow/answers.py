@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairpromote.arrays import Bools, Floats, Ints
-from fairpromote.host import Scores, Training
+from fairpromote import Bools, Floats, Ints, Scores, Training
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
 
 YEARS_TO_GO = "years_to_go"

@@ -7,7 +7,7 @@ the same in any graph. The first layer's sums over neighbours are exact, and nee
 import numpy as np
 from scipy import sparse
 
-from fairpromote.arrays import Floats, Ints
+from fairpromote import Floats, Ints
 from fairpromote.plugins.predictors.fellow.graph import HOPS, Graph, yearly_graphs
 from fairpromote.plugins.predictors.fellow.trajectories import Timeline
 

@@ -7,13 +7,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from fairpromote.arrays import Floats, Ints
-from fairpromote.cohort.outcome import Outcome
-from fairpromote.host import People, Scores, Setting, Training
-from fairpromote.plugins.predictors.estimators import logistic_regression
+from fairpromote import (
+    Floats,
+    Ints,
+    Outcome,
+    People,
+    Scores,
+    Training,
+    fit_family,
+    logistic_regression,
+)
 from fairpromote.plugins.predictors.fellow.answers import FollowUp, compressed, scores_from
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
-from fairpromote.plugins.predictors.tabular import Tabular, TabularOptions
 
 CONTROLS = 30_000
 """How many of the years without an election are kept, unless there are so many elections as to need more."""
@@ -79,14 +84,12 @@ def _families(options: FellowOptions, elections: int) -> list[tuple[Any, dict[st
     return [("logistic", {"C": 0.1, "solver": "newton-cholesky"}), ("xgboost", trees)]
 
 
-def fit_classical(training: Training, options: FellowOptions, setting: Setting) -> ClassicalModel:
+def fit_classical(training: Training, options: FellowOptions, seed: int) -> ClassicalModel:
     follow_up = FollowUp.of(training, options)
     families = _families(options, int(follow_up.elected.sum()))
 
     def fit(rows: Training) -> list[Member]:
-        names = list(rows.features)
-        stated = (TabularOptions(features=names, model=family, settings=own) for family, own in families)
-        return [Member(Tabular(tabular, setting).fit(rows)) for tabular in stated]
+        return [Member(fit_family(family, settings, rows, seed)) for family, settings in families]
 
     if options.task == "eventual_fellows":
         years = Outcome(follow_up.wait <= options.horizon, follow_up.wait.astype(float))
@@ -94,7 +97,7 @@ def fit_classical(training: Training, options: FellowOptions, setting: Setting) 
             options, fit(replace(training, features=compressed(training.features), outcome=years))
         )
 
-    entry, ahead, kept_share = _sample_years(follow_up, setting.seed)
+    entry, ahead, kept_share = _sample_years(follow_up, seed)
     rows = Training(
         features=_rows(training.features.iloc[entry].reset_index(drop=True), ahead),
         outcome=Outcome(follow_up.elected[entry] & (ahead == follow_up.wait[entry])),

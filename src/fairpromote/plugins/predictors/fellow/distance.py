@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.arrays import Bools, Floats, Ints
+from fairpromote import Bools, Floats, Ints
 from fairpromote.plugins.predictors.fellow.graph import Graph, yearly_graphs
 from fairpromote.plugins.predictors.fellow.options import Node2Vec
 from fairpromote.plugins.predictors.fellow.trajectories import Columns, Timeline

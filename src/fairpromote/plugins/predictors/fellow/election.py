@@ -6,16 +6,22 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fairpromote.arrays import Bools, Floats, Ints
-from fairpromote.cohort.model import Cohort
-from fairpromote.cohort.outcome import Outcome
-from fairpromote.errors import DataError
-from fairpromote.host import Preparation
+from fairpromote import (
+    Bools,
+    Cohort,
+    DataError,
+    Floats,
+    Ints,
+    Labels,
+    Outcome,
+    Policy,
+    Preparation,
+    as_text,
+    key,
+)
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
 from fairpromote.plugins.predictors.fellow.panel import EMPLOYER, GENDER, Panel, Snapshots, build_panel
 from fairpromote.plugins.predictors.fellow.records import Records, read_records, read_years
-from fairpromote.policy.model import Policy
-from fairpromote.tables.labels import Labels, key
 
 
 @dataclass(frozen=True)
@@ -129,7 +135,7 @@ class Election:
         for factor, column in ((EMPLOYER, self.options.employer), (GENDER, self.options.gender)):
             if column:
                 names = self._categories(column).texts("")[person]
-                features[factor] = pd.Series(names, dtype="str").str.lower()
+                features[factor] = as_text(names).str.lower()
         return Preparation(left_out=self._left_out(), features=features, records=Snapshots(self.panel, rows))
 
     def preparation(self) -> Preparation:
@@ -145,7 +151,8 @@ class Election:
         if self.options.task == "already_fellow":
             positive = np.where(is_past, elected <= year, positive)
         targets = pd.DataFrame({"wait": wait, "elected": seen})
-        return replace(self._inputs(rows, person), history=owner, outcome=Outcome(positive), targets=targets)
+        inputs = self._inputs(rows, person)
+        return replace(inputs, history=owner, outcome=Outcome(positive), targets=targets, context=self)
 
     def preparation_for(self, candidates: Cohort) -> Preparation:
         """Other people, beside the same sitting Fellows."""

@@ -3,8 +3,8 @@
 from importlib.util import find_spec
 
 
-def missing_extra(purpose: str, *libraries: str) -> str | None:
-    """What to tell the user, if one of these is not there."""
+def missing_extra(purpose: str, *libraries: str) -> list[str]:
+    """What to tell the user if one of these is not there; otherwise nothing."""
     if all(map(find_spec, libraries)):
-        return None
-    return f"{purpose} needs {' and '.join(libraries)}. Run: pip install 'fairpromote[deep]'"
+        return []
+    return [f"{purpose} needs {' and '.join(libraries)}. Run: pip install 'fairpromote[deep]'"]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fairpromote.arrays import Bools, Floats, Ints
+from fairpromote import Bools, Floats, Ints
 from fairpromote.plugins.predictors.fellow.trajectories import RECENT_YEARS, Columns, Timeline, within_last
 
 HOPS = 3

@@ -4,9 +4,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from fairpromote.host import ColumnName, InputPath, Options
-from fairpromote.plugins.predictors.estimators import Family, Settings
-from fairpromote.policy.base import as_list
+from fairpromote import ColumnName, InputPath, ModelFamily, ModelSettings, Options, as_list
 
 Factor = Literal["time", "productivity", "impact", "distance", "circle", "field"]
 """The dated factors. The other two, employer and gender, are on when the policy names their columns."""
@@ -56,8 +54,10 @@ class FellowOptions(Options):
         None, description="`as_of` for decide. Default: the careers' last year."
     )
     task: Task = "hazard"
-    model: Literal["fast", DeepModel, Family] = "fast"
-    settings: Settings = Field({}, description="Parameters of a classical model, by its library's names.")
+    model: Literal["fast", DeepModel, ModelFamily] = "fast"
+    settings: ModelSettings = Field(
+        {}, description="Parameters of a classical model, by its library's names."
+    )
     network: Network = Field(default_factory=Network, description="The size and training of a deep model.")
     factors: Factors | None = Field(
         None, description="Default: all that the data has, but `distance` only for a deep model."
@@ -101,7 +101,7 @@ class FellowOptions(Options):
                 "`gcn` reads the circle alone, so remove `factors`, `employer` and `gender`",
             ),
             (
-                self.settings and self.model not in get_args(Family),
+                self.settings and self.model not in get_args(ModelFamily),
                 "`settings` is for a classical model, such as `xgboost`",
             ),
             (

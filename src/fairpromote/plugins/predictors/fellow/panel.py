@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fairpromote.arrays import Floats, Ints, PerPerson
-from fairpromote.errors import DataError, InputError
+from fairpromote import DataError, Floats, InputError, Ints, PerPerson
 from fairpromote.plugins.predictors.fellow import fields, graph, trajectories
 from fairpromote.plugins.predictors.fellow.distance import distance_columns
 from fairpromote.plugins.predictors.fellow.options import Factor, FellowOptions

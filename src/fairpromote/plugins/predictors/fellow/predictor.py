@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from fairpromote.cohort.model import Cohort
-from fairpromote.host import Evidence, Model, Predictor, Preparation, Section, Training
+from fairpromote import Cohort, Evidence, Model, Predictor, Preparation, Section, Training, key
 from fairpromote.plugins.predictors.fellow.extra import missing_extra
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
-from fairpromote.tables.labels import key
-
-if TYPE_CHECKING:
-    from fairpromote.plugins.predictors.fellow.election import Election
 
 
 class Fellow(Predictor):
@@ -23,12 +18,6 @@ class Fellow(Predictor):
     Options = FellowOptions
     options: FellowOptions
     supplies_outcome = True
-    _judged: Election | None = None
-    _deciding: Election | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A worker that fits needs no table, and so is sent none."""
-        return {"options": self.options, "setting": self.setting}
 
     @property
     def group_aware(self) -> bool:
@@ -49,26 +38,23 @@ class Fellow(Predictor):
             yield "`fellow` learns up to `as_of` and is judged on what came after, so remove `validation`."
         if key(options.elected) in map(key, self.features(())):
             yield f"{options.elected!r} is the outcome, so it cannot be a factor."
-        if options.is_deep and (advice := missing_extra(f"`model: {options.model}`", "torch")):
-            yield advice
-        if options.field_classifier and (
-            advice := missing_extra("`field_classifier`", "torch", "transformers")
-        ):
-            yield advice
+        if options.is_deep:
+            yield from missing_extra(f"`model: {options.model}`", "torch")
+        if options.field_classifier:
+            yield from missing_extra("`field_classifier`", "torch", "transformers")
 
     def prepare(self, cohort: Cohort) -> Preparation:
         from fairpromote.plugins.predictors.fellow.election import Election
 
-        self._judged = Election.to_judge(cohort, self.options, self.setting.policy)
-        return self._judged.preparation()
+        return Election.to_judge(cohort, self.options, self.setting.policy).preparation()
 
     def prepare_to_decide(self, cohort: Cohort) -> Preparation:
         from fairpromote.plugins.predictors.fellow.election import Election
 
-        if self._deciding is None or self._deciding.cohort is cohort:
-            self._deciding = Election.to_decide(cohort, self.options, self.setting.policy)
-            return self._deciding.preparation()
-        return self._deciding.preparation_for(cohort)
+        return Election.to_decide(cohort, self.options, self.setting.policy).preparation()
+
+    def prepare_candidates(self, candidates: Cohort, context: Any) -> Preparation:
+        return context.preparation_for(candidates)
 
     def variants(self) -> list[dict[str, Any]]:
         """Without each factor in turn that the model can spare."""
@@ -87,10 +73,9 @@ class Fellow(Predictor):
             return fit_deep(training, self.options, self.setting.seed)
         from fairpromote.plugins.predictors.fellow.classical import fit_classical
 
-        return fit_classical(training, self.options, self.setting)
+        return fit_classical(training, self.options, self.setting.seed)
 
     def sections(self, evidence: Evidence) -> list[Section]:
         from fairpromote.plugins.predictors.fellow.analyses import all_sections
 
-        assert self._judged is not None
-        return all_sections(self._judged, evidence)
+        return all_sections(evidence.context, evidence)

@@ -7,13 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairpromote.arrays import Floats
-from fairpromote.cohort.building import drop_non_records
-from fairpromote.errors import DataError
+from fairpromote import DataError, Floats, Reading, Table, drop_non_records, read_table
 from fairpromote.plugins.predictors.fellow.options import FIRST_YEAR, LAST_YEAR, FellowOptions
-from fairpromote.policy.data import Reading
-from fairpromote.tables.reading import read_table
-from fairpromote.tables.table import Table
 
 IMPACT_COLUMNS = ("citations", "h_index", "i10")
 

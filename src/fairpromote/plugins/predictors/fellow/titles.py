@@ -7,18 +7,24 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from fairpromote.arrays import Floats, Ints
-from fairpromote.errors import DataError, InputError, listing
-from fairpromote.files import read_utf8
-from fairpromote.host import stratified_folds
-from fairpromote.plugins.predictors.estimators import logistic_regression
+from fairpromote import (
+    DataError,
+    Floats,
+    InputError,
+    Ints,
+    Labels,
+    as_text,
+    listing,
+    logistic_regression,
+    read_table,
+    read_utf8,
+    stratified_folds,
+)
 from fairpromote.plugins.predictors.fellow.extra import missing_extra
 from fairpromote.plugins.predictors.fellow.fields import MAX_FIELDS
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
 from fairpromote.plugins.predictors.fellow.records import open_table, read_years
 from fairpromote.plugins.predictors.fellow.trajectories import Timeline
-from fairpromote.tables.labels import Labels
-from fairpromote.tables.reading import read_table
 
 BATCH = 64
 MAX_TOKENS = 64
@@ -66,7 +72,7 @@ class FieldClassifier(BaseModel):
 
 def _load_encoder(name: str) -> tuple[Any, Any]:
     if advice := missing_extra("Reading titles", "torch", "transformers"):
-        raise InputError(advice)
+        raise InputError(*advice)
     from safetensors import SafetensorError
     from transformers import AutoModel, AutoTokenizer, logging
 
@@ -107,7 +113,7 @@ def encode(titles: pd.Series, encoder: str) -> Floats:
 
 
 def _titles(cells: pd.Series) -> pd.Series:
-    return cells.astype("str").fillna("").str.strip()
+    return as_text(cells).fillna("").str.strip()
 
 
 def read_labelled(path: Path, title: str, field: str, until: int | None) -> tuple[pd.Series, Labels]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fairpromote.arrays import Floats, Ints
+from fairpromote import Floats, Ints
 from fairpromote.plugins.predictors.fellow.records import Records
 
 Columns = Iterator[tuple[str, Floats]]

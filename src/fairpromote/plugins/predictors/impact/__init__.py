@@ -1,6 +1,6 @@
 """The `impact` predictor: forecasts an h-index or a citation count from a publication record."""
 
-from fairpromote.host import Predictor, hookimpl
+from fairpromote import Predictor, hookimpl
 from fairpromote.plugins.predictors.impact.predictor import Impact
 
 

@@ -6,10 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from fairpromote.arrays import Floats, Ints
-from fairpromote.audit.summaries import defined
-from fairpromote.host import Chart, Evidence, Section, SectionTable, Series
-from fairpromote.policy.model import Policy
+from fairpromote import Chart, Evidence, Floats, Ints, Policy, Section, SectionTable, Series, defined
 
 _FULL_LEVERAGE = 1 - 1e-9
 

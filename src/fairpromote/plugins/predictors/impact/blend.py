@@ -10,10 +10,7 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import PoissonRegressor
 from sklearn.pipeline import make_pipeline
 
-from fairpromote.arrays import Floats
-from fairpromote.host import People, Training
-from fairpromote.host.estimator import Encoder, fit_estimator
-from fairpromote.tables.labels import key
+from fairpromote import Encoder, Floats, People, Training, fit_estimator, key
 
 _LANDMARKS = 200
 _RATIOS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.plugins.predictors.estimators import Family, make_estimator
+from fairpromote import ModelFamily, make_estimator
 from fairpromote.plugins.predictors.impact.options import Grid, ModelName
 
 # Friedman's boosting on XGBoost's engine: trees of seven splits grown best first, and no penalty.
@@ -21,7 +21,7 @@ _SHALLOW = {
     "max_bin": 64,
 }
 # The library's family, then its settings for regression and for classification.
-_SETTINGS: dict[ModelName, tuple[Family, dict[str, Any], dict[str, Any]]] = {
+_SETTINGS: dict[ModelName, tuple[ModelFamily, dict[str, Any], dict[str, Any]]] = {
     "blend": ("xgboost", _SHALLOW | {"objective": "count:poisson"}, _SHALLOW | {"min_child_weight": 1}),
     "linear": ("linear", {}, {"C": np.inf}),
     "random_forest": (

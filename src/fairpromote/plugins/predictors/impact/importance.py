@@ -6,11 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fairpromote.arrays import Floats
-from fairpromote.host import Chart, Evidence, People, Section, SectionTable, Series
+from fairpromote import Chart, Evidence, Floats, People, Section, SectionTable, Series, key
 from fairpromote.plugins.predictors.impact.models import Forecaster
 from fairpromote.plugins.predictors.impact.today import Today
-from fairpromote.tables.labels import key
 
 _SAMPLE = 1000
 _CHARTED = 12

@@ -6,11 +6,18 @@ from typing import Any, Protocol
 import numpy as np
 from sklearn.dummy import DummyRegressor
 
-from fairpromote.arrays import Floats
-from fairpromote.errors import DataError, InputError, listing
-from fairpromote.host import People, Scores, Training
-from fairpromote.host.estimator import FittedEstimator, fit_estimator
-from fairpromote.plugins.predictors.estimators import logistic_regression
+from fairpromote import (
+    DataError,
+    FittedEstimator,
+    Floats,
+    InputError,
+    People,
+    Scores,
+    Training,
+    fit_estimator,
+    listing,
+    logistic_regression,
+)
 from fairpromote.plugins.predictors.impact.blend import fit_blend
 from fairpromote.plugins.predictors.impact.families import GRIDS, estimator_for
 from fairpromote.plugins.predictors.impact.options import ImpactOptions

@@ -6,13 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from fairpromote import Cohort, DataError, Evidence, Model, Predictor, Preparation, Section, Training, key
 from fairpromote.bibliometrics.columns import FEATURES, FUTURE, PAPER_FEATURES, TARGETS
-from fairpromote.cohort.model import Cohort
-from fairpromote.errors import DataError
-from fairpromote.host import Evidence, Model, Predictor, Preparation, Section, Training
 from fairpromote.plugins.predictors.impact.options import ImpactOptions
 from fairpromote.plugins.predictors.impact.today import Today
-from fairpromote.tables.labels import key
 
 
 def _is_future(name: str) -> bool:

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from fairpromote.arrays import Floats, PerPerson
+from fairpromote import Floats, PerPerson
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.arrays import Floats
-from fairpromote.host import Training, stratified_folds
+from fairpromote import Floats, Training, stratified_folds
 from fairpromote.plugins.predictors.impact.options import Grid
 
 FOLDS = 5

@@ -5,10 +5,9 @@ import warnings
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import StandardScaler
 
-from fairpromote.arrays import Floats, Ints
-from fairpromote.host import People
-from fairpromote.plugins.predictors.rank.inputs import Inputs, Scaling
+from fairpromote import Encoder, Floats, Ints, People
 from fairpromote.plugins.predictors.rank.ladder import Placing, Ranked
 from fairpromote.plugins.predictors.rank.nltv import NLTV
 from fairpromote.plugins.predictors.rank.options import RankOptions
@@ -23,9 +22,9 @@ def cluster_ranks(counts: Floats) -> Ints:
 
 class Clusters:
     def __init__(self, ranked: Ranked, options: RankOptions, seed: int) -> None:
-        self._inputs = Inputs(ranked.features, log_skewed=options.standardise)
-        x = self._inputs(ranked.features)
-        self._scaling = Scaling.of(x) if options.standardise else np.asarray
+        self._encoder = Encoder(ranked.features, scale=False, log_skewed=options.standardise)
+        self._scaler = StandardScaler(with_mean=options.standardise, with_std=options.standardise)
+        x = self._scaler.fit_transform(self._encoder.transform(ranked.features))
         self.nltv = NLTV(
             len(np.unique(ranked.level)),
             preset=options.preset,
@@ -35,7 +34,7 @@ class Clusters:
         )
         # The report says so instead.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            self.nltv.fit(self._scaling(x), sample_weight=ranked.weights)
+            self.nltv.fit(x, sample_weight=ranked.weights)
         counts = np.zeros((len(self.nltv.cluster_centers_), ranked.levels))
         np.add.at(counts, (self.nltv.labels_, ranked.level), ranked.weights)
         self._ranks = cluster_ranks(counts)
@@ -43,5 +42,5 @@ class Clusters:
         self._chances = counts / counts.sum(axis=1, keepdims=True)
 
     def place(self, people: People) -> Placing:
-        cluster = self.nltv.predict(self._scaling(self._inputs(people.features)))
+        cluster = self.nltv.predict(self._scaler.transform(self._encoder.transform(people.features)))
         return Placing(self._chances[cluster], self._ranks[cluster])

@@ -6,13 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from fairpromote.arrays import Ints
-from fairpromote.host import People, Scores, Training
-from fairpromote.plugins.predictors.rank.ladder import Placer, Placing, Ranked, pool_codes
+from fairpromote import Ints, People, Scores, Training, key
+from fairpromote.plugins.predictors.rank.ladder import Placer, Placing, Ranked, known_pools
 from fairpromote.plugins.predictors.rank.options import RankOptions
 from fairpromote.plugins.predictors.rank.ordinal import Ordinal
 from fairpromote.plugins.predictors.rank.search import OneMethod, Search
-from fairpromote.tables.labels import key
 
 MIN_POOL = 10
 """The fewest people on whom a pool gets a model of its own."""
@@ -54,7 +52,7 @@ class PoolByPool:
 
     def place(self, people: People) -> Placing:
         placing = self.common.place(people)
-        for code, rows in _members(pool_codes(people, self._pools)):
+        for code, rows in _members(known_pools(people, self._pools)):
             own = self.own[code].place(people.take(rows))
             placing.chances[rows], placing.rank[rows] = own.chances, own.rank
         return placing

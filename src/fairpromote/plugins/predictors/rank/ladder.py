@@ -6,9 +6,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from fairpromote.arrays import Floats, Ints, PerPerson
-from fairpromote.host import People
-from fairpromote.tables.labels import Labels, key
+from fairpromote import Floats, Ints, Labels, People, PerPerson, key
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +41,7 @@ class Placer(Protocol):
     def place(self, people: People) -> Placing: ...
 
 
-def pool_codes(people: People, known: dict[str, int]) -> Ints:
+def known_pools(people: People, known: dict[str, int]) -> Ints:
     """Each person's entry in `known`, or -1. By name, since candidates' pools are numbered afresh."""
     if people.pools is None:
         return np.full(len(people), -1)

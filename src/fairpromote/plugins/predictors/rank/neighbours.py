@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from fairpromote.arrays import Floats, Ints
+from fairpromote import Floats, Ints
 
 MAX_CANDIDATES = 2000
 _CELLS_AT_ONCE = 2_000_000

@@ -11,8 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from fairpromote.arrays import Floats, Ints
-from fairpromote.errors import InputError, suggest
+from fairpromote import Floats, InputError, Ints, suggest
 from fairpromote.plugins.predictors.rank.neighbours import Distance, NeighbourIndex
 from fairpromote.plugins.predictors.rank.total_variation import TotalVariation
 

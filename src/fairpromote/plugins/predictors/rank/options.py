@@ -4,8 +4,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from fairpromote.host import ColumnName
-from fairpromote.host.estimator import FeatureOptions
+from fairpromote import ColumnName, FeatureOptions
 
 Regression = Literal["linear", "logistic", "polynomial", "ridge_cv", "lasso", "elastic_net", "bayesian_ridge"]
 Method = Literal[Regression, "softmax", "mlp"]

@@ -4,12 +4,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from fairpromote.arrays import Floats
-from fairpromote.host import People
-from fairpromote.plugins.predictors.rank.inputs import Inputs, Scaling
-from fairpromote.plugins.predictors.rank.ladder import Placing, Ranked, pool_codes
+from fairpromote import Encoder, Floats, People, key
+from fairpromote.plugins.predictors.rank.ladder import Placing, Ranked, known_pools
 from fairpromote.plugins.predictors.rank.sequential import FLAT, Climbs, Layout, fit_sequential
-from fairpromote.tables.labels import key
 
 KNOTS = np.linspace(0, 1, 7)[1:-1]
 MAX_STEP_PARAMETERS = 600
@@ -40,12 +37,11 @@ class Basis:
     """Columns: a one, the scaled amounts, the flags and categories, and hinges that let each amount bend."""
 
     def __init__(self, ranked: Ranked) -> None:
-        self._inputs = Inputs(ranked.features, log_skewed=True)
-        x, is_amount = self._inputs(ranked.features), self._inputs.is_amount
-        self._scaling = Scaling.of(x[:, is_amount])
+        self._encoder = Encoder(ranked.features, log_skewed=True)
+        x, is_amount = self._encoder.transform(ranked.features), self._encoder.is_amount
         self._flag_centre = x[:, ~is_amount].mean(axis=0)
         self._bends = []
-        for amount in self._scaling(x[:, is_amount]).T:
+        for amount in x[:, is_amount].T:
             knots = np.unique(np.quantile(amount, KNOTS))
             knots = knots[(knots > amount.min()) & (knots < amount.max())]
             # Less their own straight line, so that a slope means the same with the bends as without.
@@ -55,13 +51,15 @@ class Basis:
         self.blocks = np.repeat([Block.INTERCEPT, Block.SLOPE, Block.FLAG, Block.BEND], counts).tolist()
 
     def __call__(self, people: People | Ranked) -> Floats:
-        x, is_amount = self._inputs(people.features), self._inputs.is_amount
-        amounts = self._scaling(x[:, is_amount])
+        x, is_amount = self._encoder.transform(people.features), self._encoder.is_amount
+        amounts = x[:, is_amount]
+        # Flags keep their own units, or a rare one's prior would be all but flat.
+        flags = (x[:, ~is_amount] - self._flag_centre) * self._encoder.spread[~is_amount]
         bends = [
             _hinges(amount, knots) - _line(amount) @ line
             for amount, (knots, line) in zip(amounts.T, self._bends, strict=True)
         ]
-        return np.hstack([np.ones((len(x), 1)), amounts, x[:, ~is_amount] - self._flag_centre, *bends])
+        return np.hstack([np.ones((len(x), 1)), amounts, flags, *bends])
 
 
 def _line(amount: Floats) -> Floats:
@@ -102,5 +100,5 @@ class Ordinal:
         self.logit = fit_sequential(climbs, *layouts, _GUESSES)
 
     def place(self, people: People) -> Placing:
-        chances = self.logit.chances(self._basis(people), pool_codes(people, self._pools))
+        chances = self.logit.chances(self._basis(people), known_pools(people, self._pools))
         return Placing.likeliest(chances, self._held, self._levels)

@@ -6,10 +6,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from fairpromote.arrays import Bools, Ints
-from fairpromote.errors import DataError
-from fairpromote.host import People, stratified_folds
-from fairpromote.plugins.predictors.rank.inputs import Inputs
+from fairpromote import Bools, DataError, Encoder, Ints, People, stratified_folds
 from fairpromote.plugins.predictors.rank.ladder import Placing, Ranked
 from fairpromote.plugins.predictors.rank.methods import Problem
 from fairpromote.plugins.predictors.rank.options import Method, Rounding
@@ -19,13 +16,13 @@ INNER_FOLDS = 5
 
 class OneMethod:
     def __init__(self, ranked: Ranked, method: Method, rounding: Rounding, seed: int) -> None:
-        self._inputs = Inputs(ranked.features)
-        x = self._inputs(ranked.features)
-        problem = Problem(x, self._inputs.is_amount, ranked.level, ranked.levels, ranked.weights)
+        self._encoder = Encoder(ranked.features, scale=False)
+        x = self._encoder.transform(ranked.features)
+        problem = Problem(x, self._encoder.is_amount, ranked.level, ranked.levels, ranked.weights)
         self._fitted = problem.fit(method, rounding, seed)
 
     def place(self, people: People) -> Placing:
-        return self._fitted.place(self._inputs(people.features))
+        return self._fitted.place(self._encoder.transform(people.features))
 
 
 @dataclass(frozen=True)
@@ -44,19 +41,19 @@ def try_all(
     seed: int,
 ) -> list[Trial]:
     """Every method on every subset of the features, smallest first, scored on the folds' held-out people."""
-    inputs, names = Inputs(ranked.features), list(ranked.features)
-    x, level, weights = inputs(ranked.features), ranked.level, ranked.weights
+    encoder, names = Encoder(ranked.features, scale=False), list(ranked.features)
+    x, level, weights = encoder.transform(ranked.features), ranked.level, ranked.weights
     judged = np.concatenate([test for _, test in folds])
 
     def held_out_ranks(method: Method, columns: Bools, train: Ints, test: Ints) -> Ints:
-        part, is_amount = x[:, columns], inputs.is_amount[columns]
+        part, is_amount = x[:, columns], encoder.is_amount[columns]
         problem = Problem(part[train], is_amount, level[train], ranked.levels, weights[train])
         return problem.fit(method, rounding, seed).place(part[test]).rank
 
     subsets = [subset for size in range(len(names)) for subset in combinations(range(len(names)), size + 1)]
     trials = []
     for subset, method in product(subsets, methods):
-        columns = np.isin(inputs.owners, subset)
+        columns = np.isin(encoder.owners, subset)
         ranks = np.concatenate([held_out_ranks(method, columns, *fold) for fold in folds])
         misses = np.abs(ranks - level[judged])
         # Rounded, so that equal scores tie whatever order they were summed in.

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.arrays import Bools, Ints
-from fairpromote.host import Evidence, Section, SectionTable
+from fairpromote import Bools, Evidence, Ints, Section, SectionTable
 from fairpromote.plugins.predictors.rank.fitting import PoolByPool
 from fairpromote.plugins.predictors.rank.options import RankOptions
 from fairpromote.plugins.predictors.rank.search import Search

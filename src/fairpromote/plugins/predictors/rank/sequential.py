@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from fairpromote.arrays import Floats, Ints
+from fairpromote import Floats, Ints
 
 FLAT = 0
 """The block of the intercepts, which is next to unpenalised."""

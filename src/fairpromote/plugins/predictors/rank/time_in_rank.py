@@ -5,13 +5,8 @@ from datetime import date
 
 import numpy as np
 
-from fairpromote.arrays import Bools, Floats, Ints, PerPerson
-from fairpromote.cohort.model import Cohort
-from fairpromote.host import Section
-from fairpromote.host.survival import survival_section
+from fairpromote import CROSS, Bools, Cohort, Floats, Ints, PerPerson, Section, Table, survival_section
 from fairpromote.plugins.predictors.rank.options import RankOptions
-from fairpromote.policy.model import CROSS
-from fairpromote.tables.table import Table
 
 _DAYS_A_MONTH = 365.2425 / 12
 _LONGEST_CAREER = 100

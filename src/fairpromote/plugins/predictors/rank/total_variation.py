@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from fairpromote.arrays import Floats, Ints
+from fairpromote import Floats, Ints
 
 _FIRST_RUN = 10
 

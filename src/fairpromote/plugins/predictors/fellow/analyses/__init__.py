@@ -1,6 +1,6 @@
 """The report's sections."""
 
-from fairpromote.host import Evidence, Section
+from fairpromote import Evidence, Section
 from fairpromote.plugins.predictors.fellow.analyses import forecast, groups
 from fairpromote.plugins.predictors.fellow.analyses.careers import Careers
 from fairpromote.plugins.predictors.fellow.analyses.fellows import before_and_after, quartiles_by_field

@@ -7,9 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fairpromote.arrays import Bools, Floats, Ints
-from fairpromote.cohort.groups import Attribute
-from fairpromote.host import Series
+from fairpromote import Attribute, Bools, Floats, Ints, Series
 from fairpromote.plugins.predictors.fellow.election import Election
 from fairpromote.plugins.predictors.fellow.graph import circle_columns
 from fairpromote.plugins.predictors.fellow.panel import gather

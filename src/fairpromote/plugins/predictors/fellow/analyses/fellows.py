@@ -4,9 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.arrays import Floats, Ints
-from fairpromote.cohort.groups import Attribute
-from fairpromote.host import Section, SectionTable
+from fairpromote import Attribute, Floats, Ints, Section, SectionTable
 from fairpromote.plugins.predictors.fellow.analyses.careers import Careers, members
 from fairpromote.plugins.predictors.fellow.trajectories import alpha
 

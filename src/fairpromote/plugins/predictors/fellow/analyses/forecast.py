@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairpromote.arrays import Floats
-from fairpromote.host import Chart, Evidence, People, Section, SectionTable, Series
+from fairpromote import Chart, Evidence, Floats, People, Section, SectionTable, Series
 from fairpromote.plugins.predictors.fellow.answers import YEARS_TO_GO
 from fairpromote.plugins.predictors.fellow.election import Election
 from fairpromote.plugins.predictors.fellow.options import FACTORS

@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from fairpromote.arrays import Floats
-from fairpromote.cohort.groups import Attribute
-from fairpromote.host import Chart, Section, SectionTable, Series
-from fairpromote.host.survival import survival_section
+from fairpromote import Attribute, Chart, Floats, Section, SectionTable, Series, survival_section
 from fairpromote.plugins.predictors.fellow.analyses.careers import MAX_LINES, Careers, members
 from fairpromote.plugins.predictors.fellow.graph import HOPS
 

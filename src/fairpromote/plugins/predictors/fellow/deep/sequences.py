@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from fairpromote.arrays import Floats, Ints
-from fairpromote.host import People
+from fairpromote import Floats, Ints, People
 from fairpromote.plugins.predictors.fellow.answers import compressed, signed_log
 from fairpromote.plugins.predictors.fellow.deep.networks import Batch
 from fairpromote.plugins.predictors.fellow.options import FellowOptions

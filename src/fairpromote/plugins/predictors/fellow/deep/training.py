@@ -8,9 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from fairpromote.arrays import Bools, Floats, Ints
-from fairpromote.errors import InputError
-from fairpromote.host import People, Scores, Training
+from fairpromote import Bools, Floats, InputError, Ints, People, Scores, Training
 from fairpromote.plugins.predictors.fellow.answers import FollowUp, scores_from
 from fairpromote.plugins.predictors.fellow.deep.networks import CareerNetwork
 from fairpromote.plugins.predictors.fellow.deep.sequences import Layout, Sequences

@@ -1,14 +1,16 @@
+"""The `fields` command."""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fairpromote.errors import printable
+from fairpromote import printable
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-def command(
+def fields(
     table: Annotated[
         Path, typer.Argument(help="Titles, each with its field. Rows that lack either are skipped.")
     ],
@@ -28,18 +30,17 @@ def command(
     Example:
       fairpromote fields papers.csv --as-of 2016 --out fields.json
     """
-    from fairpromote.files import atomic_write, check_outputs
+    from fairpromote import atomic_write, check_outputs
     from fairpromote.plugins.predictors.fellow.titles import read_labelled, train_classifier
 
     check_outputs([out], [table])
-    titles, fields = read_labelled(table, title, field, as_of)
+    titles, labels = read_labelled(table, title, field, as_of)
     # A folder is stored in full, since the policy is run from somewhere else.
-    classifier, accuracy = train_classifier(
-        titles, fields, str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder
-    )
+    if Path(encoder).is_dir():
+        encoder = str(Path(encoder).resolve())
+    classifier, accuracy = train_classifier(titles, labels, encoder)
     with atomic_write(out) as scratch:
         scratch.write_text(classifier.model_dump_json(), encoding="utf-8")
-    typer.echo(printable(f"Wrote {out}: {len(fields.names)} fields, from {len(titles):,} titles."))
-    typer.echo(
-        f"Held-out accuracy {accuracy:.3f}; guessing the commonest field gives {fields.sizes.max() / len(titles):.3f}."
-    )
+    guess = labels.sizes.max() / len(titles)
+    typer.echo(printable(f"Wrote {out}: {len(labels.names)} fields, from {len(titles):,} titles."))
+    typer.echo(f"Held-out accuracy {accuracy:.3f}; guessing the commonest field gives {guess:.3f}.")
