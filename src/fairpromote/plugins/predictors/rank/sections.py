@@ -43,7 +43,7 @@ def _by_group(evidence: Evidence, above: Ints) -> Iterator[SectionTable]:
     columns = ("group", "size", "under-ranked", "rank_accuracy", "rank_deviation", "under_ranked_rate")
     for name, attribute in evidence.cohort.attributes.items():
         groups = attribute.groups.present()
-        rows = []
+        rows: list[tuple[Any, ...]] = []
         for code, group in enumerate(groups.names):
             own = above[groups.codes == code]
             means = np.mean([own == 0, np.abs(own), own > 0], axis=1).tolist()
@@ -52,7 +52,7 @@ def _by_group(evidence: Evidence, above: Ints) -> Iterator[SectionTable]:
 
 
 def _search(models: Any) -> Iterator[Section]:
-    fitted = []
+    fitted: list[Any] = []
     for placer in (model.placer for model in models):
         fitted += (placer.own or [placer.common]) if isinstance(placer, PoolByPool) else [placer]
     searches = [placer for placer in fitted if isinstance(placer, Search)]
