@@ -49,3 +49,18 @@ def test_it_covers_a_plugin_file(cli):
     jsonschema.validate(
         policy, json.loads(cli("schema", "--plugin", ROOT / "docs/examples/own-model/my_model.py").out)
     )
+
+
+def test_it_covers_a_plugins_kind_of_check(cli, tmp_path):
+    (plugin := tmp_path / "odds.py").write_text(
+        "import fairpromote\n"
+        "class Odds(fairpromote.CheckKind):\n"
+        "    name, parity = 'odds', 1\n"
+        "    def measure(self, own, other): return own / (1 - own) * (1 - other) / other\n"
+        "def fairpromote_checks(): return [Odds()]\n"
+    )
+    validator = jsonschema.Draft202012Validator(json.loads(cli("schema", "--plugin", plugin).out))
+    policy = model_policy(checks=[{"metric": "tpr", "odds": {"min": 0.8}}])
+    assert validator.is_valid(policy)
+    assert not VALIDATOR.is_valid(policy)
+    assert not validator.is_valid(model_policy(checks=[{"metric": "tpr", "odds": {"least": 0.8}}]))

@@ -22,13 +22,18 @@ def _ref(name: str) -> dict[str, str]:
 def policy_schema(provided: Callable[[Any], Mapping[str, Any]]) -> dict[str, Any]:
     """`provided` gives the installed plugins of a kind, such as "predictor", by name."""
     plugins = {kind: dict(sorted(provided(kind).items())) for kind in ("predictor", "mitigation")}
-    models = dict.fromkeys([Policy, *(p.Options for named in plugins.values() for p in named.values())])
+    checks = provided("check")
+    every = [plugin for named in (*plugins.values(), checks) for plugin in named.values()]
+    models = dict.fromkeys([Policy, *(plugin.Options for plugin in every)])
     refs, shared = models_json_schema([(model, "validation") for model in models], schema_generator=_Untitled)
     definitions = shared["$defs"]
     names = {model: refs[model, "validation"]["$ref"].rpartition("/")[2] for model in models}
     for kind, named in plugins.items():
         options = {name: definitions[names[plugin.Options]] for name, plugin in named.items()}
         definitions[kind] = _choice(named, options)
+    for name, check in checks.items():
+        definitions["Check"]["properties"].setdefault(name, _ref(names[check.Options]))
+    definitions["Check"]["additionalProperties"] = False
     policy = definitions.pop(names[Policy])
     del definitions["PluginChoice"]
     for name in set(names.values()) & set(definitions):

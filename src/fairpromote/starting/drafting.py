@@ -5,10 +5,10 @@ from pathlib import Path
 
 from fairpromote.files import atomic_write
 from fairpromote.pipeline.planning.plan import load_plan
+from fairpromote.pipeline.run import check_table
 from fairpromote.policy.data import Reading
 from fairpromote.starting.guessing import Draft, Hints, draft_policy
 from fairpromote.starting.policy_text import policy_text
-from fairpromote.starting.trial import check_table
 from fairpromote.tables.reading import read_table
 
 

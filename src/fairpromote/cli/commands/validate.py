@@ -30,8 +30,8 @@ def command(
         with faults.of(path):
             checked = "The table was not opened."
             if with_data or data:
+                from fairpromote.pipeline.run import check_table
                 from fairpromote.report import rows_account
-                from fairpromote.starting.trial import check_table
 
                 checked = f"{rows_account(check_table(plan, data))}."
             emit(printable(f"{path}: valid. {checked}") + "\n")
