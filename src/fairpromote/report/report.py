@@ -39,7 +39,7 @@ class Report:
         return pd.DataFrame(
             {"system": system.label, "role": system.role, **finding}
             for system in self._view.systems
-            for finding in to_plain(finding_records(system.all_findings))
+            for finding in to_plain(finding_records(system.all_findings()))
         )
 
     def to_html(self) -> str:

@@ -1,38 +1,24 @@
 """The one view of a run that every renderer reads. `suppress_below` is applied here, so none can forget it."""
 
-import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from fairpromote.audit import summaries
-from fairpromote.audit.auditor import Audit, too_small
+from fairpromote.audit.auditor import Audit
 from fairpromote.audit.findings import Finding
+from fairpromote.audit.requirements import too_small
 from fairpromote.cohort.model import UNKNOWN
 from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.policy.data import ExcludeBelow
 from fairpromote.report.privacy.mask import Mask, masked_drops
 from fairpromote.report.words.notes import run_note
 
-_EXTRAS_WITHOUT_COUNTS = ("waivers", "baseline")
-
 _LABELS_AND_CHANGES = ("label", "role", "verdict", "group_aware", "randomised", "on_frontier", "changes")
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Findings hold no cycles, and the garbage collector would search hundreds of thousands many times over."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 class AuditView:
@@ -44,24 +30,25 @@ class AuditView:
         self.findings = mask.findings(audit.findings)
         self.gating_pool_findings = mask.findings(audit.gating_pool_findings)
 
-    @cached_property
-    def other_pool_findings(self) -> list[Finding]:
-        """A hidden pool's are left out: no verdict rests on them."""
-        if self.mask.everything or len(self.mask.pools) == len(self.pool_names):
-            return []
-        with _collector_paused():
-            found = self._audit.other_pool_findings
-        return self.mask.findings(
-            [f for f in found if not self.mask.hides_pool(f.pool)] if self.mask else found
-        )
+    def other_pool_findings(self) -> Iterator[Finding]:
+        """Made as they are read, since there may be millions. A hidden pool's are left out."""
+        if not self.mask.everything and len(self.mask.pools) < len(self.pool_names):
+            found = self._audit.other_pool_findings()
+            yield from (
+                (self.mask.finding(f) for f in found if f.pool not in self.mask.pools) if self.mask else found
+            )
 
     @property
     def judged_findings(self) -> list[Finding]:
         return [*self.findings, *self.gating_pool_findings]
 
     @property
-    def all_findings(self) -> list[Finding]:
-        return [*self.judged_findings, *self.other_pool_findings]
+    def most_findings(self) -> int:
+        """About how many `all_findings` gives, without making them."""
+        return len(self.findings) * (1 + len(self.pool_names))
+
+    def all_findings(self) -> Iterator[Finding]:
+        return chain(self.judged_findings, self.other_pool_findings())
 
     @cached_property
     def totals(self) -> tuple[int, int] | None:
@@ -156,7 +143,10 @@ class View:
         self.file = str(results.provenance.policy_path or "policy")
         self.check_places = results.check_places
         self.account, self.notes = results.account, list(map(run_note, results.notes))
-        self.sections, self.extras = results.sections, results.extras
+        self.sections, self.comparison = results.sections, results.extras.get("comparison")
+        audit = results.gated.audit
+        self.requirements, self.waivers = audit.requirements, audit.waivers
+        self.since_baseline, self.skips_max_drop = audit.since_baseline, audit.skips_max_drop
         least = self.policy.suppress_below
         masks = _masks(results, least) if least else [Mask()] * len(results.systems)
         self.systems = [SystemView(*pair) for pair in zip(results.systems, masks, strict=True)]
@@ -166,9 +156,9 @@ class View:
             drops = {why: masked_drops(by, least) for why, by in self.account.dropped_by_group.items()}
             self.account = replace(self.account, dropped_by_group=drops)
         if any(masks):
-            self._withhold(results)
+            self._withhold()
 
-    def _withhold(self, results: Results) -> None:
+    def _withhold(self) -> None:
         self.notes.append(
             f"Cells of fewer than {self.policy.suppress_below:,} people are withheld (*), and so are numbers "
             "that would give them away. The verdict counts everybody."
@@ -176,9 +166,7 @@ class View:
         if withheld := [section.title for section in self.sections if section.by_group]:
             self.notes.append(f"Sections withheld for that reason: {'; '.join(withheld)}.")
         self.sections = [section for section in self.sections if not section.by_group]
-        self.extras = {name: value for name, value in self.extras.items() if name in _EXTRAS_WITHOUT_COUNTS}
-        if comparison := results.extras.get("comparison"):
-            self.extras["comparison"] = self._masked_comparison(comparison)
+        self.comparison = self.comparison and self._masked_comparison(self.comparison)
 
     def _masked_comparison(self, comparison: dict[str, Any]) -> dict[str, Any]:
         views = {system.label: system for system in self.systems}

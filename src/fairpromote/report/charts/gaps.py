@@ -10,7 +10,7 @@ from fairpromote.policy.model import Policy
 from fairpromote.report.blocks import Figure
 from fairpromote.report.charts.drawing import COLOURS, INK, MAX_GROUPS, add_legend, label, legend_height
 from fairpromote.report.words.findings import demand, judged, shown_interval, status, urgency
-from fairpromote.report.words.numbers import some
+from fairpromote.report.words.numbers import capital, some
 
 _LOOKS = {
     "pass": ("o", COLOURS[0]),
@@ -26,28 +26,28 @@ def gap_figure(policy: Policy, findings: list[Finding]) -> list[Figure]:
     """Each group's ratio or difference, with its interval."""
     first = findings[0]
     drawable = [f for f in findings if f.judged_value is not None and np.isfinite(f.judged_value)]
-    if first.kind == "significance" or not drawable:
+    if first.requirement.kind.parity is None or not drawable:
         return []
     shown = drawable if len(drawable) <= MAX_GROUPS else sorted(drawable, key=urgency)[:MAX_GROUPS]
-    title = f"{first.kind.capitalize()}, with its {policy.confidence * 100:g}% interval"
+    title = f"{capital(first.requirement.kind.label)}, with its {policy.confidence * 100:g}% interval"
     title += f" (the worst {len(shown)} of {len(drawable):,})" if shown is not drawable else ""
     shown = sorted(shown, key=lambda finding: finding.judged_value or 0)
     points = some([f"{f.group} {judged(f, 2)} ({status(f)})" for f in shown])
-    description = f"{demand(first, policy)} {points}. The table below gives every number."
+    description = f"{demand(first)} {points}. The table below gives every number."
     entries = 1 + len({status(finding) for finding in shown})
     row = 0.36 if any(len(f.group or "") > 26 for f in shown) else 0.24
     height = 0.95 + row * len(shown) + legend_height(entries)
-    return [Figure(title, description, partial(_draw_gaps, policy, shown), height)]
+    return [Figure(title, description, partial(_draw_gaps, shown), height)]
 
 
-def _draw_gaps(policy: Policy, findings: list[Finding], axes: Any) -> None:
+def _draw_gaps(findings: list[Finding], axes: Any) -> None:
     first = findings[0]
     parity, bounds = (
-        float(first.kind == "ratio"),
+        first.requirement.kind.parity,
         [b for b in (first.bounds.min, first.bounds.max) if b is not None],
     )
     values = np.array([finding.judged_value for finding in findings], dtype=float)
-    intervals = [shown_interval(f, policy) or (v, v) for f, v in zip(findings, values, strict=True)]
+    intervals = [shown_interval(f) or (v, v) for f, v in zip(findings, values, strict=True)]
     # One tiny group's endless interval must not squeeze the rest, so intervals are cut at the edge.
     core = np.array([*values, *bounds, parity])
     reach = max(np.ptp(core), 0.2)
@@ -68,5 +68,5 @@ def _draw_gaps(policy: Policy, findings: list[Finding], axes: Any) -> None:
     axes.set(xlim=(left, right), ylim=(len(findings) - 0.4, -0.6))
     axes.set_yticks(range(len(findings)), [label(finding.group) for finding in findings])
     against = "the best-off group" if first.against == "best" else label(first.reference).replace("\n", " ")
-    axes.set_xlabel(f"{first.kind} against {against}")
+    axes.set_xlabel(f"{first.requirement.kind.label} against {against}")
     add_legend(axes, list(legend.values()), list(legend))

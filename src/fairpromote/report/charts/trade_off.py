@@ -10,7 +10,7 @@ from fairpromote.report.words.numbers import number
 
 
 def frontier_figure(view: View) -> list[Figure]:
-    comparison = view.extras.get("comparison") or {}
+    comparison = view.comparison or {}
     points = [s for s in comparison.get("systems") or () if None not in (s["worst_ratio"], s["accuracy"])]
     if len(points) < 2:
         return []

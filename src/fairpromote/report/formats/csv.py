@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from operator import attrgetter
 from typing import Any
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 from fairpromote.audit.findings import Finding
 from fairpromote.report.batch import Batch
 from fairpromote.report.privacy.mask import suppression_of
+from fairpromote.report.words.notes import finding_note
 from fairpromote.tables.writing import csv_header, csv_rows
 
 _AT_ONCE = 5000
@@ -33,8 +35,8 @@ def render(batch: Batch) -> Iterator[bytes]:
     for view in batch.views:
         for system in view.systems:
             lead = {"policy": view.policy.name, "system": system.label, "role": system.role}
-            findings = system.all_findings
-            for piece in (findings[at : at + _AT_ONCE] for at in range(0, len(findings), _AT_ONCE)):
+            findings = system.all_findings()
+            while piece := list(islice(findings, _AT_ONCE)):
                 same = {
                     name: [value] * len(piece)
                     for name, value in (lead | {"group_aware": system.group_aware}).items()
@@ -56,7 +58,7 @@ def _columns(findings: Sequence[Finding]) -> dict[str, list[Any]]:
         "max": [finding.bounds.max for finding in findings],
         "waived": [finding.waiver is not None for finding in findings],
         "suppressed": list(map(suppression_of, findings)),
-        "notes": [" ".join(finding.notes) or None for finding in findings],
+        "notes": [" ".join(map(finding_note, finding.notes)) or None for finding in findings],
     }
 
 

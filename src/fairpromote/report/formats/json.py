@@ -1,7 +1,9 @@
 """The JSON report."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from dataclasses import fields
+from itertools import chain, islice
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -9,13 +11,19 @@ from pydantic_core import from_json, to_json
 
 from fairpromote.audit.findings import Finding
 from fairpromote.report.batch import Batch
+from fairpromote.report.parts.baseline import baseline_record
 from fairpromote.report.parts.local_law_144 import disclosure_tables
-from fairpromote.report.parts.summary import opening
+from fairpromote.report.parts.outline import sections
+from fairpromote.report.parts.summary import opening, run_notes
+from fairpromote.report.parts.waivers import waiver_records
 from fairpromote.report.view import AuditView, SystemView, View
+from fairpromote.report.words.notes import finding_note
 
 SCHEMA_VERSION = 1
 MAX_INDENTED_FINDINGS = 20_000
 _AT_ONCE = 500
+_FIELDS = [field.name for field in fields(Finding) if field.name != "requirement"]
+_values = attrgetter(*_FIELDS)
 _OUTCOME_FIELDS = (
     "attribute", "group", "reference", "size", "numerator", "denominator", "value", "reference_value", "ratio",
     "interval", "p_value", "suppressed",
@@ -42,23 +50,18 @@ def render(batch: Batch) -> Iterator[bytes]:
     }
     if len(documents) == 1 and not batch.unjudged:
         whole = documents[0]
-    findings = sum(len(system["findings"].found) for document in documents for system in document["systems"])
-    yield from [_encoded(whole, indent=2)] if findings <= MAX_INDENTED_FINDINGS else _in_pieces(whole)
+    small = (
+        sum(system.most_findings for view in batch.views for system in view.systems) <= MAX_INDENTED_FINDINGS
+    )
+    yield from [_encoded(whole, indent=2)] if small else _in_pieces(whole)
     yield b"\n"
 
 
-class _Findings:
-    """Stands in a document for findings that are turned into records only as they are written."""
-
-    def __init__(self, found: list[Finding]) -> None:
-        self.found = found
-
-
 def _in_pieces(value: Any) -> Iterator[bytes]:
-    """Compact JSON, of which only a little is in memory at once."""
-    if isinstance(value, _Findings):
-        pieces = (value.found[at : at + _AT_ONCE] for at in range(0, len(value.found), _AT_ONCE))
-        yield from _joined(b"[]", ([_encoded(finding_records(piece))[1:-1]] for piece in pieces))
+    """Compact JSON, of which only a little is in memory at once: benchmarks/reports.py shows what that saves."""
+    if isinstance(value, Iterator):
+        pieces = iter(lambda: list(islice(value, _AT_ONCE)), [])
+        yield from _joined(b"[]", ([_encoded(piece)[1:-1]] for piece in pieces))
     elif isinstance(value, list):
         yield from _joined(b"[]", map(_in_pieces, value))
     elif isinstance(value, dict) and value.keys() & {"reports", "systems", "findings"}:
@@ -79,8 +82,6 @@ def _encoded(value: Any, indent: int | None = None) -> bytes:
 
 
 def _unusual(value: Any) -> Any:
-    if isinstance(value, _Findings):
-        return finding_records(value.found)
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     return dict(value) if hasattr(value, "keys") else str(value)
@@ -88,6 +89,11 @@ def _unusual(value: Any) -> Any:
 
 def _document(view: View) -> dict[str, Any]:
     account, policy = view.account, view.policy
+    optional = {
+        "baseline": baseline_record(view),
+        "waivers": waiver_records(view),
+        "comparison": view.comparison,
+    }
     return {
         "schema_version": SCHEMA_VERSION,
         "verdict": view.verdict,
@@ -104,29 +110,27 @@ def _document(view: View) -> dict[str, Any]:
         "confidence": policy.confidence,
         "suppress_below": policy.suppress_below,
         "group_aware_basis": policy.group_aware_basis,
-        "checks": [policy.effective(check).model_dump() for check in policy.checks],
+        "checks": [check.model_dump() for check in view.requirements.effective_checks()],
         "systems": [_system(system) for system in view.systems],
         "outcome": _outcome(view.outcome) if view.outcome else None,
         "disclosure": {"law": policy.disclosure, "tables": disclosure_tables(view)}
         if policy.disclosure
         else None,
-        **view.extras,
-        "sections": view.sections,
-        "notes": view.notes,
+        **{name: value for name, value in optional.items() if value},
+        "sections": sections(view),
+        "notes": run_notes(view),
         "provenance": view.provenance.facts,
     }
 
 
-def finding_records(findings: Iterable[Finding]) -> list[dict[str, Any]]:
-    return [
-        {
-            **vars(f),
-            "bounds": vars(f.bounds),
-            "waiver": f.waiver and vars(f.waiver),
-            "suppressed": getattr(f, "suppressed", None),
-        }
-        for f in findings
-    ]
+def finding_records(findings: Iterable[Finding]) -> Iterator[dict[str, Any]]:
+    for finding in findings:
+        record = dict(zip(_FIELDS, _values(finding), strict=True))
+        record["bounds"] = vars(finding.bounds)
+        record["waiver"] = finding.waiver and vars(finding.waiver)
+        record["notes"] = [finding_note(note) for note in finding.notes]
+        record["suppressed"] = getattr(finding, "suppressed", None)
+        yield record
 
 
 def _system(system: SystemView) -> dict[str, Any]:
@@ -143,7 +147,7 @@ def _system(system: SystemView) -> dict[str, Any]:
         "overall": system.overall,
         "overall_intervals": system.overall_intervals,
         "groups": system.groups,
-        "findings": _Findings(system.all_findings),
+        "findings": finding_records(system.all_findings()),
         "details": system.details,
         "notes": system.notes,
     }

@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fairpromote.audit.findings import Finding
+from fairpromote.audit.notes import IntervalCrossesBound, Waived
 from fairpromote.policy.model import Policy
 from fairpromote.report.blocks import Block, Part, Remarks, Room, Status, Table
 from fairpromote.report.charts.gaps import gap_figure
-from fairpromote.report.privacy.mask import NUMBER, suppression_of
+from fairpromote.report.privacy.mask import suppression_of
 from fairpromote.report.view import View
 from fairpromote.report.words.findings import (
     demand,
@@ -21,21 +22,19 @@ from fairpromote.report.words.findings import (
     tally,
     urgency,
 )
+from fairpromote.report.words.notes import finding_note, said_once
 from fairpromote.report.words.numbers import WITHHELD, capital, counted, counts, number, p_value, some, span
-
-CUT_SHORT = "The worst come first. Not shown:"
-_JUDGED = {"ratio": "ratio", "difference": "difference", "significance": "adjusted p"}
 
 
 def finding_parts(view: View, room: Room) -> Iterator[Part]:
     gated, policy = view.gated, view.policy
     few_pools = len(gated.pool_names) <= room.pools
-    in_pools = [*gated.gating_pool_findings, *(gated.other_pool_findings if few_pools else ())]
+    in_pools = [*gated.gating_pool_findings, *(gated.other_pool_findings() if few_pools else ())]
     pooled = {(b[0].check, b[0].kind, b[0].attribute): b for b in by_check(in_pools)}
     said: dict[tuple[str, str | None], set[str]] = {}
     for block in by_check(gated.findings):
         first = block[0]
-        items: list[Block] = [demand(first, policy), *(gap_figure(policy, block) if room.pictures else ())]
+        items: list[Block] = [demand(first), *(gap_figure(policy, block) if room.pictures else ())]
         items += comparison_items(block, policy, room.rows)
         present = [f for f in pooled.get((first.check, first.kind, first.attribute), ()) if f.size != 0]
         if present:
@@ -56,14 +55,14 @@ def _unsaid(items: list[Block], said: set[str]) -> Iterator[Block]:
         if not isinstance(item, Remarks):
             yield item
         elif lines := [line for line in item.lines if line not in said]:
-            said.update(line for line in lines if not line.startswith(CUT_SHORT))
+            said.update(lines)
             yield Remarks(lines)
 
 
 def _pools_line(view: View, first: Finding, listed: bool) -> str:
     pools, hidden = counted(len(view.gated.pool_names), "pool"), len(view.gated.mask.pools)
     line = f"{pools} by {', '.join(view.policy.pools)}{f', {hidden:,} withheld' if hidden else ''}. "
-    if view.policy.gates_each_pool(view.policy.checks[first.check]):
+    if any(f.check == first.check for f in view.gated.gating_pool_findings):
         return line + "Each counts in the verdict."
     line += "Only the combined finding counts in the verdict."
     return (
@@ -117,26 +116,25 @@ def comparison_items(findings: list[Finding], policy: Policy, most_rows: int) ->
         columns["against"] = lambda f: f.reference or ""
     if any(f.baseline_value is not None for f in shown):
         columns["was"] = lambda f: _or_star(f, number(f.baseline_value))
-    if first.kind != "significance":
-        columns[_JUDGED[first.kind]] = judged
+    kind = first.requirement.kind
+    if kind.interval_field:
+        columns[kind.label] = judged
         digits = {"rounded": 1}
         columns[f"{policy.confidence * 100:g}% interval"] = lambda f: _or_star(
-            f, span(shown_interval(f, policy), digits.get(suppression_of(f) or "", 2))
+            f, span(shown_interval(f), digits.get(suppression_of(f) or "", 2))
         )
     columns["p"] = lambda f: _or_star(f, p_value(f.p_value))
-    if first.kind == "significance":
-        columns["adjusted p"] = judged
+    if not kind.interval_field:
+        columns[kind.label] = judged
     columns["verdict"] = lambda f: Status(status(f))
     rows = [[text(finding) for text in columns.values()] for finding in shown]
     if first.pool is None and (reference := reference_cells(shown)):
         rows.insert(0, [*reference, *[""] * (len(columns) - 4), "reference"])
     yield Table("Pool by pool" if first.pool is not None else "", list(columns), rows)
-    lines = list(remarks(shown, policy))
     if shown is not findings:
         rest = f"{len(findings) - most_rows:,} more ({tally(ranked[most_rows:])})"
-        lines.insert(0, f"{CUT_SHORT} {rest}. The JSON and CSV reports hold them all.")
-    if lines:
-        yield Remarks(lines)
+        yield f"The worst come first. Not shown: {rest}. The JSON and CSV reports hold them all."
+    yield Remarks(list(remarks(shown)))
 
 
 def overall_items(findings: Sequence[Finding], policy: Policy) -> Iterator[Block]:
@@ -151,11 +149,13 @@ def overall_items(findings: Sequence[Finding], policy: Policy) -> Iterator[Block
         for f in findings
     ]
     yield Table("", ("metric", "value", f"{policy.confidence * 100:g}% interval", "policy", "verdict"), rows)
-    if lines := list(merged_notes((metric_name(f.metric), note) for f in findings for note in f.notes)):
+    if lines := list(
+        said_once((metric_name(f.metric), finding_note(note)) for f in findings for note in f.notes)
+    ):
         yield Remarks(lines)
 
 
-def remarks(findings: Sequence[Finding], policy: Policy) -> Iterator[str]:
+def remarks(findings: Sequence[Finding]) -> Iterator[str]:
     if len(findings) > 8:  # long lists of names are cut short
         findings = sorted(findings, key=urgency)
 
@@ -167,7 +167,7 @@ def remarks(findings: Sequence[Finding], policy: Policy) -> Iterator[str]:
         return finding.verdict == "fail" and (finding.shortfall or 0) > 0
 
     def wider(finding: Finding) -> bool:
-        plain, low, high = shown_interval(finding, policy), finding.bounds.min, finding.bounds.max
+        plain, low, high = shown_interval(finding), finding.bounds.min, finding.bounds.max
         crosses = plain and any(b is not None and plain[0] < b < plain[1] for b in (low, high))
         return bool(finding.people_needed and plain and not crosses)
 
@@ -181,9 +181,14 @@ def remarks(findings: Sequence[Finding], policy: Policy) -> Iterator[str]:
         yield f"One changed selection would reverse the gap (flip-flop): {names}."
     if names := listed(lambda f: f.crude_ratio is not None and not f.is_the_best, _across_pools):
         yield f"Compared within pools (Mantel-Haenszel): {names}."
-    for fate in ("passes", "fails"):
-        opening = f"The estimate {fate}"
-        unsure = [f for f in findings if any(note.startswith(opening) for note in f.notes)]
+    for passes in (True, False):
+        opening = f"The estimate {'passes' if passes else 'fails'}"
+        unsure = [
+            f
+            for f in findings
+            for n in f.notes
+            if isinstance(n, IntervalCrossesBound) and n.estimate_passes == passes
+        ]
         if names := some(
             [name_of(f) + (f" ({f.people_needed:,})" if f.people_needed else "") for f in unsure]
         ):
@@ -191,11 +196,11 @@ def remarks(findings: Sequence[Finding], policy: Policy) -> Iterator[str]:
             yield f"{opening}, but its interval crosses the bound{needed}: {names}."
     if names := listed(wider, lambda f: span(f.judged_interval)):
         yield f"Allowing for having picked the best-off group, the interval is wider: {names}."
-    yield from merged_notes(
-        (name_of(f), note)
+    yield from said_once(
+        (name_of(f), finding_note(note))
         for f in findings
         for note in f.notes
-        if not note.startswith(("Waived", "The estimate"))
+        if not isinstance(note, Waived | IntervalCrossesBound)
     )
     for finding in findings:
         if waiver := finding.waiver:
@@ -210,22 +215,3 @@ def _across_pools(finding: Finding) -> str:
     if finding.breslow_day_p is not None:
         facts.append(f"Breslow-Day p {p_value(finding.breslow_day_p)}")
     return f"({', '.join(facts)})"
-
-
-def merged_notes(notes: Iterable[tuple[str, str]]) -> Iterator[str]:
-    """Each sentence once, naming whom it is about. Where only a number differs, the numbers are listed."""
-    alike: dict[tuple[str, ...], list[tuple[str, list[str]]]] = {}
-    for name, note in notes:
-        alike.setdefault(tuple(NUMBER.split(note)), []).append((name, NUMBER.findall(note)))
-    for words, uses in alike.items():
-        text, varies = words[0], False
-        for slot, after in enumerate(words[1:]):
-            if len({numbers[slot] for _, numbers in uses}) == 1:
-                text += uses[0][1][slot] + after
-            else:
-                unit = "%" if after.startswith("%") else ""
-                text += (
-                    some([f"{numbers[slot]}{unit} ({name})" for name, numbers in uses]) + after[len(unit) :]
-                )
-                varies = True
-        yield text if varies else f"{some([name for name, _ in uses])}: {text}"

@@ -18,9 +18,8 @@ def disclosure_tables(view: View) -> list[dict[str, Any]]:
     """For each attribute, every category's rate over the highest, on the whole sample whatever the pools."""
     gated, tables = view.gated, []
     for attribute in view.policy.attributes:
-        rule = next(
-            filter(None, (view.policy.exclusion(check, attribute) for check in view.policy.checks)), None
-        )
+        rules = (each.exclude_below for each in view.requirements if each.attribute == attribute)
+        rule = next(filter(None, rules), None)
         # The law lets only categories under 2% go without a ratio, whatever the policy excludes.
         rows = gated.impact_ratios(attribute, rule, EXCLUDABLE_SHARE)
         unknown = gated.unknown(attribute)

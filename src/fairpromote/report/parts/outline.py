@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from fairpromote.host import Section
 from fairpromote.report.batch import Batch
 from fairpromote.report.blocks import Page, Part, Room, Status, Table, section_part
+from fairpromote.report.parts.baseline import baseline_sections
 from fairpromote.report.parts.counts import counts_part, outcome_part, scores_part
 from fairpromote.report.parts.findings import finding_parts
 from fairpromote.report.parts.glossary import glossary_part
@@ -12,6 +14,7 @@ from fairpromote.report.parts.provenance import provenance_part
 from fairpromote.report.parts.rows import left_out_part
 from fairpromote.report.parts.summary import opening
 from fairpromote.report.parts.systems import systems_part
+from fairpromote.report.parts.waivers import waiver_sections
 from fairpromote.report.view import View
 
 
@@ -30,13 +33,17 @@ def verdicts_part(batch: Batch) -> Part:
     return Part(f"All policies: {batch.verdict.upper()}", [Table("", ("file", "policy", "verdict"), rows)])
 
 
+def sections(view: View) -> list[Section]:
+    return [*waiver_sections(view), *baseline_sections(view), *view.sections]
+
+
 def _parts(view: View, room: Room) -> Iterator[Part]:
     yield from finding_parts(view, room)
     yield from systems_part(view, room)
     yield from outcome_part(view, room)
     yield from disclosure_part(view)
     yield from left_out_part(view, room)
-    yield from (section_part(section, room) for section in view.sections)
+    yield from (section_part(section, room) for section in sections(view))
     if room.pictures:
         yield counts_part(view)
         yield from scores_part(view)

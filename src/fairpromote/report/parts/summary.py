@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from fairpromote.report.blocks import Page, Part
+from fairpromote.report.parts.baseline import baseline_notes
 from fairpromote.report.parts.rows import rows_account
+from fairpromote.report.parts.waivers import waiver_notes
 from fairpromote.report.view import View
 from fairpromote.report.words.findings import explained, subject, tally, urgency
 from fairpromote.report.words.numbers import people, some
@@ -49,4 +51,8 @@ def _context(view: View) -> list[str]:
             lines.append(
                 f"Unknown {attribute}: {people(size)} ({selected:,} selected), who compete but are not compared."
             )
-    return [*lines, *gated.notes, *view.notes]
+    return [*lines, *gated.notes, *run_notes(view)]
+
+
+def run_notes(view: View) -> list[str]:
+    return [*view.notes, *baseline_notes(view), *waiver_notes(view)]

@@ -12,7 +12,7 @@ from fairpromote.report.words.numbers import WITHHELD, capital, number, some, sp
 
 
 def systems_part(view: View, room: Room) -> Iterator[Part]:
-    comparison = view.extras.get("comparison")
+    comparison = view.comparison
     if not comparison:
         return
     entries, base = {entry["label"]: entry for entry in comparison["systems"]}, comparison["compared_with"]

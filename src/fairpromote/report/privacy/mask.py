@@ -1,28 +1,39 @@
 """Taking out of a report every number that belongs to a hidden cell, or that would give one away."""
 
-import re
-from dataclasses import dataclass, fields
+import math
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, Literal
 
 from fairpromote.audit.findings import Finding
 from fairpromote.audit.judging import within
+from fairpromote.audit.notes import Note
 from fairpromote.cohort.model import UNKNOWN
 from fairpromote.names import CROSS
 
 WITHHELD = "(withheld)"
-NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*")
 # A finding keeps only what is listed, so that a field added to it later is hidden until it is thought about.
 _NAMES = (
     "metric", "attribute", "group", "reference", "pool", "check", "kind", "bounds", "against", "severity",
-    "verdict", "gating", "met_by_construction", "waiver",
+    "verdict", "gating", "met_by_construction", "waiver", "requirement",
 )  # fmt: skip
 _OWN = ("size", "numerator", "denominator", "value")
 _CRUDE = (*_OWN, *(f"reference_{name}" for name in _OWN), "crude_ratio", "significant")
 _BLANK = {field.name: None for field in fields(Finding)}
 
 
-@dataclass(kw_only=True)
+class _Hidden(float):
+    """Stands in a note for a number that is withheld."""
+
+    def __format__(self, spec: str) -> str:
+        return "*"
+
+
+HIDDEN = _Hidden(math.nan)
+
+
+@dataclass(frozen=True, kw_only=True)
 class MaskedFinding(Finding):
     suppressed: Literal["group", "reference", "rounded", "adjustments"]
     """Why numbers are missing: its own cell is hidden, or its reference's, or some pools, or other groups."""
@@ -56,9 +67,9 @@ class Mask:
         return self.everything or pool in self.pools
 
     def findings(self, findings: list[Finding]) -> list[Finding]:
-        return [self._finding(finding) for finding in findings] if self else findings
+        return [self.finding(finding) for finding in findings] if self else findings
 
-    def _finding(self, finding: Finding) -> Finding:
+    def finding(self, finding: Finding) -> Finding:
         attribute, in_pool = finding.attribute, finding.pool is not None
         if attribute is None:
             return _only(finding, (), "group") if self.totals else finding
@@ -83,13 +94,20 @@ def _only(finding: Finding, kept: tuple[str, ...], why: Any, **others: Any) -> M
     return MaskedFinding(**stated, suppressed=why)
 
 
-def _masked_notes(finding: Finding) -> tuple[str, ...]:
-    return tuple(NUMBER.sub("*", note) for note in finding.notes if not note.startswith("Waived"))
+def _masked_notes(finding: Finding) -> tuple[Note, ...]:
+    return tuple(map(without_numbers, finding.notes))
+
+
+def without_numbers(note: Note) -> Note:
+    numbers = [
+        name for name, value in vars(note).items() if isinstance(value, Real) and type(value) is not bool
+    ]
+    return replace(note, **dict.fromkeys(numbers, HIDDEN))
 
 
 def _own_holm(finding: Finding) -> float | None:
     """Holm's adjustment can hand a group a multiple of a hidden group's p-value."""
-    if finding.kind != "significance":
+    if finding.requirement.kind.field != "p_holm":
         return None
     if not finding.p_holm or not finding.p_value or finding.p_holm == 1:
         return finding.p_holm
@@ -101,8 +119,8 @@ def _without_adjustments(finding: Finding) -> MaskedFinding:
     """Without what is worked out over all the groups at once."""
     kept = (
         *_CRUDE, "ratio", "interval", "difference", "difference_interval", "p_value", "mid_p", "z", "shortfall",
-        "flip_flop", "comparable_share", "breslow_day_p",
-        *(() if finding.kind == "significance" else ("baseline_value",)),
+        "measure", "measure_interval", "flip_flop", "comparable_share", "breslow_day_p",
+        *(() if finding.requirement.kind.field == "p_holm" else ("baseline_value",)),
         *(() if finding.against == "best" else ("people_needed",)),
     )  # fmt: skip
     return _only(finding, kept, "adjustments", p_holm=_own_holm(finding), notes=_masked_notes(finding))
@@ -110,19 +128,18 @@ def _without_adjustments(finding: Finding) -> MaskedFinding:
 
 def _rounded(finding: Finding) -> MaskedFinding:
     """A figure combined over pools, to the last digit, fits only one set of counts in the hidden pools."""
-    rounded: dict[str, Any] = {}
-    kept = ("difference", "difference_interval") if finding.kind == "difference" else ("ratio", "interval")
-    for name in (*kept, "baseline_value"):
-        value = getattr(finding, name)
-        if isinstance(value, tuple):
-            rounded[name] = round(value[0], 1), round(value[1], 1)
-        elif value is not None:
-            rounded[name] = round(value, 2)
-    value = finding.judged_value
-    if finding.kind in rounded and value is not None:
-        shown = rounded[finding.kind]
-        if within(shown, finding.bounds) != within(value, finding.bounds):
-            rounded[finding.kind] = round(shown + (0.01 if value > shown else -0.01), 2)
+    kind, rounded = finding.requirement.kind, dict[str, Any]()
+    field, interval_field = (
+        (kind.field, kind.interval_field) if kind.interval_field else ("ratio", "interval")
+    )
+    if (value := getattr(finding, field)) is not None:
+        rounded[field] = shown = round(value, 2)
+        if field == kind.field and within(shown, finding.bounds) != within(value, finding.bounds):
+            rounded[field] = round(shown + (0.01 if value > shown else -0.01), 2)
+    if interval := getattr(finding, interval_field):
+        rounded[interval_field] = round(interval[0], 1), round(interval[1], 1)
+    if finding.baseline_value is not None:
+        rounded["baseline_value"] = round(finding.baseline_value, 2)
     return _only(finding, _CRUDE, "rounded", **rounded, notes=_masked_notes(finding))
 
 

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 
 from fairpromote.audit.findings import Finding, Interval
 from fairpromote.names import CROSS
-from fairpromote.policy.checks import Bounds
-from fairpromote.policy.model import Policy
 from fairpromote.report.privacy.mask import suppression_of
+from fairpromote.report.words.notes import finding_note
 from fairpromote.report.words.numbers import UNDEFINED, WITHHELD, Numeral, capital, number
 
 _METRICS = {
@@ -32,7 +31,7 @@ def judged(finding: Finding, digits: int = 3) -> Numeral:
     value = finding.judged_value
     if value is None:
         return WITHHELD if suppression_of(finding) else UNDEFINED
-    if finding.kind == "significance" and value < min(0.001, finding.bounds.min or 1):
+    if finding.requirement.kind.interval_field is None and value < min(0.001, finding.bounds.min or 1):
         return Numeral(f"<{min(0.001, finding.bounds.min or 1):g}")
     digits = 2 if suppression_of(finding) == "rounded" else digits
     bounds = [b for b in (finding.bounds.min, finding.bounds.max) if b is not None and abs(value - b) > 1e-12]
@@ -47,23 +46,9 @@ def status(finding: Finding) -> str:
     return "warn" if finding.severity == "warn" and finding.verdict == "fail" else finding.verdict
 
 
-def _bound(value: float | None) -> str:
-    return f"{value:.2f}" if value is not None and round(value, 2) == value else f"{value:g}"
-
-
-def _range(bounds: Bounds) -> str:
-    if bounds.min is not None and bounds.max is not None:
-        return f"{_bound(bounds.min)} to {_bound(bounds.max)}"
-    return f"at most {_bound(bounds.max)}" if bounds.min is None else f"at least {_bound(bounds.min)}"
-
-
 def requirement(finding: Finding) -> str:
     """What the policy asks for."""
-    if finding.kind == "difference":
-        return f"a difference of at most {_bound(finding.bounds.max)}"
-    if finding.kind == "significance":
-        return f"no gap significant at {finding.bounds.min:g}"
-    return _range(finding.bounds)
+    return finding.requirement.kind.demand(finding.bounds)
 
 
 def _people(attribute: str | None, group: str | None) -> str:
@@ -99,12 +84,11 @@ def sentence(finding: Finding) -> str:
         gap = f" and the comparison with {others} is {_or_why(finding, '–')}"
     elif finding.is_the_best:
         gap = " the best of any group"
-    elif finding.kind == "ratio":
-        gap = f" {judged(finding, 2)} times {theirs} of {others}"
-    elif finding.kind == "difference":
-        gap = f" {judged(finding).lstrip('-')} {'below' if value < 0 else 'above'} {theirs} of {others}"
     else:
-        gap = f" against {number(finding.reference_value)} for {others} (adjusted p {judged(finding)})"
+        kind = finding.requirement.kind
+        shown, their_value = judged(finding, 2 if kind.divides else 3), number(finding.reference_value)
+        words = {"theirs": theirs, "others": others, "their_value": their_value}
+        gap = " " + kind.gap(value).format(judged=shown, size=shown.lstrip("-"), **words)
     pooled = " in the same pools" if finding.crude_ratio is not None and not finding.is_the_best else ""
     return capital(f"{where}{own},{gap}{pooled}; {asks}")
 
@@ -121,7 +105,7 @@ def explained(finding: Finding) -> str:
     evident = finding.verdict == "pass" or (
         finding.verdict == "fail" and value is not None and _room(finding) < 0 and not finding.waiver
     )
-    return " ".join([sentence(finding), *(() if evident else finding.notes)])
+    return " ".join([sentence(finding), *(() if evident else map(finding_note, finding.notes))])
 
 
 def _room(finding: Finding) -> float:
@@ -138,7 +122,7 @@ def urgency(finding: Finding) -> tuple[bool, int, bool, bool, bool, float]:
     """Sorts the finding that a reader most needs to see first."""
     rank = {"fail": 0, "inconclusive": 1, "pass": 2, "excluded": 3}[finding.verdict]
     settled = rank > 1 or not finding.gating
-    minor = finding.kind != "ratio"
+    minor = not finding.requirement.kind.divides
     return settled, rank, finding.judged_value is None, finding.is_the_best, minor, _room(finding)
 
 
@@ -157,29 +141,26 @@ def case_name(finding: Finding) -> str:
     return f"{finding.metric} {finding.kind} [{subject}{pool}]"
 
 
-def demand(first: Finding, policy: Policy) -> str:
+def demand(first: Finding) -> str:
     """What a check asks, and of what."""
     asked = requirement(first)
-    if first.kind == "ratio":
-        asked = f"a ratio of {asked}"
     against = {"best": ", against the best-off group", "reference": f", against {first.reference}"}
     parts = [f"The policy asks for {asked}{against.get(first.against or '', '') if first.group else ''}."]
-    if on_interval(first, policy):
+    if on_interval(first):
         parts.append("The whole interval must meet it.")
     if first.severity == "warn":
         parts.append("This check only warns.")
     return " ".join(parts)
 
 
-def on_interval(finding: Finding, policy: Policy) -> bool:
-    decide_on = policy.checks[finding.check].decide_on or policy.decide_on
-    return decide_on == "interval" and finding.kind != "significance"
+def on_interval(finding: Finding) -> bool:
+    return finding.requirement.decide_on == "interval" and finding.requirement.kind.interval_field is not None
 
 
-def shown_interval(finding: Finding, policy: Policy) -> Interval | None:
-    if on_interval(finding, policy) and not finding.is_the_best:
+def shown_interval(finding: Finding) -> Interval | None:
+    if on_interval(finding) and not finding.is_the_best:
         return finding.judged_interval
-    return finding.difference_interval if finding.kind == "difference" else finding.interval
+    return getattr(finding, finding.requirement.kind.interval_field or "interval")
 
 
 def name_of(finding: Finding) -> str:
