@@ -59,7 +59,7 @@ class Report:
 
     def under_ranked(self) -> pd.DataFrame:
         """The people whose rank is below the one that their record predicts. It names them by id."""
-        from fairpromote.report.under_ranked import under_ranked
+        from fairpromote.pipeline.cases import under_ranked
 
         return under_ranked(self.results)
 

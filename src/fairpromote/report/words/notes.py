@@ -95,7 +95,7 @@ def run_note(note: of_runs.SystemNote | of_runs.RunNote) -> str:
             return f"{unfilled:,} of {seats:,} seats were not filled."
         case of_runs.Forced():
             return "Forced: the system was not evaluated against its policy."
-    return note  # MOVED
+    raise NotImplementedError(f"no words for {note!r}")
 
 
 def said_once(sentences: Iterable[tuple[str, str]]) -> Iterator[str]:
