@@ -218,9 +218,3 @@ def _masks(results: Results, least: int) -> list[Mask]:
     mask = find_mask(results.gated.audit, selections, least)
     # A system that judges other people would give away, by subtraction, the few in which the two differ.
     return [mask if alike else Mask(everything=True, totals=True) for alike in same]
-
-
-def __getattr__(name):  # MOVED
-    from fairpromote.report import batch
-
-    return getattr(batch, name)

@@ -29,7 +29,7 @@ def check_report_name(path: Path) -> str:
 
 
 def pieces(batch: Batch, name: str) -> Iterable[bytes]:
-    return import_module(f"{__name__}.{BY_EXTENSION.get(name, name)}").render(batch)
+    return import_module(f"{__name__}.{name}").render(batch)
 
 
 def as_text(batch: Batch, name: str) -> str:
@@ -42,10 +42,3 @@ def save_page(page: Page, path: Path) -> None:
 
     with atomic_write(path) as scratch:
         scratch.write_text(document(page.title, [page]), encoding="utf-8")
-
-
-kind_of = check_report_name  # MOVED
-
-
-def write_report(batch, path):
-    batch.save(path)

@@ -1,1 +1,0 @@
-from fairpromote.report.parts.description import *  # noqa: F403

@@ -1,1 +1,0 @@
-from fairpromote.report.parts.rows import *  # noqa: F403
