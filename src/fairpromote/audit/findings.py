@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from fairpromote.policy.checks import Bounds, CheckKind, Waiver
+from fairpromote.audit.notes import Note
+from fairpromote.audit.requirements import Requirement
+from fairpromote.policy.checks import Bounds, Waiver
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Interval = tuple[float, float]
-JUDGED_FIELD = {"ratio": "ratio", "difference": "difference", "significance": "p_holm", "overall": "value"}
+VERDICTS: tuple[Verdict, ...] = ("pass", "inconclusive", "fail")
+"""Best first."""
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Finding:
     """An undefined number is None. A ratio against a zero, and an unbounded limit, are infinite."""
 
@@ -35,6 +38,10 @@ class Finding:
     difference: float | None = None
     difference_interval: Interval | None = None
     simultaneous_difference_interval: Interval | None = None
+    measure: float | None = None
+    """The judged number of a kind of check that a plugin adds."""
+    measure_interval: Interval | None = None
+    simultaneous_measure_interval: Interval | None = None
     p_value: float | None = None
     p_holm: float | None = None
     mid_p: float | None = None
@@ -47,7 +54,8 @@ class Finding:
     breslow_day_p: float | None = None
     check: int
     """The position of the check in the policy's `checks`."""
-    kind: CheckKind
+    kind: str
+    """The name of `requirement.kind`."""
     bounds: Bounds
     against: Literal["reference", "best"] | None = None
     severity: Literal["error", "warn"] = "error"
@@ -61,24 +69,40 @@ class Finding:
     """The waiver that keeps this finding from gating."""
     baseline_value: float | None = None
     """With --baseline: the `judged_value` of the same finding in the earlier report."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    requirement: Requirement
 
     @property
     def judged_value(self) -> float | None:
         """The number that `bounds` applies to."""
-        return getattr(self, JUDGED_FIELD[self.kind])
+        return getattr(self, self.requirement.kind.field)
 
     @property
     def judged_interval(self) -> Interval | None:
         """The interval that `decide_on: interval` reads."""
-        if self.kind == "difference":
-            return self.simultaneous_difference_interval or self.difference_interval
-        return None if self.kind == "significance" else self.simultaneous_interval or self.interval
+        kind = self.requirement.kind
+        fields = filter(None, (kind.simultaneous_field, kind.interval_field))
+        return next(filter(None, (getattr(self, field) for field in fields)), None)
 
     @property
     def is_the_best(self) -> bool:
         """Whether this is the best-off group, set against itself."""
         return self.group is not None and self.group == self.reference
+
+
+def finding_of(requirement: Requirement, **fields: Any) -> Finding:
+    fields.setdefault("gating", requirement.gates)
+    return Finding(
+        requirement=requirement,
+        metric=requirement.metric.name,
+        attribute=requirement.attribute,
+        check=requirement.check,
+        kind=requirement.kind.name,
+        bounds=requirement.bounds,
+        against=requirement.against,
+        severity=requirement.severity,
+        **fields,
+    )
 
 
 def worst(verdicts: Iterable[str]) -> Verdict:

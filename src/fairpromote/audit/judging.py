@@ -1,139 +1,208 @@
-"""From a finding's numbers to its verdict."""
+"""From a requirement's numbers to its verdicts and notes, for all its cells at once."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
+from typing import Any
 
-from fairpromote.audit.findings import Finding, Interval, Verdict
-from fairpromote.audit.metrics import Metric
-from fairpromote.policy.checks import Bounds, DecideOn
+import numpy as np
+
+from fairpromote.arrays import Bools, Floats, Ints
+from fairpromote.audit import notes
+from fairpromote.audit.checks.kind import sides
+from fairpromote.audit.comparison import Comparison, Measurement
+from fairpromote.audit.notes import Note
+from fairpromote.audit.requirements import Requirement
+from fairpromote.audit.stats.intervals import Limits
+from fairpromote.policy.checks import Bounds
 
 MIN_COMPARABLE_SHARE = 0.5
-Exact = Callable[[], Fraction | None]
+PASS, INCONCLUSIVE, FAIL = range(3)
+
+Cell = tuple[int, int]
+Remark = tuple[Bools, Note | Callable[[Cell], Note]]
+"""The cells that get a note, and the note or the way to make each one's."""
 
 
-def within(value: float, bounds: Bounds, exact: Exact = lambda: None) -> bool:
-    """Bounds are inclusive. So near one that rounding could decide, the counts do."""
-    for bound, sign in ((bounds.min, 1), (bounds.max, -1)):
-        if bound is None:
-            continue
-        gap: float | Fraction = value - bound
-        if math.isclose(value, bound, rel_tol=1e-11, abs_tol=1e-14):
-            fraction = exact()
-            gap = 0 if fraction is None else fraction - Fraction(str(bound))
-        if sign * gap < 0:
-            return False
-    return True
+def within(value: Any, bounds: Bounds, exact: Callable[..., Fraction | None] = lambda *_: None) -> Any:
+    """Bounds are inclusive. So near one that rounding could decide, the counts do, which `exact` gives."""
+    value = np.asarray(value, dtype=float)
+    inside = np.ones(value.shape, dtype=bool)
+    for sign, bound in sides(bounds):
+        met = np.array(sign * (value - bound) >= 0)
+        for cell in map(tuple, np.argwhere(np.abs(value - bound) <= max(1e-11 * abs(bound), 1e-14))):
+            fraction = exact(*cell)
+            met[cell] = fraction is None or sign * (fraction - Fraction(str(bound))) >= 0
+        inside &= met
+    return inside if inside.ndim else bool(inside)
 
 
-def judge(finding: Finding, metric: Metric, decide_on: DecideOn, exact: Exact, doubts: Sequence[str]) -> None:
-    """Set the verdict, with notes that explain it. Any of `doubts` turns a pass into inconclusive."""
-    value, bounds = finding.judged_value, finding.bounds
-    if value is None or (math.isinf(value) and bounds.max is None):
-        finding.verdict = "inconclusive"
-        finding.notes += (_why_undefined(finding),)
-        return
-    on_estimate: Verdict = "pass" if within(value, bounds, exact) else "fail"
-    finding.verdict = on_estimate
-    if finding.kind != "significance":
-        interval = _possible(finding, metric)
-        on_interval = _judge_interval(interval, bounds)
-        if decide_on == "interval":
-            finding.verdict = on_interval
-        if on_interval == "inconclusive" and (on_estimate == "pass" or decide_on == "interval"):
-            _note_uncertainty(finding, value, interval, on_estimate, decide_on)
-    if finding.comparable_share is not None and finding.comparable_share < MIN_COMPARABLE_SHARE:
-        doubts = [
-            *doubts,
-            f"Only {finding.comparable_share:.0%} of this group is in pools that allow a comparison.",
+@dataclass(frozen=True)
+class Judgement:
+    measured: Measurement
+    doubts: Sequence[Remark] = ()
+    """Each turns a pass into inconclusive."""
+    by_construction: bool = False
+
+    @property
+    def requirement(self) -> Requirement:
+        return self.measured.requirement
+
+    @cached_property
+    def value(self) -> Floats:
+        return self.measured[self.requirement.kind.field]
+
+    @cached_property
+    def defined(self) -> Bools:
+        return ~(np.isnan(self.value) | (np.isinf(self.value) & (self.requirement.bounds.max is None)))
+
+    @cached_property
+    def inside(self) -> Bools:
+        return self.defined & within(self.value, self.requirement.bounds, self.measured.exact)
+
+    @cached_property
+    def on_estimate(self) -> Ints:
+        return self._doubted(self._on_value)
+
+    @cached_property
+    def verdict(self) -> Ints:
+        return self._doubted(self._undoubted)
+
+    @property
+    def _on_value(self) -> Ints:
+        return np.where(self.inside, PASS, np.where(self.defined, FAIL, INCONCLUSIVE))
+
+    @cached_property
+    def _undoubted(self) -> Ints:
+        return self._on_interval if self._reads_interval else self._on_value
+
+    @property
+    def _reads_interval(self) -> bool:
+        return self.requirement.decide_on == "interval" and self.requirement.kind.interval_field is not None
+
+    def _doubted(self, verdict: Ints) -> Ints:
+        for where, _ in self._doubts:
+            verdict = np.maximum(verdict, where * INCONCLUSIVE)
+        return verdict
+
+    @cached_property
+    def _doubts(self) -> list[Remark]:
+        if (share := self.measured.values.get("comparable_share")) is None:
+            return list(self.doubts)
+        return [
+            *self.doubts,
+            (share < MIN_COMPARABLE_SHARE, lambda at: notes.LittleOverlap(share[at].item())),
         ]
-    if finding.verdict == "pass" and doubts:
-        finding.verdict = "inconclusive"
-        finding.notes += tuple(doubts)
-    if finding.verdict == "pass" and finding.significant and finding.kind != "significance":
-        finding.notes += ("The gap is within bounds, but statistically significant.",)
-    _note_pools(finding, on_estimate)
 
+    @cached_property
+    def _interval(self) -> Limits:
+        """The judged number's interval, less the part in which a group would be better off than the best."""
+        kind, intervals = self.requirement.kind, self.measured.intervals
+        low, high = intervals[kind.interval_field or ""]
+        if self.requirement.against != "best":
+            return low, high
+        joint_low, joint_high = intervals[kind.simultaneous_field or ""]
+        joint = ~np.isnan(joint_low + joint_high)
+        clip = np.maximum if self.requirement.metric.lower_is_better else np.minimum
+        parity: Any = kind.parity
+        return clip(np.where(joint, joint_low, low), parity), clip(np.where(joint, joint_high, high), parity)
 
-def _possible(finding: Finding, metric: Metric) -> Interval | None:
-    """The interval, less the part in which a group would be better off than the best."""
-    interval = finding.judged_interval
-    if interval is None or finding.against != "best":
-        return interval
-    parity, clip = float(finding.kind == "ratio"), max if metric.lower_is_better else min
-    return clip(interval[0], parity), clip(interval[1], parity)
+    @cached_property
+    def _on_interval(self) -> Ints:
+        (low, high), bounds = self._interval, self.requirement.bounds
+        known = self.defined & ~np.isnan(low) & ~np.isnan(high)
+        outside = known & ((high < bounds.low) | (low > bounds.high))
+        return np.where(known & within(low, bounds) & within(high, bounds), PASS, outside + INCONCLUSIVE)
 
+    @cached_property
+    def significant(self) -> Bools:
+        return self.measured.tests.get("p_holm", self.value * np.nan) < 2 * self.measured.tail
 
-def _judge_interval(interval: Interval | None, bounds: Bounds) -> Verdict:
-    if interval is None:
-        return "inconclusive"
-    low, high = interval
-    if within(low, bounds) and within(high, bounds):
-        return "pass"
-    below = bounds.min is not None and high < bounds.min
-    return "fail" if below or (bounds.max is not None and low > bounds.max) else "inconclusive"
+    @cached_property
+    def _uncertain(self) -> Bools:
+        """Where it is worth saying that the interval does not settle it."""
+        if self.requirement.kind.interval_field is None or self.by_construction:
+            return np.zeros_like(self.inside)
+        uncertain = self.defined & (self._on_interval == INCONCLUSIVE)
+        return uncertain if self._reads_interval else uncertain & self.inside & ~self._is_reference
 
+    @property
+    def _is_reference(self) -> Any:
+        return self.measured.is_reference if isinstance(self.measured, Comparison) else np.False_
 
-def _note_uncertainty(
-    finding: Finding, value: float, interval: Interval | None, on_estimate: Verdict, decide_on: DecideOn
-) -> None:
-    if finding.met_by_construction or (finding.is_the_best and decide_on == "estimate"):
-        return
-    if interval is None:
-        finding.notes += ("There is too little here to give an interval.",) if decide_on == "interval" else ()
-        return
-    note = (
-        f"The estimate {'passes' if on_estimate == 'pass' else 'fails'}, but its interval crosses the bound"
-    )
-    growth = _growth_needed(finding, value, interval)
-    people = finding.size + (0 if finding.is_the_best else finding.reference_size or 0)
-    if growth < 1e6:
-        finding.people_needed = max(int(float(f"{people * growth:.2g}")), people + 1)
-        note += f": at these rates it would take about {finding.people_needed:,} people to know"
-    finding.notes += (f"{note}.",)
+    @cached_property
+    def people_needed(self) -> dict[Cell, int]:
+        """About how many would settle it, at the same rates."""
+        if not self._uncertain.any():
+            return {}
+        growth, values = self._growth_needed(), self.measured.values
+        people = values["size"] + np.where(self._is_reference, 0, values.get("reference_size", 0))
+        known = self._uncertain & (growth < 1e6) & ~np.isnan(self._interval[0] + self._interval[1])
+        pairs = zip(people[known].tolist(), growth[known].tolist(), strict=True)
+        needed = (max(int(float(f"{now * times:.2g}")), now + 1) for now, times in pairs)
+        return dict(zip(cells_of(known), needed, strict=True))
 
+    @np.errstate(all="ignore")
+    def _growth_needed(self) -> Floats:
+        """An interval narrows with the square root of the people in it."""
+        value, (low, high) = self.value, self._interval
+        logarithmic = self.requirement.kind.divides & (np.minimum(value, low) > 0)
+        growth = np.where(np.isinf(value), math.inf, 1.0)
+        for _, bound in sides(self.requirement.bounds):
+            limit = np.where(bound > value, high, low)
+            reach = np.where(logarithmic, np.log(limit / value), limit - value)
+            room = np.where(logarithmic, np.log(bound / value), bound - value)
+            needed = np.where(np.abs(room) > 1e-9, (reach / room) ** 2, math.inf)
+            growth = np.where((low <= bound) & (bound <= high), np.fmax(growth, needed), growth)
+        return growth
 
-def _growth_needed(finding: Finding, value: float, interval: Interval) -> float:
-    """An interval narrows with the square root of the people in it."""
-    if math.isinf(value):
-        return math.inf
-    logarithmic = finding.kind == "ratio" and min(value, interval[0]) > 0
-    growth = 1.0
-    for bound in (finding.bounds.min, finding.bounds.max):
-        if bound is not None and interval[0] <= bound <= interval[1]:
-            limit = interval[bound > value]
-            reach, room = limit - value, bound - value
-            if logarithmic:
-                reach, room = math.log(limit / value), math.log(bound / value)
-            growth = max(growth, (reach / room) ** 2 if abs(room) > 1e-9 else math.inf)
-    return growth
-
-
-def _note_pools(finding: Finding, on_estimate: Verdict) -> None:
-    crude, ratio = finding.crude_ratio, finding.ratio
-    if finding.kind == "ratio" and crude is not None and ratio is not None:
-        if within(crude, finding.bounds) != (on_estimate == "pass"):
-            would = "fail" if on_estimate == "pass" else "pass"
-            finding.notes += (
-                f"Pools reverse the answer: ignoring them, the ratio is {crude:.2f} and would {would}.",
+    def remarks(self) -> Iterator[Remark]:
+        yield ~self.defined, lambda at: notes.Undefined(self.requirement.metric.name, self._why_undefined(at))
+        if self.requirement.kind.interval_field:
+            lacking = np.isnan(self._interval[0]) | np.isnan(self._interval[1])
+            yield self._uncertain & lacking & self._reads_interval, notes.NoInterval()
+            yield (
+                self._uncertain & ~lacking,
+                lambda at: notes.IntervalCrossesBound(bool(self.inside[at]), self.people_needed.get(at)),
             )
-        elif min(crude, ratio) < 0.95 and max(crude, ratio) > 1.05:
-            finding.notes += (f"Pools reverse the gap's direction: ignoring them, the ratio is {crude:.2f}.",)
-    if finding.breslow_day_p is not None and finding.breslow_day_p < 0.05:
-        finding.notes += ("The gap differs between pools (Breslow-Day test), so read each pool's finding.",)
+        yield from ((where & (self._undoubted == PASS), note) for where, note in self._doubts)
+        if self.requirement.kind.interval_field:
+            yield (self.verdict == PASS) & self.significant, notes.SignificantGap()
+        if "crude_ratio" in self.measured.values:
+            yield from self._pool_remarks()
+
+    def _pool_remarks(self) -> Iterator[Remark]:
+        crude, ratio = self.measured["crude_ratio"], self.measured["ratio"]
+        if self.requirement.kind.field == "ratio":
+            known, passes = self.defined & ~np.isnan(crude), within(crude, self.requirement.bounds)
+            yield (
+                known & (passes != self.inside),
+                lambda at: notes.PoolsReverseAnswer(crude[at].item(), bool(passes[at])),
+            )
+            turns = (np.minimum(crude, ratio) < 0.95) & (np.maximum(crude, ratio) > 1.05)
+            yield (
+                known & (passes == self.inside) & turns,
+                lambda at: notes.PoolsReverseDirection(crude[at].item()),
+            )
+        if "breslow_day_p" in self.measured.tests:
+            yield self.defined & (self.measured.tests["breslow_day_p"] < 0.05), notes.PoolsDisagree()
+
+    def _why_undefined(self, at: Cell) -> Any:
+        values = self.measured.values
+        own, other = values["value"][at], values.get("reference_value", values["value"])[at]
+        if values["size"][at] == 0:
+            return "nobody"
+        if math.isnan(own) or math.isnan(other):
+            return "own_value" if math.isnan(own) else "reference_value"
+        if "comparable_share" in values and values["comparable_share"][at] == 0:
+            return "no_shared_pool"
+        if self.requirement.kind.interval_field is None:
+            return "no_test"
+        return "negative" if min(own, other) < 0 else "zero_reference"
 
 
-def _why_undefined(finding: Finding) -> str:
-    if finding.size == 0:
-        return "Nobody from this group is here to be judged."
-    if finding.value is None:
-        return f"{finding.metric} is undefined here: nobody counts towards it, or all outcomes are alike."
-    if finding.reference_value is None:
-        return f"{finding.metric} is undefined for the reference group, or nobody is in it."
-    if finding.comparable_share == 0:
-        return "This group shares no pool with the reference."
-    if finding.kind == "significance":
-        return "There is too little here for a test."
-    if min(finding.value, finding.reference_value) < 0:
-        return "A ratio of negative values has no meaning."
-    return f"The reference's {finding.metric} is zero, so there is no ratio."
+def cells_of(where: Bools) -> Iterator[Cell]:
+    rows, groups = np.nonzero(where)
+    return zip(rows.tolist(), groups.tolist(), strict=True)

@@ -10,6 +10,15 @@ from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.cohort.outcome import Outcome
 
 Need = Literal["outcome", "score", "probability", "prediction", "baseline", "rank"]
+NEEDS: dict[Need, str] = {
+    "outcome": "an `outcome`",
+    "score": "a predictor that gives scores",
+    "probability": "scores between 0 and 1",
+    "prediction": "a numeric outcome and a predictor that forecasts it",
+    "baseline": "`outcome.baseline`",
+    "rank": "an ordinal outcome and a predictor that gives ranks",
+}
+"""Each need, as an error names it."""
 
 
 @dataclass(frozen=True)

@@ -140,14 +140,19 @@ class Parties:
         return found
 
     @cached_property
+    def accountable(self) -> Bools:
+        """Whose verdict counts. A group that has nobody left at all is among them, and cannot pass."""
+        accountable = ~self.excluded & ((self.sizes > 0) | (not self.requirement.each_pool))
+        for cell in self.waivers:
+            accountable[cell] = False
+        if self.reference is not None:
+            accountable[:, self.reference] = False
+        return accountable
+
+    @cached_property
     def judged(self) -> Bools:
         """Who must meet the bound: those present, unless they are excluded, waived or the reference."""
-        judged = (self.sizes > 0) & ~self.excluded
-        for cell in self.waivers:
-            judged[cell] = False
-        if self.reference is not None:
-            judged[:, self.reference] = False
-        return judged
+        return self.accountable & (self.sizes > 0)
 
     @cached_property
     def rivals(self) -> Bools:

@@ -4,14 +4,14 @@ import math
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from fairpromote.policy.base import Cell, ColumnNames, Options, Share
 from fairpromote.policy.data import ExcludeBelow
 
 DecideOn = Literal["estimate", "interval"]
-CheckKind = Literal["ratio", "difference", "significance", "overall"]
-KINDS: tuple[CheckKind, ...] = ("ratio", "difference", "significance", "overall")
+CheckKind = str
+_OWN_KINDS = ("ratio", "difference", "significance", "overall")
 
 
 class Bounds(Options):
@@ -53,6 +53,8 @@ class Significance(Options):
 class Check(Options):
     """A metric, and what the policy asks of it."""
 
+    model_config = ConfigDict(extra="allow")  # any other key names a kind of check that a plugin adds
+
     metric: str
     ratio: Bounds | None = Field(None, description="Bounds on a group's value over the reference's.")
     difference: Difference | None = None
@@ -69,8 +71,9 @@ class Check(Options):
     exclude_below: ExcludeBelow | None = None
 
     @property
-    def kinds(self) -> list[CheckKind]:
-        return [kind for kind in KINDS if getattr(self, kind) is not None]
+    def kinds(self) -> list[str]:
+        """The names of the kinds of check that it asks for."""
+        return [kind for kind in (*_OWN_KINDS, *(self.model_extra or ())) if getattr(self, kind) is not None]
 
     @property
     def compares_groups(self) -> bool:
@@ -99,8 +102,8 @@ class Waiver(Options):
     metric: str
     attribute: str
     group: Cell
-    kind: Literal["ratio", "difference", "significance"] | None = Field(
-        None, description="Which check, where the metric has several."
+    kind: str | None = Field(
+        None, description="Which kind of check, such as ratio, where the metric has several."
     )
     check: int | None = Field(None, ge=0, description="Its position in `checks`, from 0, if still unclear.")
     pool: Cell | None = None
