@@ -8,6 +8,7 @@ import numpy as np
 
 from fairpromote.arrays import Bools
 from fairpromote.audit.auditor import Audit
+from fairpromote.audit.baseline import Baseline
 from fairpromote.audit.observed import Observed
 from fairpromote.cohort.model import Cohort
 from fairpromote.host import FittingMitigation, Scores, Setting, Training
@@ -26,11 +27,12 @@ def audit_of(
     scores: Scores,
     selected: Bools,
     by_construction: bool = False,
+    baseline: Baseline | None = None,
 ) -> Audit:
     repeats = people.person is not None and np.bincount(people.person).max() > 1
     person = people.person if repeats else None
     observed = Observed(selected, scores.score, people.outcome, scores.prediction, scores.rank, person)
-    return Audit(setting.policy, observed, people.attributes, people.pools, setting.metrics, by_construction)
+    return Audit(setting.requirements, observed, people.attributes, people.pools, by_construction, baseline)
 
 
 def judge(
@@ -40,6 +42,7 @@ def judge(
     models: Sequence[GuardedModel],
     scores: Scores,
     decisions: Decisions,
+    baseline: Baseline | None = None,
 ) -> SystemResult:
     mitigation, filled = system.mitigation, decisions.filled
     # What the mitigation fitted in each fold. A model may have the attributes of a `Rule`, and need not.
@@ -58,7 +61,7 @@ def judge(
         mitigation=mitigation.name if mitigation else None,
         group_aware=system.is_group_aware(people.table.columns),
         randomised=bool(mitigation and mitigation.randomised),
-        audit=audit_of(setting, people, scores, filled.selected, by_construction),
+        audit=audit_of(setting, people, scores, filled.selected, by_construction, baseline),
         rows=people.table.rows,
         feasible=all(getattr(fit, "feasible", True) for fit in fits),
         tied_seats=filled.tied_seats,

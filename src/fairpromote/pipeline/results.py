@@ -40,7 +40,7 @@ class SystemResult:
     @property
     def findings(self) -> list[Finding]:
         """The findings for the whole cohort, then each pool's."""
-        return [*self.audit.findings, *self.audit.gating_pool_findings, *self.audit.other_pool_findings]
+        return [*self.audit.findings, *self.audit.gating_pool_findings, *self.audit.other_pool_findings()]
 
 
 @dataclass(kw_only=True)

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 
 from fairpromote.audit.auditor import Audit
+from fairpromote.audit.baseline import Baseline
 from fairpromote.audit.observed import Observed
 from fairpromote.cohort.building import build_cohort
 from fairpromote.cohort.model import Account, Cohort
 from fairpromote.errors import InputError, PluginError, blame
+from fairpromote.files import read_utf8, sha256_of
 from fairpromote.host import Evidence, FittingMitigation, Predictor, Section
 from fairpromote.pipeline.comparing.every_mitigation import judge_every_mitigation
 from fairpromote.pipeline.comparing.systems import compare_systems
@@ -23,7 +26,6 @@ from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.pipeline.score import Scorer
 from fairpromote.pipeline.select import Contest
 from fairpromote.pipeline.split import Study, prepare_study
-from fairpromote.pipeline.waivers import adopt
 from fairpromote.policy.checks import Bounds, Check
 from fairpromote.tables.reading import TableLike, read_table
 
@@ -46,8 +48,13 @@ def check_table(plan: Plan, data: TableLike | None) -> Account:
     return runner.study(plan.systems[0].predictor).cohort.account
 
 
+def read_baseline(path: Path) -> Baseline:
+    return Baseline.parse(read_utf8(path), path.name)
+
+
 def run(plan: Plan, data: TableLike | None, options: RunOptions) -> Results:
-    runner, gated = Runner(plan, load_cohort(plan, data), options), plan.systems[0]
+    baseline = read_baseline(options.baseline) if options.baseline else None
+    runner, gated = Runner(plan, load_cohort(plan, data), options, baseline), plan.systems[0]
     systems = [runner.judge(system) for system in plan.systems]
     further, skipped = judge_every_mitigation(plan, runner.judge) if options.all_mitigations else ([], {})
     systems += further
@@ -64,7 +71,8 @@ def run(plan: Plan, data: TableLike | None, options: RunOptions) -> Results:
     )
     if options.explain:
         results.sections += explain(study, systems[0].audit, options.progress)
-    adopt(results, options.baseline)
+    if options.baseline:
+        results.provenance.files[options.baseline] = sha256_of(options.baseline)
     if len(systems) > 1 or skipped:
         results.extras["comparison"] = compare_systems(plan.policy, systems, skipped)
     return results
@@ -77,6 +85,7 @@ class Runner:
     plan: Plan
     cohort: Cohort
     options: RunOptions
+    baseline: Baseline | None = None
     _studies: dict[Predictor, Study] = field(default_factory=dict)
     _scorers: dict[tuple[Predictor, FittingMitigation | None], Scorer] = field(default_factory=dict)
 
@@ -84,8 +93,10 @@ class Runner:
         contest, scorer = self.contest(system), self.scorer(system)
         scores, examples = scorer.judged.scores, partial(_examples, scorer, contest)
         decisions = make_decisions(system, contest, scores, examples, self.options)
-        setting = system.predictor.setting
-        result = judge(system, setting, scorer.study.judged, scorer.judged.models, scores, decisions)
+        setting, baseline = system.predictor.setting, self.baseline if system.role == "gated" else None
+        result = judge(
+            system, setting, scorer.study.judged, scorer.judged.models, scores, decisions, baseline
+        )
         if system.role == "gated":
             result.audit.require_metrics()
         return result
@@ -149,7 +160,10 @@ def _audit_outcome(gated: Audit) -> Audit | None:
         return None
     against = next(check.against for check in gated.policy.checks if check.compares_groups)
     rates = Check(metric="selection_rate", ratio=Bounds(min=0), against=against)
-    policy = gated.policy.model_copy(update={"checks": [rates], "per_pool": False})
+    policy = gated.policy.model_copy(update={"checks": [rates], "per_pool": False, "waivers": []})
     return Audit(
-        policy, Observed(observed.outcome.positive, person=observed.person), gated.attributes, gated.pools
+        replace(gated.requirements, policy=policy),
+        Observed(observed.outcome.positive, person=observed.person),
+        gated.attributes,
+        gated.pools,
     )

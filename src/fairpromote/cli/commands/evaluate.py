@@ -73,9 +73,8 @@ def command(
         )
 
     from fairpromote.pipeline import cases
-    from fairpromote.pipeline.baseline import read_baseline
     from fairpromote.pipeline.options import RunOptions
-    from fairpromote.pipeline.run import run
+    from fairpromote.pipeline.run import read_baseline, run
 
     if baseline:
         read_baseline(baseline)  # a bad one is found before the work starts

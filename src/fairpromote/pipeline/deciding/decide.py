@@ -24,7 +24,6 @@ from fairpromote.pipeline.run import Runner, load_cohort
 from fairpromote.pipeline.score import Scorer, barring, under_selection
 from fairpromote.pipeline.select import Contest
 from fairpromote.pipeline.split import prepare_study
-from fairpromote.pipeline.waivers import adopt
 from fairpromote.policy.checks import Bounds, Check
 from fairpromote.policy.model import Policy
 from fairpromote.policy.systems import Selection
@@ -67,7 +66,9 @@ def decide(
     decisions = make_decisions(deciding, contest, scores, partial(_examples, scorer, contest), options)
 
     policy, positions = _without_outcome(plan)
-    setting = replace(predictor.setting, policy=policy)
+    setting = replace(
+        predictor.setting, policy=policy, requirements=replace(plan.requirements, policy=policy)
+    )
     result = judge(system, setting, without_absent(people), [scorer.on_everybody], scores, decisions)
     if not result.feasible and not force:
         raise _refusal(result)
@@ -80,7 +81,6 @@ def decide(
         provenance=Provenance.of(plan, candidates.table.sheet),
         notes=list(candidates.notes),
     )
-    adopt(results, None)
     offered = 0 if contest is None or contest.seats is None else int(contest.seats.sum())
     if (unfilled := offered - int(decisions.filled.selected.sum())) > 0:
         results.notes.append(SeatsUnfilled(unfilled, offered))
@@ -111,18 +111,6 @@ def _with_seats(system: System, seats: int | None) -> System:
 
 def _require_pass(plan: Plan, cohort: Cohort, options: RunOptions) -> None:
     gated = Runner(plan, cohort, options).judge(plan.systems[0])
-    provenance = Provenance.of(plan, cohort.table.sheet)
-    adopt(
-        Results(
-            policy=plan.policy,
-            check_places=[],
-            account=cohort.account,
-            systems=[gated],
-            outcome=None,
-            provenance=provenance,
-        ),
-        None,
-    )
     if gated.verdict != "pass":
         raise _refusal(gated)
 
@@ -171,7 +159,7 @@ def _without_outcome(plan: Plan) -> tuple[Policy, list[int]]:
     waivers = [
         waiver.model_copy(update={"check": list(kept).index(at)})
         for waiver in policy.waivers
-        for at, _ in policy.checks_waived_by(waiver)
-        if at in kept and kept[at].metric == waiver.metric
+        for at in {each.check for each in plan.requirements if plan.requirements.fits(waiver, each)}
+        if at in kept
     ]
     return policy.model_copy(update={"checks": list(kept.values()), "waivers": waivers}), list(kept)
