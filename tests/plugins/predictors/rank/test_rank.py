@@ -7,12 +7,12 @@ import pytest
 import fairpromote
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.host import Training
+from fairpromote.pipeline.cases import under_ranked, write_under_ranked
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.pipeline.run import run
 from fairpromote.plugins.predictors.rank.fitting import fit_rank_model
 from fairpromote.plugins.predictors.rank.options import REGRESSIONS, RankOptions
-from fairpromote.report.under_ranked import under_ranked, write_under_ranked
 from tests.helpers import FOUR_FIFTHS, POLICIES, finding, staff
 
 pytestmark = pytest.mark.filterwarnings("error")
