@@ -40,10 +40,10 @@ def make_decisions(
     system: System,
     contest: Contest | None,
     scores: Scores,
-    examples: Callable[[], Examples],
+    examples_for: Callable[[Contest], Examples],
     options: RunOptions,
 ) -> Decisions:
-    """No decision is fitted to the outcome of the person it is about. `examples` is called only at need."""
+    """No decision is fitted to the outcome of the person it is about. `examples_for` is called only at need."""
     if scores.selected is not None:
         if contest and contest.seats is not None:
             raise _ignores_seats(system.mitigation or system.predictor)
@@ -51,7 +51,7 @@ def make_decisions(
     if contest is None or scores.score is None:
         raise PluginError(f"The {system.predictor} says that it gives decisions, but returned none.")
 
-    score, mitigation, examples = scores.score, system.mitigation, cache(examples)
+    score, mitigation, examples = scores.score, system.mitigation, cache(partial(examples_for, contest))
     filled = _by_youden(score, examples()) if contest.selection.rule == "youden" else contest.fill(score)
     if not isinstance(mitigation, DecisionMitigation):
         return Decisions(filled)

@@ -23,7 +23,7 @@ from fairpromote.pipeline.planning import rules
 from fairpromote.pipeline.planning.plan import Plan, System
 from fairpromote.pipeline.provenance import Provenance
 from fairpromote.pipeline.results import Results, SystemResult
-from fairpromote.pipeline.score import Scorer
+from fairpromote.pipeline.score import Scorer, score_of
 from fairpromote.pipeline.select import Contest
 from fairpromote.pipeline.split import Study, prepare_study
 from fairpromote.policy.checks import Bounds, Check
@@ -49,7 +49,7 @@ def check_table(plan: Plan, data: TableLike | None) -> Account:
 
 
 def read_baseline(path: Path) -> Baseline:
-    return Baseline.parse(read_utf8(path), path.name)
+    return Baseline.parse(read_utf8(path).decode(), path.name)
 
 
 def run(plan: Plan, data: TableLike | None, options: RunOptions) -> Results:
@@ -91,7 +91,7 @@ class Runner:
 
     def judge(self, system: System) -> SystemResult:
         contest, scorer = self.contest(system), self.scorer(system)
-        scores, examples = scorer.judged.scores, partial(_examples, scorer, contest)
+        scores, examples = scorer.judged.scores, partial(_examples, scorer)
         decisions = make_decisions(system, contest, scores, examples, self.options)
         setting, baseline = system.predictor.setting, self.baseline if system.role == "gated" else None
         result = judge(
@@ -148,10 +148,10 @@ def _examples(scorer: Scorer, contest: Contest) -> Examples:
     study = scorer.study
     folds = [(study.places(learn), study.places(served)) for learn, served in study.folds]
     if study.held_out is None:
-        return Examples(contest, scorer.judged.scores.score, folds)
+        return Examples(contest, score_of(scorer.judged.scores), folds)
     rows = study.training_side
     others = contest.among(study.cohort.take(rows), study.lottery.take(rows))
-    return Examples(others, scorer.training_side.score, folds)
+    return Examples(others, score_of(scorer.training_side), folds)
 
 
 def _audit_outcome(gated: Audit) -> Audit | None:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 
-from fairpromote.arrays import Bools
+from fairpromote.arrays import Bools, Floats
 from fairpromote.errors import DataError, blame
 from fairpromote.host import FittingMitigation, Mitigation, Predictor, Scores, Training
 from fairpromote.host.guard import GuardedModel, GuardedPredictor
@@ -18,6 +19,7 @@ from fairpromote.pipeline.split import Fold, Study, rejoined
 from fairpromote.policy.systems import Selection
 
 Fit = Callable[[Training], GuardedModel]
+_Mitigation = TypeVar("_Mitigation", bound=Mitigation)
 
 
 def fit_model(predictor: Predictor, mitigation: FittingMitigation | None, training: Training) -> GuardedModel:
@@ -33,15 +35,15 @@ def fit_model(predictor: Predictor, mitigation: FittingMitigation | None, traini
         return GuardedModel(mitigation.fit(guarded, training), str(mitigation), mitigation.group_aware)
 
 
-def under_selection(mitigation: Mitigation, selection: Selection) -> Mitigation:
+def under_selection(mitigation: _Mitigation, selection: Selection) -> _Mitigation:
     """A new instance, for a system that selects by another rule."""
     with blame(mitigation):
         return type(mitigation)(mitigation.options, replace(mitigation.setting, selection=selection))
 
 
 def in_proportion(
-    mitigation: Mitigation | None, contest: Contest | None, training: Training
-) -> Mitigation | None:
+    mitigation: FittingMitigation | None, contest: Contest | None, training: Training
+) -> FittingMitigation | None:
     """The mitigation, told how many seats the people that it is fitted on would have."""
     if mitigation is None or contest is None or contest.selection.seats is None:
         return mitigation
@@ -49,6 +51,12 @@ def in_proportion(
     assert seats is not None
     stated = dict(zip(training.pools.names, seats.tolist(), strict=True)) if training.pools else int(seats[0])
     return under_selection(mitigation, contest.selection.model_copy(update={"seats": stated}))
+
+
+def score_of(scores: Scores) -> Floats:
+    """Once it is known that these are no bare decisions."""
+    assert scores.score is not None
+    return scores.score
 
 
 def barring(who: Bools | None, scores: Scores) -> Scores:

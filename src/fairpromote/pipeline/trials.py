@@ -12,7 +12,7 @@ from fairpromote.host.seats import Lottery
 from fairpromote.host.trials import Trial
 from fairpromote.pipeline.judge import audit_of
 from fairpromote.pipeline.options import RunOptions
-from fairpromote.pipeline.score import barring, cross_fit
+from fairpromote.pipeline.score import barring, cross_fit, score_of
 from fairpromote.pipeline.select import Contest
 from fairpromote.pipeline.split import Fold, strata_of
 
@@ -34,7 +34,7 @@ class TrainingTrials:
         return cross_fit(lambda _: guarded, self.training, self._folds, RunOptions(), "Trying a model").scores
 
     def select(self, score: Floats) -> Round:
-        return self._contest.round(self._open_to_selection(Scores(score)).score)
+        return self._contest.round(score_of(self._open_to_selection(Scores(score))))
 
     def judge(self, scores: Scores | Floats) -> Trial:
         scores = self._open_to_selection(scores if isinstance(scores, Scores) else Scores(scores))

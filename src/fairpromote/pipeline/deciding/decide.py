@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from fairpromote.cohort.model import Cohort
 from fairpromote.errors import InputError, PolicyNotMet, blame
 from fairpromote.host import DecisionMitigation, Scores
 from fairpromote.host.seats import Lottery
@@ -21,7 +20,7 @@ from fairpromote.pipeline.planning.plan import Plan, System
 from fairpromote.pipeline.provenance import Provenance
 from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.pipeline.run import Runner, load_cohort
-from fairpromote.pipeline.score import Scorer, barring, under_selection
+from fairpromote.pipeline.score import Scorer, barring, score_of, under_selection
 from fairpromote.pipeline.select import Contest
 from fairpromote.pipeline.split import prepare_study
 from fairpromote.policy.checks import Bounds, Check
@@ -54,8 +53,8 @@ def decide(
     candidates = read_candidates(
         plan, source, study, needs_groups
     )  # first, so that their faults show at once
-    if not force:
-        _require_pass(plan, cohort, options)
+    if not force and (gated := Runner(plan, cohort, options).judge(plan.systems[0])).verdict != "pass":
+        raise _refusal(gated)
 
     # The candidates already stand in an order that does not depend on the file's.
     people, lottery = candidates.cohort, Lottery({}, plan.policy.seed)
@@ -63,7 +62,7 @@ def decide(
     scorer = Scorer(study, predictor, system.fitting_mitigation, options, contest)
     scores = barring(candidates.barred, scorer.on_everybody.predict(candidates.people))
     deciding = system if _leaves_a_choice(contest, scores) else replace(system, mitigation=None)
-    decisions = make_decisions(deciding, contest, scores, partial(_examples, scorer, contest), options)
+    decisions = make_decisions(deciding, contest, scores, partial(_examples, scorer), options)
 
     policy, positions = _without_outcome(plan)
     setting = replace(
@@ -109,17 +108,11 @@ def _with_seats(system: System, seats: int | None) -> System:
     return replace(system, selection=selection, mitigation=mitigation)
 
 
-def _require_pass(plan: Plan, cohort: Cohort, options: RunOptions) -> None:
-    gated = Runner(plan, cohort, options).judge(plan.systems[0])
-    if gated.verdict != "pass":
-        raise _refusal(gated)
-
-
 def _refusal(result: SystemResult) -> PolicyNotMet:
     verdict = result.verdict
     found = dict.fromkeys(
         f"{verdict}: {finding.metric} for {finding.group or finding.attribute or 'everybody'}."
-        for finding in result.findings
+        for finding in (*result.audit.findings, *result.audit.gating_pool_findings)
         if finding.gating and finding.verdict == verdict
     )
     said = [] if result.feasible else [note.text for note in result.notes if isinstance(note, MitigationSaid)]
@@ -145,7 +138,7 @@ def _examples(scorer: Scorer, contest: Contest) -> Examples:
     """All of the policy's data, with scores from models that did not see the people scored."""
     study = scorer.study
     everybody = np.arange(len(study.cohort)), np.arange(len(contest.people))
-    return Examples(contest.among(study.cohort, study.lottery), scorer.judged.scores.score, [everybody])
+    return Examples(contest.among(study.cohort, study.lottery), score_of(scorer.judged.scores), [everybody])
 
 
 def _without_outcome(plan: Plan) -> tuple[Policy, list[int]]:
