@@ -6,12 +6,15 @@ import numpy as np
 from harness import print_table
 from scipy.special import ndtr
 
-from fairpromote.audit.comparison import Terms, compare
+from fairpromote.audit.checks import KINDS
+from fairpromote.audit.comparison import Comparison
 from fairpromote.audit.metrics import METRICS
 from fairpromote.audit.observed import Cells, Observed
+from fairpromote.audit.requirements import Requirement
 from fairpromote.audit.stats.estimates import Estimates, estimate
 from fairpromote.audit.stats.intervals import difference_limits, overall_limits, ratio_limits
 from fairpromote.cohort.outcome import Outcome
+from fairpromote.policy.checks import Bounds
 
 TAIL = 0.025
 random = np.random.default_rng(0)
@@ -33,8 +36,8 @@ def rate_coverage(true, sizes):
     own, other = pairs.map(lambda a: a[:, 0]), pairs.map(lambda a: a[:, 1])
     ratio = ratio_limits(own, other, TAIL)
     groups = drawn(true, sizes, 200_000 // len(sizes) ** 2)
-    terms = Terms(METRICS["selection_rate"], None, TAIL, "ratio")
-    against_best = compare(terms, groups, groups.denominator, groups.denominator > 0).numbers
+    rule = Requirement(check=0, kind=KINDS["ratio"], metric=METRICS["selection_rate"], bounds=Bounds(min=0.8))
+    against_best = Comparison(rule, TAIL, groups, groups.denominator, groups.denominator == 0, None).intervals
     hits, total = random.binomial(sizes, true, (50_000, len(sizes))).sum(axis=1), np.array(sizes.sum())
     overall = overall_limits(Estimates("share", hits / total, total * 1.0, None, hits, total), TAIL)
     return (

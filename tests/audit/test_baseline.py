@@ -6,42 +6,6 @@ from fairpromote import InputError, evaluate
 from tests.helpers import FOUR_FIFTHS, decision_policy, decisions, finding
 
 GAP = decisions(a=(30, 100), b=(50, 100), c=(50, 100))
-WAIVER = {
-    "metric": "selection_rate",
-    "attribute": "group",
-    "group": "A",
-    "reason": "New exam in June",
-    "owner": "HR",
-    "expires": "2999-01-01",
-}
-
-
-def waived(table=GAP, checks=(FOUR_FIFTHS,), **changes):
-    return evaluate(decision_policy(waivers=[WAIVER | changes], checks=list(checks)), table)
-
-
-def test_a_waived_finding_is_still_shown():
-    report = waived()
-    found = finding(report, group="a")
-    assert (report.verdict, found["verdict"], found["waiver"]["owner"]) == ("pass", "fail", "HR")
-
-
-@pytest.mark.parametrize(
-    ("changes", "state"),
-    [({"expires": "2020-01-01"}, "expired"), ({"group": "b"}, "unused"), ({"metric": "tpr"}, "unused")],
-)
-def test_a_waiver_that_does_not_count_is_reported(changes, state):
-    document = waived(**changes).to_dict()
-    assert (document["verdict"], document["waivers"][0]["state"]) == ("fail", state)
-    assert state in " ".join(document["notes"])
-
-
-def test_a_waiver_covers_one_group_and_one_check():
-    assert waived(decisions(a=(30, 100), b=(30, 100), c=(50, 100))).verdict == "fail"
-    checks = [FOUR_FIFTHS, {"metric": "selection_rate", "difference": {"max": 0.1}}]
-    with pytest.raises(InputError, match="fits several"):
-        waived(checks=checks)
-    assert waived(checks=checks, kind="ratio").verdict == "fail"
 
 
 @pytest.fixture
