@@ -23,7 +23,7 @@ WAIVER = {
     "owner": "o",
     "expires": "2030-01-01",
 }
-BOUNDS = [{"ratio": {"min": 0.6}}, {"ratio": {"min": 0.5, "max": 1.6}}, {"difference": {"max": 0.25}}]
+BOUNDS = [{"ratio": {"min": 0.75}}, {"ratio": {"min": 0.7, "max": 1.3}}, {"difference": {"max": 0.15}}]
 
 
 def requirements(today=date(2030, 1, 1), **overrides):

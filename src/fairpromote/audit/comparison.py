@@ -30,8 +30,9 @@ class Measurement:
         self.metric, self.kind = requirement.metric, requirement.kind
 
     def __getitem__(self, field: str) -> Any:
-        parts = (lambda: self.values, lambda: self.tests, lambda: self.intervals)
-        return next(part()[field] for part in parts if field in part())
+        if field in self.values:
+            return self.values[field]
+        return self.tests[field] if field in self.tests else self.intervals[field]
 
     @property
     def numbers(self) -> Numbers:
@@ -152,7 +153,7 @@ class Comparison(Measurement):
 
     def _between_two(self, values: Any) -> Any:
         """Undefined for a group set against itself."""
-        return np.where(self.is_reference, None if values.dtype == bool else np.nan, values)  # type: ignore[arg-type]
+        return np.where(self.is_reference, None if values.dtype == bool else np.nan, values)
 
     def _simultaneous(self, limits_of: Callable[..., Limits], parity: float) -> Limits:
         """Limits against the truly best group, whichever that is: Bonferroni's, over every pair of groups."""

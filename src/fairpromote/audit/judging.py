@@ -191,7 +191,8 @@ class Judgement:
 
     def _why_undefined(self, at: Cell) -> Any:
         values = self.measured.values
-        own, other = values["value"][at], values.get("reference_value", values["value"])[at]
+        own = values["value"][at]
+        other = values["reference_value"][at] if "reference_value" in values else own
         if values["size"][at] == 0:
             return "nobody"
         if math.isnan(own) or math.isnan(other):

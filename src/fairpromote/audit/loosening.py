@@ -11,6 +11,7 @@ Setting = Literal[
     "gone", "bounds", "severity", "against", "decide_on", "per_pool", "max_drop", "exclude_below"
 ]
 _Change = tuple[Setting, Any, Any]
+_GONE: list[_Change] = [("gone", None, None)]
 _STRICTEST: dict[Setting, Any] = {
     "severity": "error",
     "against": "best",
@@ -43,7 +44,7 @@ def loosenings(before: list[Check], requirements: Requirements) -> list[Loosenin
                     if (new.metric, kind.name) == (old.metric, name) and name in stated
                     if attribute in (None, *(new.attributes or ()))
                 ]
-                changes = min(heirs, key=len, default=[("gone", None, None)])
+                changes = min(heirs, key=len, default=_GONE)
                 found += [Loosening(what, old.metric, name, attribute, *ends) for what, *ends in changes]
     return list(dict.fromkeys(found))
 
