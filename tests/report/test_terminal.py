@@ -27,7 +27,7 @@ def test_it_opens_with_the_verdict_and_the_worst_finding():
     assert lines[:3] == [
         'FAIL: the system does not meet the policy "2003"',
         "9 of 27 Black candidates were selected, 0.55 times the rate of White candidates; "
-        "the policy asks for at least 0.80.",
+        "the policy asks for a ratio of at least 0.80.",
         "Findings: 2 fail, 1 pass.",
     ]
     assert "Black 9 of 27 0.333 0.553 0.30 to 0.92 0.023 fail" in lines
@@ -81,14 +81,14 @@ def test_a_long_table_puts_failures_first_and_counts_what_it_leaves_out():
     assert "Not shown: 60 more (10 fail, 50 pass)" in text
 
 
-def test_many_pools_are_summed_up_without_being_worked_out():
+def test_many_pools_are_summed_up_without_being_worked_out(monkeypatch):
+    for costly in ("auditor.Audit.other_pool_findings", "summaries.overall_values"):
+        monkeypatch.delattr(f"fairpromote.audit.{costly}")
     table = staff(2000).assign(team=np.arange(2000) // 20)
     report = fairpromote.evaluate(score_policy(pools="team"), table)
     text = shown(report)
     assert "100 pools by team. Only the combined finding counts" in text
     assert "Breslow-Day" in text
-    assert "other_pool_findings" not in vars(report.results.gated.audit)
-    assert not any(metric == "auc" for metric, *_ in report.results.gated.audit._estimates)
 
 
 def test_the_one_failing_pool_among_many_is_named():

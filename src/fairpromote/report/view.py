@@ -34,9 +34,7 @@ class AuditView:
         """Made as they are read, since there may be millions. A hidden pool's are left out."""
         if not self.mask.everything and len(self.mask.pools) < len(self.pool_names):
             found = self._audit.other_pool_findings()
-            yield from (
-                (self.mask.finding(f) for f in found if f.pool not in self.mask.pools) if self.mask else found
-            )
+            yield from (self.mask.finding(f) for f in found if f.pool not in self.mask.pools)
 
     @property
     def judged_findings(self) -> list[Finding]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from fairpromote.audit.findings import Finding
 from fairpromote.audit.notes import IntervalCrossesBound, Waived
@@ -139,20 +140,13 @@ def comparison_items(findings: list[Finding], policy: Policy, most_rows: int) ->
 
 def overall_items(findings: Sequence[Finding], policy: Policy) -> Iterator[Block]:
     rows = [
-        [
-            metric_name(f.metric),
-            judged(f),
-            span(f.interval, 3),
-            requirement(f),
-            Status(status(f)),
-        ]
+        [metric_name(f.metric), judged(f), span(f.interval, 3), requirement(f), Status(status(f))]
         for f in findings
     ]
     yield Table("", ("metric", "value", f"{policy.confidence * 100:g}% interval", "policy", "verdict"), rows)
-    if lines := list(
-        said_once((metric_name(f.metric), finding_note(note)) for f in findings for note in f.notes)
-    ):
-        yield Remarks(lines)
+    yield Remarks(
+        list(said_once((metric_name(f.metric), finding_note(n)) for f in findings for n in f.notes))
+    )
 
 
 def remarks(findings: Sequence[Finding]) -> Iterator[str]:
@@ -161,7 +155,7 @@ def remarks(findings: Sequence[Finding]) -> Iterator[str]:
 
     def listed(test: Callable[[Finding], object], figure: Callable[[Finding], str] | None = None) -> str:
         chosen = [f for f in findings if test(f)]
-        return some([f"{name_of(f)} {figure(f)}" if figure else name_of(f) for f in chosen])
+        return some([f"{name_of(f)} {figure(f)}".strip() if figure else name_of(f) for f in chosen])
 
     def missed(finding: Finding) -> bool:
         return finding.verdict == "fail" and (finding.shortfall or 0) > 0
@@ -181,19 +175,9 @@ def remarks(findings: Sequence[Finding]) -> Iterator[str]:
         yield f"One changed selection would reverse the gap (flip-flop): {names}."
     if names := listed(lambda f: f.crude_ratio is not None and not f.is_the_best, _across_pools):
         yield f"Compared within pools (Mantel-Haenszel): {names}."
-    for passes in (True, False):
-        opening = f"The estimate {'passes' if passes else 'fails'}"
-        unsure = [
-            f
-            for f in findings
-            for n in f.notes
-            if isinstance(n, IntervalCrossesBound) and n.estimate_passes == passes
-        ]
-        if names := some(
-            [name_of(f) + (f" ({f.people_needed:,})" if f.people_needed else "") for f in unsure]
-        ):
-            needed = " (people needed to know)" if any(f.people_needed for f in unsure) else ""
-            yield f"{opening}, but its interval crosses the bound{needed}: {names}."
+    for fate, passes in (("passes", True), ("fails", False)):
+        if names := listed(partial(_crosses_bound, passes), _needed):
+            yield f"The estimate {fate}, but its interval crosses the bound: {names}."
     if names := listed(wider, lambda f: span(f.judged_interval)):
         yield f"Allowing for having picked the best-off group, the interval is wider: {names}."
     yield from said_once(
@@ -206,6 +190,14 @@ def remarks(findings: Sequence[Finding]) -> Iterator[str]:
         if waiver := finding.waiver:
             until = f"waived until {waiver.expires} by {waiver.owner}"
             yield f"{name_of(finding)}: {finding.verdict}, {until}: {waiver.reason}"
+
+
+def _crosses_bound(passes: bool, finding: Finding) -> bool:
+    return any(isinstance(n, IntervalCrossesBound) and n.estimate_passes == passes for n in finding.notes)
+
+
+def _needed(finding: Finding) -> str:
+    return f"({finding.people_needed:,} people needed to know)" if finding.people_needed else ""
 
 
 def _across_pools(finding: Finding) -> str:

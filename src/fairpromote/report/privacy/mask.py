@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from numbers import Real
 from typing import Any, Literal
 
 from fairpromote.audit.findings import Finding
@@ -70,6 +69,8 @@ class Mask:
         return [self.finding(finding) for finding in findings] if self else findings
 
     def finding(self, finding: Finding) -> Finding:
+        if not self:
+            return finding
         attribute, in_pool = finding.attribute, finding.pool is not None
         if attribute is None:
             return _only(finding, (), "group") if self.totals else finding
@@ -100,7 +101,9 @@ def _masked_notes(finding: Finding) -> tuple[Note, ...]:
 
 def without_numbers(note: Note) -> Note:
     numbers = [
-        name for name, value in vars(note).items() if isinstance(value, Real) and type(value) is not bool
+        name
+        for name, value in vars(note).items()
+        if isinstance(value, float | int) and not isinstance(value, bool)
     ]
     return replace(note, **dict.fromkeys(numbers, HIDDEN))
 
