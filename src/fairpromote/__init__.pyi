@@ -7,6 +7,7 @@ from .arrays import Bools as Bools
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
 from .arrays import PerPerson as PerPerson
+from .audit.auditor import Audit as Audit
 from .audit.checks import CheckKind as CheckKind
 from .audit.checks import Inequality as Inequality
 from .audit.metrics import CountMetric as CountMetric

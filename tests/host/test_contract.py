@@ -88,6 +88,8 @@ def mitigated(policy, vary):
     ],
 )
 def test_a_varied_predictor_is_the_one_that_its_policy_text_states(stated, vary, same_as):
+    stated = stated | {"data": {"id": "id"}}  # the folds then do not depend on the features
+
     def checked(predictor):
         assert vary(predictor).as_policy() == same_as
         return vary(predictor)

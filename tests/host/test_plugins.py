@@ -52,7 +52,7 @@ def test_a_scikit_learn_estimator_in_a_file(gate):
     """
     ran = gate(source, {"name": "mine", "features": ["skill", "team"]})
     assert ran.code == 1
-    assert "mine" in ran.out
+    assert "does not meet" in ran.out
     assert "Did you mean 'features'" in gate(source, {"name": "mine", "feature": ["skill"]}).err
 
 

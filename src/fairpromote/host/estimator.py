@@ -12,8 +12,7 @@ import numpy as np
 
 from fairpromote.arrays import Floats
 from fairpromote.errors import InputError
-from fairpromote.host.encoder import MAX_CATEGORIES as MAX_CATEGORIES
-from fairpromote.host.encoder import Encoder as Encoder
+from fairpromote.host.encoder import Encoder
 from fairpromote.host.families import ModelFamily, make_estimator
 from fairpromote.host.predictor import People, Predictor, Scores, Training
 from fairpromote.policy.base import ColumnNames, Options

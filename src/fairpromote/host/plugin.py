@@ -17,21 +17,17 @@ if TYPE_CHECKING:
     from fairpromote.host.trials import Trials
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Setting:
     """What a plugin may know of the run before any data is read."""
 
     policy: Policy
     selection: Selection | None
     """This system's rule, which for an alternative may differ from the policy's."""
-    metrics: Mapping[str, Metric]
-    make_trials: Callable[[Setting, Training, int], Trials] | None = None
-    requirements: Requirements = None  # type: ignore[assignment]
+    requirements: Requirements
     """What the policy asks, as the audit reads it."""
-
-    def __post_init__(self) -> None:
-        if self.requirements is None:
-            object.__setattr__(self, "requirements", Requirements(self.policy, self.metrics))
+    make_trials: Callable[[Setting, Training, int], Trials]
+    metrics: Mapping[str, Metric] | None = None
 
     @property
     def seed(self) -> int:
@@ -39,7 +35,6 @@ class Setting:
 
     def trials(self, training: Training, folds: int = 3) -> Trials:
         """The means to try systems on these people, with so many inner folds."""
-        assert self.make_trials, "only a run can try systems"
         return self.make_trials(self, training, folds)
 
 
