@@ -161,7 +161,6 @@ class _Binder:
                 Setting(
                     policy=self.draft.policy,
                     selection=selection,
-                    metrics=self.requirements.metrics,
                     make_trials=_trials,
                     requirements=self.requirements,
                 ),
