@@ -7,12 +7,13 @@ import pytest
 import fairpromote
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.host import Training
-from fairpromote.pipeline.cases import under_ranked, write_under_ranked
+from fairpromote.pipeline.cases import under_ranked
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.pipeline.run import run
 from fairpromote.plugins.predictors.rank.fitting import fit_rank_model
 from fairpromote.plugins.predictors.rank.options import REGRESSIONS, RankOptions
+from fairpromote.tables.writing import write_table
 from tests.helpers import FOUR_FIFTHS, POLICIES, finding, staff
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -106,7 +107,7 @@ def test_a_group_that_is_held_back_fails_and_every_view_agrees(tmp_path):
         map(tuple, below[["id", "grade", "predicted"]].to_numpy())
     )
     assert "group" not in listed
-    write_under_ranked(found, tmp_path / "cases.csv")
+    write_table(listed, tmp_path / "cases.csv")
     assert pd.read_csv(tmp_path / "cases.csv").id.tolist() == ("'" + listed.id).tolist()
 
 
