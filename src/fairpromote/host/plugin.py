@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from fairpromote.audit.metrics import Metric
 from fairpromote.audit.requirements import Requirements
 from fairpromote.policy import base
 from fairpromote.policy.model import Policy
@@ -27,7 +26,6 @@ class Setting:
     requirements: Requirements
     """What the policy asks, as the audit reads it."""
     make_trials: Callable[[Setting, Training, int], Trials]
-    metrics: Mapping[str, Metric] | None = None
 
     @property
     def seed(self) -> int:
