@@ -3,20 +3,25 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from pydantic import Field
 
-from fairpromote.errors import InputError
-from fairpromote.host import (
+from fairpromote import (
+    Bools,
     ColumnName,
     FittingMitigation,
+    InputError,
     Mitigation,
     Model,
     Options,
     People,
     Predictor,
     Training,
+    Trials,
     hookimpl,
 )
+from fairpromote.plugins.mitigations.alternative_search import variants
+from fairpromote.plugins.mitigations.alternative_search.variants import Variant
 
 
 class AlternativeSearchOptions(Options):
@@ -41,6 +46,48 @@ class _Winner:
         return self.model.predict(people)
 
 
+@dataclass(frozen=True)
+class _Tried:
+    variant: Variant
+    selected: Bools
+    miss: float
+    """How far, in all, it is from the bounds that it misses."""
+    summary: dict[str, Any]
+
+    @property
+    def passes(self) -> bool:
+        return bool(self.summary["verdict"] == "pass")
+
+    def rank(self, stated: "_Tried") -> tuple[Any, ...]:
+        """Lowest first: the verdict; then the nearest to passing, the most accurate, and the least change."""
+        verdict = ("pass", "inconclusive", "fail").index(self.summary["verdict"])
+        return (
+            verdict,
+            self.miss,
+            -(self.summary["accuracy"] or 0),
+            np.count_nonzero(self.selected != stated.selected),
+        )
+
+
+def _try(variant: Variant, trials: Trials, training: Training) -> _Tried:
+    """Within the training people alone, as the run will judge the winner on the others."""
+    predictor = variant.predictor
+    scores: Any = (
+        trials.held_out(predictor.fit) if predictor.learns else predictor.fit(training).predict(training)
+    )
+    if scores.score is None or scores.selected is not None:
+        raise InputError("alternative_search needs scores and a `selection`, not decisions.")
+    trial = trials.judge(scores)
+    standing = trial.audit.on_estimates
+    summary = {
+        "label": variant.label,
+        "verdict": standing.verdict,
+        "worst_ratio": standing.worst_ratio,
+        "accuracy": float(np.mean(trial.selected == training.outcome.positive)) if training.outcome else None,
+    }
+    return _Tried(variant, trial.selected, standing.miss, summary)
+
+
 class AlternativeSearch(FittingMitigation):
     """Tries fewer features, other settings and other weights, and keeps the best that meets the policy."""
 
@@ -52,14 +99,12 @@ class AlternativeSearch(FittingMitigation):
     reads_outcome = False
 
     def fit(self, predictor: Predictor, training: Training) -> Model:
-        from fairpromote.plugins.mitigations.alternative_search import variants
-        from fairpromote.plugins.mitigations.alternative_search.trials import Trials
-
-        options, inner = self.options, getattr(predictor, "inner", predictor)
-        features = list(training.features)
-        drops = variants.droppable(inner, features, options.drop)
-        weightings = list(variants.reweighted(inner, options.step))
-        others = [variants.with_options(inner, changes) for changes in options.variants or inner.variants()]
+        options, features = self.options, list(training.features)
+        drops = variants.droppable(predictor, features, options.drop)
+        weightings = list(variants.reweighted(predictor, options.step))
+        others = [
+            variants.with_options(predictor, changes) for changes in options.variants or predictor.variants()
+        ]
         most_dropped = min(options.max_dropped, len(drops), len(features) - 1)
         if not (weightings or others or most_dropped):
             raise InputError(
@@ -67,32 +112,31 @@ class AlternativeSearch(FittingMitigation):
                 "the score as its parts, such as {Written: 0.6, Oral: 0.4}."
             )
 
-        trials = Trials(self.setting, training, options.folds)
-        stated = trials.run(variants.Variant(variants.AS_STATED, inner))
-        tried = latest = [stated, *map(trials.run, (*others, *weightings))]
-        # Greedily: one more feature goes from the best of the last round, for as long as nothing passes.
-        for _ in range(most_dropped):
-            best = min(latest, key=lambda trial: trial.rank(stated)).variant
-            latest = [trials.run(best.without(name)) for name in drops if name not in best.dropped]
-            tried = tried + latest
-            if any(trial.verdict == "pass" for trial in tried):
-                break
+        trials = self.setting.trials(training, options.folds)
+        stated = _try(Variant(variants.AS_STATED, predictor), trials, training)
+        tried = [stated]
+        if not stated.passes:
+            tried = latest = [stated, *(_try(each, trials, training) for each in (*others, *weightings))]
+            # Greedily: one more feature goes from the best of the last round, for as long as nothing passes.
+            for _ in range(most_dropped):
+                best = min(latest, key=lambda each: each.rank(stated)).variant
+                latest = [
+                    _try(best.without(name), trials, training) for name in drops if name not in best.dropped
+                ]
+                tried = tried + latest
+                if any(each.passes for each in tried):
+                    break
 
-        winner = min(tried, key=lambda trial: trial.rank(stated))
-        note = f"The best that met the policy in fitting was: {winner.variant.label}."
-        if winner.verdict != "pass":
+        winner = min(tried, key=lambda each: each.rank(stated))
+        if stated.passes:
+            note = "The system as stated met the policy in fitting, so nothing was changed."
+        elif winner.passes:
+            note = f"The best that met the policy in fitting was: {winner.variant.label}."
+        else:
             kind = "weighting" if len(tried) == len(weightings) + 1 else "alternative"
             note = f"No {kind} met the policy in fitting, of {len(tried)} tried. The nearest was used."
-        table = [
-            {
-                "label": t.variant.label,
-                "verdict": t.verdict,
-                "worst_ratio": t.worst_ratio,
-                "accuracy": t.accuracy,
-            }
-            for t in tried
-        ]
-        return _Winner(winner.variant.fit(training), [note], {"chosen": winner.variant.label, "tried": table})
+        details = {"chosen": winner.variant.label, "tried": [each.summary for each in tried]}
+        return _Winner(winner.variant.predictor.fit(training), [note], details)
 
 
 @hookimpl

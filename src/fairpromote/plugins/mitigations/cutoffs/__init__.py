@@ -1,6 +1,6 @@
 """The methods that move cutoffs: one for each group, or one for everybody."""
 
-from fairpromote.host import Mitigation, hookimpl
+from fairpromote import Mitigation, hookimpl
 from fairpromote.plugins.mitigations.cutoffs.group_cutoffs import GroupCutoffs
 from fairpromote.plugins.mitigations.cutoffs.single_cutoff import SingleCutoff
 from fairpromote.plugins.mitigations.cutoffs.threshold_optimization import ThresholdOptimization

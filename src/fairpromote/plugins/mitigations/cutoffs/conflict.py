@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from fairpromote.arrays import Ints
-from fairpromote.plugins.mitigations.cutoffs.bounds import Bound
+from fairpromote import Ints, Requirement
 from fairpromote.plugins.mitigations.cutoffs.search import Search
 
 _EVERY_SUBSET_UP_TO = 6
@@ -15,13 +14,13 @@ _LOOSEST = 0.96
 
 @dataclass(frozen=True)
 class Conflict:
-    smallest: list[Bound]
-    nearest: list[Bound]
+    smallest: list[Requirement]
+    nearest: list[Requirement]
     """Those that had to be loosened, as loosened. Empty if loosening does not help."""
     choice: Ints
 
 
-def explain_conflict(search: Search, bounds: Sequence[Bound], proven: bool) -> Conflict:
+def explain_conflict(search: Search, bounds: Sequence[Requirement], proven: bool) -> Conflict:
     """Every bound is loosened by one fraction; or only the conflicting ones, if that takes no more."""
     smallest, high, met = _smallest(search, list(bounds), proven), _LOOSEST, None
     for loose in (bounds, smallest) if len(smallest) < len(bounds) else (bounds,):
@@ -43,10 +42,10 @@ def explain_conflict(search: Search, bounds: Sequence[Bound], proven: bool) -> C
     return Conflict(smallest, nearest, choice if best is None else best)
 
 
-def _smallest(search: Search, bounds: list[Bound], proven: bool) -> list[Bound]:
+def _smallest(search: Search, bounds: list[Requirement], proven: bool) -> list[Requirement]:
     """Of a conflict that is proven, only a part that is proven too is named."""
 
-    def conflict(some: Sequence[Bound]) -> bool:
+    def conflict(some: Sequence[Requirement]) -> bool:
         found = search.best(some, any_will_do=True)
         return found.choice is None and not (proven and found.gap)
 

@@ -10,10 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.arrays import Bools, Floats, Ints
-from fairpromote.host import Round
-from fairpromote.policy.model import CROSS
-from fairpromote.tables.labels import Labels, cross
+from fairpromote import CROSS, Bools, Floats, Ints, Labels, Round, cross
 
 CANDIDATES = 8000
 """For all levers together. With no more distinct scores than this, every possible cutoff is tried."""

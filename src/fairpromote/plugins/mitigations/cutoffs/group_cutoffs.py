@@ -7,12 +7,20 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from fairpromote.arrays import Bools
-from fairpromote.errors import DataError, suggest
-from fairpromote.host import Adjustment, Cell, DecisionMitigation, Options, Round, Rule
-from fairpromote.host.seats import fill_seats
-from fairpromote.plugins.mitigations.names import find_typed
-from fairpromote.tables.labels import Labels
+from fairpromote import (
+    Adjustment,
+    Bools,
+    Cell,
+    DataError,
+    DecisionMitigation,
+    Labels,
+    Options,
+    Requirements,
+    Round,
+    Rule,
+    Setting,
+    suggest,
+)
 
 
 class GroupCutoffsOptions(Options):
@@ -34,7 +42,7 @@ class _Stated(Rule):
         groups = people.attributes[self.attribute].groups if self.attribute else people.groups
         cutoffs = np.full(len(groups.names) + 1, np.nan)
         for name, cutoff in self.cutoffs.items():
-            if (code := find_typed(groups, name)) is None:
+            if (code := groups.find(name)) is None:
                 raise DataError(f"group_cutoffs: nobody is in {name!r}. {suggest(name, groups.names)}")
             cutoffs[code] = cutoff
         return Adjustment(cutoff=cutoffs[groups.codes])
@@ -47,6 +55,12 @@ class _Reallocated(Rule):
 
     def apply(self, people: Round) -> Adjustment:
         return Adjustment(selected=self.selected, tied=self.tied)
+
+
+def _on_selection_rates(setting: Setting) -> Requirements:
+    return setting.requirements.only(
+        lambda each: each.metric.name == "selection_rate" and bool(each.attribute and each.inequalities())
+    )
 
 
 class GroupCutoffs(DecisionMitigation):
@@ -64,10 +78,8 @@ class GroupCutoffs(DecisionMitigation):
             yield f"{options.attribute!r} is not protected. {suggest(options.attribute, policy.attributes)}"
         if options.attribute and not options.cutoffs:
             yield "`attribute` goes with `cutoffs`."
-        if not options.cutoffs and not any(
-            c.metric == "selection_rate" and (c.ratio or c.difference) for c in policy.checks
-        ):
-            yield "group_cutoffs needs stated `cutoffs`, or a `ratio` or `difference` check on selection_rate."
+        if not options.cutoffs and not _on_selection_rates(self.setting):
+            yield "group_cutoffs needs stated `cutoffs`, or a check that compares selection rates."
 
     def fit(self, people: Round) -> Rule:
         policy = self.setting.policy
@@ -76,24 +88,18 @@ class GroupCutoffs(DecisionMitigation):
             return _Stated(self.options.cutoffs, policy.find_attribute(named) if named else None)
         from fairpromote.plugins.mitigations.cutoffs.reallocation import reallocate
 
-        found = reallocate(people, policy)
+        found = reallocate(people, _on_selection_rates(self.setting))
         rule = _Reallocated(people.selected)
-        if found.change is None:
+        if found.selected is None:
             why = "exists" if found.proven else "was found"
             rule.notes = [
                 f"No allocation of these seats that meets the selection-rate bounds {why}; nothing was changed."
             ]
             return rule
 
-        # The best of those passed over come in, and the weakest of those selected go out.
         score, was = people.score, people.selected
-        added = fill_seats(np.where(was, -np.inf, score), found.cell, found.change.clip(0), people.lottery)
-        removed = fill_seats(
-            np.where(was, -score, -np.inf), found.cell, (-found.change).clip(0), people.lottery
-        )
-        rule.selected = (was | added.selected) & ~removed.selected
-        rule.tied = _parted(found.cell, score, rule.selected)
-        moved = int(added.selected.sum())
+        rule.selected, rule.tied = found.selected, _parted(found.cell, score, found.selected)
+        moved = int((found.selected & ~was).sum())
         notes = [
             f"{moved:,} of {int(was.sum()):,} seats changed hands. Selection rates are met by construction."
         ]

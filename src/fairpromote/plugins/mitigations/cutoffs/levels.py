@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.arrays import Bools, Floats, Ints
+from fairpromote import Bools, Floats, Ints
 
 _NODES = 3000
 _HAIR = 1e-13

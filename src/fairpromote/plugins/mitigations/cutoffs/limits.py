@@ -1,25 +1,25 @@
 """Bounds as inequalities on tallies. Each has a *slack*, in people, that must not be negative."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.special import ndtri
 
-from fairpromote.arrays import Bools, Floats, Ints
-from fairpromote.audit.auditor import too_small
-from fairpromote.audit.metrics import CountMetric
-from fairpromote.audit.observed import Cells, Counts, Observed
-from fairpromote.audit.stats.estimates import estimate
-from fairpromote.audit.stats.pooling import pool_weights
-from fairpromote.host import Round
-from fairpromote.plugins.mitigations.cutoffs.bounds import Bound
+from fairpromote import (
+    Audit,
+    Bools,
+    CountMetric,
+    Counts,
+    Floats,
+    Ints,
+    Observed,
+    Requirement,
+    Requirements,
+    Round,
+    pool_weights,
+)
 from fairpromote.plugins.mitigations.cutoffs.grid import Grid
-from fairpromote.plugins.mitigations.names import find_typed
-from fairpromote.policy.model import Policy
-from fairpromote.tables.labels import Labels
 
 
 class Limit(Protocol):
@@ -161,31 +161,29 @@ def _variance(rate: Floats, people: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Limiter:
-    """Turns bounds into limits, comparing the same groups as the audit does."""
+    """Turns requirements into limits."""
 
     grid: Grid
     people: Round
-    policy: Policy
+    requirements: Requirements
 
-    def comparisons(self, bound: Bound) -> int:
-        names = self.policy.attributes_of(bound.check) if bound.kind != "overall" else []
-        return sum(max(len(self.people.attributes[name].groups.names) - 1, 0) for name in names) or 1
+    def comparisons(self, bound: Requirement) -> int:
+        if bound.attribute is None:
+            return 1
+        return 0 if bound.each_pool else len(self.people.attributes[bound.attribute].groups.names) - 1
 
-    def limits(self, bound: Bound, z: float) -> Iterator[Limit]:
+    def limits(self, bound: Requirement, z: float) -> Iterator[Limit]:
         """`z` is the margin in standard errors."""
-        z *= self._inflation(bound.metric) if z else 1
-        if bound.kind == "overall":
-            measure = _Measure(bound.metric, np.ones((len(self.grid.member), 1)), self.grid.everybody, False)
-            alone = np.zeros(1, dtype=np.intp)
-            yield _Defined(measure, 1, np.ones((1, 1)))
-            for sign, limit in ((1, bound.limits.min), (-1, bound.limits.max)):
-                if limit is not None:
-                    yield Gap(measure, alone, alone, None, sign, 0, -sign * limit, z)
+        metric: Any = bound.metric
+        z *= self._inflation(metric) if z else 1
+        if bound.attribute:
+            yield from self._between_groups(bound, metric, z)
             return
-        for name in self.policy.attributes_of(bound.check):
-            yield from self._between_groups(bound, name, False, z)
-            if self.policy.gates_each_pool(bound.check):
-                yield from self._between_groups(bound, name, True, z)
+        measure = _Measure(metric, np.ones((len(self.grid.member), 1)), self.grid.everybody, False)
+        alone = np.zeros(1, dtype=np.intp)
+        yield _Defined(measure, 1, np.ones((1, 1)))
+        for side in bound.inequalities():
+            yield Gap(measure, alone, alone, None, side.own, 0, side.constant, z)
 
     def _inflation(self, metric: CountMetric) -> float:
         """One person's several rows say less than several people would."""
@@ -193,72 +191,41 @@ class Limiter:
         if people.person is None or np.bincount(people.person).max() < 2:
             return 1
         observed = Observed(people.selected, outcome=people.outcome, person=people.person)
-        everybody = Cells(observed, np.zeros(len(people), dtype=np.intp), (1, 1))
-        return float(np.sqrt(estimate(metric, everybody).design_effect.item()))
-
-    def _between_groups(self, bound: Bound, name: str, each_pool: bool, z: float) -> Iterator[Limit]:
-        grid, metric, attribute = self.grid, bound.metric, self.people.attributes[name]
-        groups = np.arange(len(attribute.groups.names))
-        if len(groups) < 2:
-            return
-        membership = (attribute.groups.codes[grid.member, None] == groups) * 1.0
-        by_pool = each_pool or (self.people.pools is not None and metric.adjusts_for_pools)
-        measure = _Measure(metric, membership, grid.everybody, by_pool)
-        sizes, rule = (
-            measure.grouped(grid.everybody).sum(axis=(0, 1)),
-            self.policy.exclusion(bound.check, name),
+        return float(
+            np.sqrt(Audit(self.requirements, observed, {}).estimates(metric.name).design_effect.item())
         )
+
+    def _between_groups(self, bound: Requirement, metric: CountMetric, z: float) -> Iterator[Limit]:
+        grid, parties = self.grid, bound.among(self.people.attributes, self.people.pools)
+        groups = parties.sizes.shape[1]
+        membership = (parties.attribute.groups.codes[grid.member, None] == np.arange(groups)) * 1.0
+        measure = _Measure(metric, membership, grid.everybody, bound.each_pool or parties.weighs_pools)
         # A group for which no cutoff defines the metric, such as TPR without positives, is left to the audit.
         able = measure(np.concatenate([grid.everybody, 0 * grid.everybody], axis=1))[1].max(axis=0) > 0
-        large = ~too_small(sizes.sum(axis=0, keepdims=True), grid.people, rule)
-        if each_pool:
-            large = large & ~too_small(sizes, grid.everybody.sum(axis=(0, 1, 3))[:, None], rule)
-        best = self.policy.is_against_best(bound.check, name)
-        rivals = able & (large if best else groups == attribute.reference)
-        judged = able & large & ~self._waived(bound, name, attribute.groups, each_pool)
-        pairs = judged[:, :, None] & rivals[:, None, :] & (groups[:, None] != groups)
-        pool, own, other = np.nonzero(pairs if each_pool else pairs.any(axis=0, keepdims=True))
+        pool, own, other = parties.pairs(able if bound.each_pool else able.any(axis=0))
         if not len(own):
             return
 
         def each(sides: Ints, pools: Ints) -> Floats:
-            entries = np.unique(pools * len(groups) + sides)[:, None]
-            positions = np.arange(able.size)
-            return (entries == (positions if each_pool else positions % len(groups))) * 1.0
+            entries, positions = np.unique(pools * groups + sides)[:, None], np.arange(able.size)
+            return (entries == (positions if bound.each_pool else positions % groups)) * 1.0
 
         yield _Defined(measure, 1, each(np.r_[own, other], np.r_[pool, pool]))
-        if bound.kind == "ratio" and (metric.lower_is_better or not best):
-            yield _Defined(measure, 0, each(other, pool))
-        elif bound.kind == "ratio":
-            yield _Defined(measure, 0, each(other, pool).sum(axis=0, keepdims=True))
-
-        gap = Gap(measure, own, other, pool if each_pool else None, 0, 0, 0, z)
-        for sign, limit in ((1, bound.limits.min), (-1, bound.limits.max)):
-            if best and (sign < 0) != metric.lower_is_better:
-                continue  # nobody is better off than the best
-            if bound.kind == "significance":
-                # Holm's first step decides whether any gap is significant.
-                tests = int((able & large).sum()) - len(able) if each_pool else len(np.unique(own)) - best
-                critical = -ndtri(max(bound.limits.min or 0, 1e-300) / 2 / max(tests, 1))
-                yield replace(gap, a=sign, b=-sign, z=-max(critical - z, min(critical, 0.5)))
-            elif limit is not None and bound.kind == "ratio":
-                yield replace(gap, a=sign, b=-sign * limit)
-            elif limit is not None:
-                yield replace(gap, a=sign, b=-sign, c=-sign * limit)
-
-    def _waived(self, bound: Bound, name: str, groups: Labels, each_pool: bool) -> Bools:
-        policy, pools = self.policy, self.people.pools
-        waived = np.zeros((len(pools.names) if each_pool and pools else 1, len(groups.names)), dtype=bool)
-        for waiver in policy.waivers:
-            if (
-                waiver.expires >= datetime.now(UTC).date()
-                and (bound.position, bound.kind) in policy.checks_waived_by(waiver)
-                and policy.find_attribute(waiver.attribute) == name
-                and (waiver.pool is not None) == each_pool
-            ):
-                group, pool = find_typed(groups, waiver.group), 0
-                if pools and waiver.pool is not None:
-                    pool = find_typed(pools, waiver.pool)  # type: ignore[assignment]
-                if group is not None and pool is not None:
-                    waived[pool, group] = True
-        return waived
+        if bound.kind.divides:
+            rivals = each(other, pool)
+            any_will_do = bound.against == "best" and not metric.lower_is_better
+            yield _Defined(measure, 0, rivals.sum(axis=0, keepdims=True) if any_will_do else rivals)
+        for side in bound.inequalities(parties.comparisons):
+            # A margin narrows what a test allows, but never to less than half a standard error.
+            allowed = side.standard_errors
+            errors = min(allowed + z, max(allowed, -0.5)) if allowed else z
+            yield Gap(
+                measure,
+                own,
+                other,
+                pool if bound.each_pool else None,
+                side.own,
+                side.other,
+                side.constant,
+                errors,
+            )

@@ -4,8 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from fairpromote.host import Options
-from fairpromote.policy.base import Confidence
+from fairpromote import Confidence, Options
 
 Objective = Literal["accuracy", "balanced_accuracy", "precision"]
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, linprog
 
-from fairpromote.arrays import Bools, Floats, Ints
+from fairpromote import Bools, Floats, Ints
 from fairpromote.plugins.mitigations.cutoffs.highs import milp
 
 TOLERANCE = 1e-7

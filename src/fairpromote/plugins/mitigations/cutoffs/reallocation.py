@@ -8,13 +8,21 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint
 
-from fairpromote.arrays import Bools, Floats, Ints
-from fairpromote.audit.auditor import too_small
-from fairpromote.audit.stats.pooling import pool_weights
-from fairpromote.host import Round
+from fairpromote import (
+    Audit,
+    Bools,
+    Floats,
+    Inequality,
+    Ints,
+    Observed,
+    Requirement,
+    Requirements,
+    Round,
+    fill_seats,
+    pool_codes,
+    pool_weights,
+)
 from fairpromote.plugins.mitigations.cutoffs.highs import milp
-from fairpromote.policy.checks import Check
-from fairpromote.policy.model import Policy
 
 NODES = 5000
 """A limit on work and not on time, so that the answer does not depend on the machine."""
@@ -22,91 +30,124 @@ _LIFTS, _LIFT_NODES, _WORTH_LIFTING = 6, 30, 1e-3
 _LIFT_CELLS = 150
 """With more cells, only those already changed are tried for a better worst ratio; with more of those, none."""
 _SLACK = 1e-9
+_TIGHTENINGS = 8
 
 
 @dataclass(frozen=True)
 class Reallocation:
     cell: Ints
     """Each person's cell: their pool and their groups."""
-    change: Ints | None
-    """How many more each cell selects; None if no change meets the bounds."""
+    selected: Bools | None
+    """None if no change meets the bounds."""
     proven: bool
     """Whether the solver finished."""
 
 
 @dataclass(frozen=True)
 class _Pairs:
-    """Row i of `own` and of `other`, times the cells' selections, are two rates that a check compares."""
+    """Row i of `own` and of `other`, times the cells' selections, are two rates that a requirement compares."""
 
     own: Any
     other: Any
-    check: Check
+    side: Inequality
     against_best: bool
+    allowance: Floats
+    """The gap that a test puts down to chance; zero for any other bound."""
+
+    @property
+    def rows(self) -> Any:
+        return self.side.own * self.own + self.side.other * self.other
 
 
-def reallocate(people: Round, policy: Policy) -> Reallocation:
-    pool = people.pools.codes if people.pools else np.zeros(len(people), dtype=np.intp)
-    cell = pool
-    for name in policy.protected:
+def reallocate(people: Round, requirements: Requirements) -> Reallocation:
+    cell = pool_codes(people.pools, len(people))[0]
+    for name in requirements.policy.protected:
         groups = people.attributes[name].groups
         _, first, cell = np.unique(
             cell * (len(groups.names) + 1) + groups.codes + 1, return_index=True, return_inverse=True
         )
-    sizes = np.bincount(cell)
-    before = np.bincount(cell, people.selected)
-    movable = people.groups.known[first]
-    pairs = list(_compared_pairs(people, policy, first, pool[first], sizes))
-    program = _Program(before, np.bincount(cell, people.score > -np.inf), movable, pool[first], pairs)
-    change, proven = program.solve()
-    binding = [pair for pair in pairs if pair.check.severity == "error"]
-    if change is None and 0 < len(binding) < len(pairs):  # a check that only warns gives way
-        change, proven = replace(program, pairs=binding).solve()
-    return Reallocation(cell, change, proven)
+    selected, proven = _meeting(requirements, people, cell, first)
+    gating = requirements.only(lambda requirement: requirement.gates)
+    if selected is None and 0 < len(gating) < len(requirements):  # a check that only warns gives way
+        selected, proven = _meeting(gating, people, cell, first)
+    return Reallocation(cell, selected, proven)
 
 
-def _compared_pairs(people: Round, policy: Policy, first: Ints, pool: Ints, sizes: Ints) -> Iterator[_Pairs]:
-    for check in policy.checks:
-        if check.metric != "selection_rate" or not (check.ratio or check.difference):
-            continue
-        for name in policy.attributes_of(check):
-            attribute, rule = people.attributes[name], policy.exclusion(check, name)
-            group, best = attribute.groups.codes[first], policy.is_against_best(check, name)
-            known = group >= 0
-            count = np.zeros((pool.max() + 1, len(attribute.groups.names)))
-            np.add.at(count, (pool[known], group[known]), sizes[known])
-            judged = ~too_small(count.sum(axis=0), len(people), rule)
-            rivals: Any = np.flatnonzero(judged) if best else [attribute.reference]
-            own, other = [], []
-            for rival in rivals:
-                weight = pool_weights(count, count[:, [rival]]) * judged
-                weight[:, rival] = 0
-                mixes = [weight / np.maximum(weight.sum(axis=0), _SLACK)]
-                if policy.gates_each_pool(check):
-                    large = ~too_small(count, np.bincount(pool, sizes)[:, None], rule)
-                    mixes.append((weight > 0) * large * (large[:, [rival]] | (not best)) * 1.0)
-                for each_pool, mix in enumerate(mixes):
-                    rows = _rate_rows(mix, count, rival, pool, group, bool(each_pool))
-                    own.append(rows[0])
-                    other.append(rows[1])
-            if own:
-                yield _Pairs(sparse.vstack(own).tocsr(), sparse.vstack(other).tocsr(), check, best)
+def _meeting(requirements: Requirements, people: Round, cell: Ints, first: Ints) -> tuple[Bools | None, bool]:
+    """The program knows a test only roughly, so the audit has the last word, and what it refuses is ruled out."""
+    repeats = people.person is not None and np.bincount(people.person).max() > 1
 
+    def is_met(selected: Bools, asked: Requirements) -> bool:
+        observed = Observed(selected, person=people.person if repeats else None)
+        return not Audit(asked, observed, people.attributes, people.pools).on_estimates.miss
 
-def _rate_rows(mix: Floats, count: Floats, rival: Any, pool: Ints, group: Ints, each_pool: bool) -> list[Any]:
-    """Each group's rate and the rival's over the same mix of pools, as linear functions of the cells."""
-    pools, groups = np.nonzero(mix)
-    row = np.arange(len(pools)) if each_pool else np.unique(groups, return_inverse=True)[1]
-    known = np.flatnonzero(group >= 0)
-    width = count.shape[1]
-    membership = sparse.csr_array(
-        (np.ones(len(known)), (pool[known] * width + group[known], known)), (count.size, len(pool))
+    tests = requirements.only(lambda each: any(side.standard_errors for side in each.inequalities()))
+    if len(tests) and is_met(people.selected, requirements):
+        return people.selected, True
+    pool, before = pool_codes(people.pools, len(people))[0][first], np.bincount(cell, people.selected)
+    pairs = [each for asked in requirements for each in _compared_pairs(asked, people, first, pool)]
+    program = _Program(
+        before, np.bincount(cell, people.score > -np.inf), people.groups.known[first], pool, pairs
     )
-    shape = row.max(initial=-1) + 1, count.size
-    return [
-        sparse.csr_array((mix[pools, groups] / count[pools, side], (row, pools * width + side)), shape)
-        @ membership
-        for side in (groups, rival)
-    ]
+    for tightening in range(_TIGHTENINGS):
+        change, proven = program.solve()
+        if change is None:
+            return None, proven and not len(tests)
+        selected = _changed(people, cell, change)
+        if not len(tests) or is_met(selected, tests):
+            return selected, proven
+        used = max(
+            (-(each.rows @ (before + change)) / each.allowance).max()
+            for each in pairs
+            if each.side.standard_errors
+        )
+        kept = used * (1 - 0.002 * 2**tightening)
+        program = replace(program, pairs=[replace(each, allowance=each.allowance * kept) for each in pairs])
+    return None, False
+
+
+def _changed(people: Round, cell: Ints, change: Ints) -> Bools:
+    """The best of those passed over come in, and the weakest of those selected go out."""
+    score, was = people.score, people.selected
+    added = fill_seats(np.where(was, -np.inf, score), cell, change.clip(0), people.lottery)
+    removed = fill_seats(np.where(was, -score, -np.inf), cell, (-change).clip(0), people.lottery)
+    return (was | added.selected) & ~removed.selected
+
+
+def _compared_pairs(requirement: Requirement, people: Round, first: Ints, pool: Ints) -> Iterator[_Pairs]:
+    parties = requirement.among(people.attributes, people.pools)
+    row, own, other = parties.pairs()
+    if not len(row):
+        return
+    sizes = replace(requirement, each_pool=True).among(people.attributes, people.pools).sizes * 1.0
+    if requirement.each_pool:
+        pair, pools, mix = np.arange(len(row)), row, np.ones(len(row))
+    else:
+        weights = pool_weights(sizes[:, own], sizes[:, other])
+        pools, pair = np.nonzero(weights)
+        mix = weights[pools, pair] / weights.sum(axis=0)[pair]
+
+    group, width = parties.attribute.groups.codes[first], sizes.shape[1]
+    known = np.flatnonzero(group >= 0)
+    membership = sparse.csr_array(
+        (np.ones(len(known)), (pool[known] * width + group[known], known)), (sizes.size, len(pool))
+    )
+    rates, one_person = [], np.zeros(len(row))
+    for groups in (own[pair], other[pair]):
+        each = mix / sizes[pools, groups]
+        rates.append(
+            sparse.csr_array((each, (pair, pools * width + groups)), (len(row), sizes.size)) @ membership
+        )
+        one_person += np.bincount(pair, mix * each, len(row))
+    # Generous at first: the variance is at its largest for any pool's rate, and half a person is added.
+    codes, everybody = pool_codes(people.pools, len(people))
+    rate = np.bincount(codes, people.selected, len(everybody)) / np.maximum(everybody, 1)
+    variance = (rate * (1 - rate)).max() * one_person
+    for side in requirement.inequalities(parties.comparisons):
+        allowance = (-side.standard_errors * np.sqrt(variance) + one_person / 2 + _SLACK) * bool(
+            side.standard_errors
+        )
+        yield _Pairs(rates[0], rates[1], side, requirement.against == "best", allowance)
 
 
 @dataclass(frozen=True)
@@ -118,7 +159,7 @@ class _Program:
     pairs: list[_Pairs]
 
     def solve(self) -> tuple[Ints | None, bool]:
-        limits = list(self._limits())
+        limits = [(pairs.rows, -pairs.side.constant - pairs.allowance) for pairs in self.pairs]
         if all((rows @ self.before >= low - _SLACK).all() for rows, low in limits):
             return np.zeros(len(self.before), dtype=np.int64), True
         change, proven = self._optimise(limits)
@@ -136,18 +177,6 @@ class _Program:
                 break
         return change, proven
 
-    def _limits(self) -> Iterator[tuple[Any, float]]:
-        """Rows that, times the selections, must each come to the number beside them or more."""
-        for pairs in self.pairs:
-            own, other, ratio, difference = pairs.own, pairs.other, pairs.check.ratio, pairs.check.difference
-            if ratio and ratio.min:
-                yield own - ratio.min * other, 0
-            if ratio and ratio.max is not None and not pairs.against_best:
-                yield ratio.max * other - own, 0
-            if difference:
-                yield own - other, -difference.max
-                yield other - own, -difference.max
-
     def _sides(self) -> Iterator[tuple[Any, Any]]:
         for pairs in self.pairs:
             yield pairs.own, pairs.other
@@ -160,7 +189,7 @@ class _Program:
         return min(float(values.min(initial=1)) for values in ratios)
 
     def _optimise(
-        self, limits: list[tuple[Any, float]], lift: tuple[float, int] | None = None
+        self, limits: list[tuple[Any, Floats]], lift: tuple[float, int] | None = None
     ) -> tuple[Ints | None, bool]:
         """The variables are each cell's additions, its removals, and the margin by which `lift` is beaten."""
         cells = len(self.before)

@@ -8,11 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
-from fairpromote.arrays import Bools, Floats, Ints
-from fairpromote.host import Round, Setting
-from fairpromote.host.seats import fill_seats
-from fairpromote.pipeline.select import pool_codes
-from fairpromote.plugins.mitigations.cutoffs.bounds import Bound
+from fairpromote import Bools, Floats, Ints, Requirement, Round, Setting, fill_seats, pool_codes
 from fairpromote.plugins.mitigations.cutoffs.grid import Grid, build_grid
 from fairpromote.plugins.mitigations.cutoffs.limits import Limiter, Total
 from fairpromote.plugins.mitigations.cutoffs.options import Objective
@@ -69,7 +65,7 @@ class Search:
 
     @cached_property
     def limiter(self) -> Limiter:
-        return Limiter(self.grid, self.people, self.setting.policy)
+        return Limiter(self.grid, self.people, self.setting.requirements)
 
     @cached_property
     def _usual(self) -> int:
@@ -156,7 +152,7 @@ class Search:
 
     def best(
         self,
-        bounds: Sequence[Bound],
+        bounds: Sequence[Requirement],
         margin: Margin = NO_MARGIN,
         moderate: bool = False,
         any_will_do: bool = False,
@@ -177,18 +173,15 @@ class Search:
             found = better
         return found
 
-    def takes_margin(self, bound: Bound) -> bool:
+    def takes_margin(self, bound: Requirement) -> bool:
         """A floor under the objective takes none, since the search pushes away from it anyway."""
         pushed = "ppv" if self.objective == "precision" else self.objective
-        return bound.binds and not (bound.kind == "overall" and bound.metric.name == pushed)
+        return bound.gates and not (bound.attribute is None and bound.metric.name == pushed)
 
-    def _z(self, bound: Bound, margin: Margin) -> float:
-        policy, z = self.setting.policy, margin.z if self.takes_margin(bound) else 0
-        on_interval = (bound.check.decide_on or policy.decide_on) == "interval"
-        if margin.intervals and on_interval and bound.binds and bound.kind != "significance":
+    def _z(self, bound: Requirement, margin: Margin) -> float:
+        z = margin.z if self.takes_margin(bound) else 0
+        if margin.intervals and bound.gates and bound.decide_on == "interval" and bound.kind.interval_field:
             others = self.limiter.comparisons(bound)
-            best = any(
-                policy.is_against_best(bound.check, name) for name in policy.attributes_of(bound.check)
-            )
-            z -= ndtri((1 - policy.confidence) / 2 / (others * (others + 1) / 2 if best else 1))
+            pairs = others * (others + 1) / 2 if bound.against == "best" else 1
+            z -= ndtri((1 - self.setting.policy.confidence) / 2 / pairs)
         return z

@@ -1,10 +1,9 @@
 """The best common cutoff that meets the policy."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from fairpromote.host import DecisionMitigation, Round, Rule, Setting
-from fairpromote.plugins.mitigations.cutoffs.bounds import count_bounds, lacking_bounds
+from fairpromote import DecisionMitigation, Round, Rule
+from fairpromote.plugins.mitigations.cutoffs.bounds import count_requirements, lacking_bounds
 from fairpromote.plugins.mitigations.cutoffs.options import CutoffOptions
 
 
@@ -16,10 +15,10 @@ class SingleCutoff(DecisionMitigation):
     options: CutoffOptions
     group_aware = False
 
-    def __init__(self, options: Any, setting: Setting) -> None:
-        super().__init__(options, setting)
-        checks_outcome = any(bound.metric.needs for bound in count_bounds(setting.policy, setting.metrics))
-        self.reads_outcome = bool(setting.policy.outcome or checks_outcome)  # type: ignore[misc]
+    @property
+    def reads_outcome(self) -> bool:  # type: ignore[override]
+        checks_outcome = any(requirement.metric.needs for requirement in count_requirements(self.setting))
+        return bool(self.setting.policy.outcome or checks_outcome)
 
     def problems(self) -> Iterator[str]:
         yield from lacking_bounds(self)

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fairpromote.arrays import Bools, Floats, Ints
+from fairpromote import Bools, Floats, Ints
 from fairpromote.plugins.mitigations.cutoffs.grid import Grid
 from fairpromote.plugins.mitigations.cutoffs.levels import Levels
 from fairpromote.plugins.mitigations.cutoffs.limits import Gap, Limit, Total
 from fairpromote.plugins.mitigations.cutoffs.program import CLOSE_ENOUGH, SMALL, TOLERANCE, Found, Program
 
 TRY_ALL_UP_TO = 30_000
+_TRY_ALL_WORK = 3_000_000
 _AT_ONCE = 1_000_000
 _ROUNDS = 8
 _LEVELS_TRIED = 6
@@ -38,7 +39,8 @@ class Problem:
 
     def solve(self, any_will_do: bool = False) -> Found:
         choices = math.prod(len(lever.cutoffs) for lever in self.grid.levers)
-        if len(self.grid.levers) == 1 or choices * self._cost <= 100 * TRY_ALL_UP_TO >= 100 * choices:
+        are_few = choices <= TRY_ALL_UP_TO and choices * self._cost <= _TRY_ALL_WORK
+        if len(self.grid.levers) == 1 or are_few:
             found = self._try_all(choices)
             if not found.gap:
                 return found
@@ -109,10 +111,9 @@ class Problem:
             return Found(None, 0 if none and exact else np.inf), none and (exact or len(self._starts) > 4)
         gap = max(levels.most - gained, 0)
         many = len(self._starts) > _MANY_LEVERS
-        settled = (
-            any_will_do or many or (exact and (gap <= enough or (len(sides) == len(gaps) and not small)))
-        )
-        return Found(best, gap), settled
+        covers_every_limit = len(sides) == len(gaps)
+        is_good_enough = exact and (gap <= enough or (covers_every_limit and not small))
+        return Found(best, gap), any_will_do or many or is_good_enough
 
     def _among(self, allowed: Bools, start: Ints, any_will_do: bool) -> Ints | None:
         kept = [np.flatnonzero(part) for part in np.split(allowed, self._starts[1:])]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairpromote.host import DecisionMitigation, Round, Rule
+from fairpromote import DecisionMitigation, Round, Rule
 from fairpromote.plugins.mitigations.cutoffs.bounds import lacking_bounds
 from fairpromote.plugins.mitigations.cutoffs.options import CutoffOptions
 

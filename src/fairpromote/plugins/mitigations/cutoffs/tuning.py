@@ -7,15 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from fairpromote.arrays import Ints
-from fairpromote.errors import DataError, listing
-from fairpromote.host import Adjustment, Round, Rule, Setting
-from fairpromote.plugins.mitigations.cutoffs.bounds import Bound, count_bounds
+from fairpromote import Adjustment, DataError, Ints, Requirement, Round, Rule, Setting, by_group, listing
+from fairpromote.plugins.mitigations.cutoffs.bounds import count_requirements
 from fairpromote.plugins.mitigations.cutoffs.conflict import explain_conflict
 from fairpromote.plugins.mitigations.cutoffs.options import CutoffOptions
 from fairpromote.plugins.mitigations.cutoffs.program import Found
 from fairpromote.plugins.mitigations.cutoffs.search import NO_MARGIN, Margin, Search
-from fairpromote.plugins.mitigations.names import by_group
 
 NOTABLE_GAP = 0.0005
 
@@ -46,7 +43,7 @@ def fit_cutoffs(
         raise DataError(f"{method} needs both outcomes among the people that it is fitted on.")
     if not search.grid.levers:
         raise DataError(f"{method} has nobody of known group to fit a cutoff on.")
-    bounds = count_bounds(setting.policy, setting.metrics)
+    bounds = count_requirements(setting)
     rule = Cutoffs(method, {}, common, search.is_relative)
     confidence = options.confidence if people.outcome else None
     choice = _Tuner(search, bounds, confidence, options.max_margin_cost, rule).tune()
@@ -78,7 +75,7 @@ def fit_cutoffs(
 @dataclass
 class _Tuner:
     search: Search
-    bounds: list[Bound]
+    bounds: list[Requirement]
     confidence: float | None
     max_cost: float
     rule: Cutoffs
@@ -86,7 +83,7 @@ class _Tuner:
 
     def tune(self) -> Ints:
         search, rule = self.search, self.rule
-        binding = [bound for bound in self.bounds if bound.binds]
+        binding = [bound for bound in self.bounds if bound.gates]
         # A warning gives way to the margin of a check that can fail.
         sets = [self.bounds, binding] if len(binding) < len(self.bounds) else [binding]
         for margin, kept, note in self._margins(binding):
@@ -98,7 +95,7 @@ class _Tuner:
                 rule.details |= {"margin": kept, "standard_errors": margin.z, "optimality_gap": gap}
                 rule.notes += note
                 if len(bounds) < len(self.bounds):
-                    warnings = "; ".join(str(bound) for bound in self.bounds if not bound.binds)
+                    warnings = "; ".join(str(bound) for bound in self.bounds if not bound.gates)
                     rule.notes.append(
                         f"Checks that only warn could not be met as well, and were left: {warnings}."
                     )
@@ -109,10 +106,9 @@ class _Tuner:
                 return found.choice
         return self._conflict(binding)
 
-    def _margins(self, binding: Sequence[Bound]) -> Iterator[tuple[Margin, str, list[str]]]:
+    def _margins(self, binding: Sequence[Requirement]) -> Iterator[tuple[Margin, str, list[str]]]:
         """From the widest down, each with its name and with what must be said on settling for it."""
-        policy, lost = self.search.setting.policy, []
-        intervals = any((bound.check.decide_on or policy.decide_on) == "interval" for bound in binding)
+        lost, intervals = [], any(bound.decide_on == "interval" for bound in binding)
         if self.confidence and self.confidence > 0.5:
             risk, wanted = 1 - self.confidence, f"A margin for {self.confidence * 100:g}% confidence"
             count = sum(self.search.limiter.comparisons(b) for b in binding if self.search.takes_margin(b))
@@ -128,12 +124,12 @@ class _Tuner:
             yield Margin(0, True), "none", lost
         yield NO_MARGIN, "none", lost
 
-    def _without_margin(self, bounds: Sequence[Bound]) -> Found:
+    def _without_margin(self, bounds: Sequence[Requirement]) -> Found:
         if len(bounds) not in self._plain:
             self._plain[len(bounds)] = self.search.best(bounds)
         return self._plain[len(bounds)]
 
-    def _too_dear(self, choice: Ints, bounds: Sequence[Bound]) -> bool:
+    def _too_dear(self, choice: Ints, bounds: Sequence[Requirement]) -> bool:
         search = self.search
         value, extreme = search.value(choice), search.extreme(choice)
         if not extreme and search.value(search.unbounded) - value <= self.max_cost / 2:
@@ -143,7 +139,7 @@ class _Tuner:
             search.value(plain) - value > self.max_cost or extreme not in (None, search.extreme(plain))
         )
 
-    def _conflict(self, binding: list[Bound]) -> Ints:
+    def _conflict(self, binding: list[Requirement]) -> Ints:
         rule, search = self.rule, self.search
         proven = not self._without_margin(binding).gap and all(lever.complete for lever in search.grid.levers)
         conflict = explain_conflict(search, binding, proven)

@@ -1,6 +1,6 @@
 """The methods of fairlearn and AIF360, each given its constraint by the policy."""
 
-from fairpromote.host import Mitigation, hookimpl
+from fairpromote import Mitigation, hookimpl
 from fairpromote.plugins.mitigations.libraries.calibrated_equalized_odds import CalibratedEqualizedOdds
 from fairpromote.plugins.mitigations.libraries.correlation_remover import CorrelationRemover
 from fairpromote.plugins.mitigations.libraries.exponentiated_gradient import ExponentiatedGradient

@@ -1,24 +1,22 @@
 """Calibrated equalized odds (Pleiss and others), by AIF360."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from fairpromote.arrays import Floats, Ints
-from fairpromote.host import DecisionMitigation, Options, Round, Rule
+from fairpromote import Bools, Floats, Ints, Options, Round
 from fairpromote.plugins.mitigations.libraries.postprocessing import (
     PRIVILEGED,
     UNPRIVILEGED,
-    LibraryRule,
+    Fitted,
+    Postprocessing,
     aif360_dataset,
-    fitting_part,
     two_groups,
 )
 from fairpromote.plugins.mitigations.libraries.quiet import quietly
-from fairpromote.plugins.mitigations.libraries.tolerance import refusing_quota, tolerance_of
+from fairpromote.plugins.mitigations.libraries.tolerance import Tolerance
 
 _COSTS = {"tpr": "fnr", "fpr": "fpr", "odds": "weighted"}
 
@@ -41,21 +39,17 @@ def _decide(fitted: Any, score: Floats, group: Ints, cutoff: Floats) -> Any:
         np.random.set_state(state)
 
 
-class CalibratedEqualizedOdds(DecisionMitigation):
+class CalibratedEqualizedOdds(Postprocessing):
     """Gives random members of one of two groups their group's base rate as a score (AIF360)."""
 
     name = "calibrated_equalized_odds"
     Options = CalibratedOptions
     options: CalibratedOptions
-    group_aware = True
+    supported = _COSTS
     randomised = True
 
-    def problems(self) -> Iterator[str]:
-        return refusing_quota(self)
-
-    def fit(self, people: Round) -> Rule:
-        people, positive = fitting_part(people, self.name)
-        (codes, group), tolerance = two_groups(people, self.name), tolerance_of(self, _COSTS)
+    def fit_library(self, people: Round, positive: Bools, tolerance: Tolerance | None) -> Fitted:
+        codes, group = two_groups(people, self.name)
         cost = self.options.cost or _COSTS[tolerance.metric if tolerance else "odds"]
         with quietly():
             from aif360.algorithms.postprocessing import CalibratedEqOddsPostprocessing
@@ -66,7 +60,4 @@ class CalibratedEqualizedOdds(DecisionMitigation):
             )
         rates = fitted.unpriv_mix_rate, fitted.priv_mix_rate
         replaced = {name: float(np.clip(rates[code], 0, 1)) for name, code in codes.items()}
-        notes = tolerance.notes(self.name) if tolerance else []
-        return LibraryRule(
-            self.name, codes, partial(_decide, fitted), notes, {"cost": cost, "share_replaced": replaced}
-        )
+        return Fitted(codes, partial(_decide, fitted), {"cost": cost, "share_replaced": replaced})

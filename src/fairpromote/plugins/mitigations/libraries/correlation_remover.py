@@ -6,17 +6,19 @@ from typing import Any, TypeVar
 import numpy as np
 from pydantic import Field
 
-from fairpromote.arrays import Floats
-from fairpromote.errors import InputError
-from fairpromote.host import (
+from fairpromote import (
     FittingMitigation,
+    Floats,
+    InputError,
     Model,
     Options,
     People,
     Predictor,
+    Requirement,
     Training,
+    by_group,
 )
-from fairpromote.plugins.mitigations.names import by_group
+from fairpromote.plugins.mitigations.libraries.waivers import hiding_waived, is_all_waived
 
 _People = TypeVar("_People", bound=People)
 
@@ -26,14 +28,17 @@ class CorrelationRemoverOptions(Options):
 
 
 class _Cleaner:
-    def __init__(self, training: Training, attributes: list[str], alpha: float) -> None:
+    def __init__(
+        self, training: Training, attributes: list[str], aims: list[Requirement], alpha: float
+    ) -> None:
         from fairlearn.preprocessing import CorrelationRemover as Remover
 
-        features = training.features
+        self._aims, features = aims, training.features
         self._numbers = [name for name, values in features.items() if values.dtype.kind in "biuf"]
         if not self._numbers:
             raise InputError("correlation_remover changes numeric features, and this predictor has none.")
-        self._groups = {name: training.attributes[name].groups.present() for name in attributes}
+        shown = hiding_waived(training, aims)
+        self._groups = {name: shown.attributes[name].groups.present() for name in attributes}
         self._shares = {
             name: groups.sizes / max(groups.sizes.sum(), 1) for name, groups in self._groups.items()
         }
@@ -47,6 +52,7 @@ class _Cleaner:
     def _matrix(self, people: People) -> Floats:
         """The features, then a column for each group but the first. An unknown group is left as it is."""
         parts = [people.features[self._numbers].fillna(self._usual).to_numpy(float)]
+        people = hiding_waived(people, self._aims)
         for name, fitted in self._groups.items():
             positions = {group: at for at, group in enumerate(fitted.names)}
             code = by_group(people.attributes[name].groups, positions, "correlation_remover")[:, None]
@@ -80,5 +86,8 @@ class CorrelationRemover(FittingMitigation):
     group_aware = True  # a person's features are shifted by their group when they are scored
 
     def fit(self, predictor: Predictor, training: Training) -> Model:
-        cleaner = _Cleaner(training, list(self.setting.policy.protected), self.options.alpha)
+        aims = list(self.setting.requirements)
+        if is_all_waived(training, aims):
+            return predictor.fit(training)
+        cleaner = _Cleaner(training, list(self.setting.policy.protected), aims, self.options.alpha)
         return _Cleaned(cleaner, predictor.fit(cleaner.cleaned(training)))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from fairpromote.host import (
+from fairpromote import (
     FittingMitigation,
     Model,
     Options,
@@ -58,6 +58,8 @@ class ExponentiatedGradient(FittingMitigation):
         from fairlearn import reductions
 
         task = reduction(self, predictor, training, ratios=True)
+        if task is None:
+            return predictor.fit(training)
         with quietly():
             fitted = reductions.ExponentiatedGradient(
                 task.classifier, task.moment, max_iter=self.options.max_iter

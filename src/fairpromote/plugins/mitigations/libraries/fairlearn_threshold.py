@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from fairpromote.arrays import Floats, Ints
-from fairpromote.host import DecisionMitigation, Options, Round, Rule
-from fairpromote.plugins.mitigations.libraries.postprocessing import LibraryRule, fitting_part
+from fairpromote import Bools, Floats, Ints, Options, Round
+from fairpromote.plugins.mitigations.libraries.postprocessing import (
+    Fitted,
+    Postprocessing,
+)
 from fairpromote.plugins.mitigations.libraries.quiet import quietly
 from fairpromote.plugins.mitigations.libraries.tolerance import (
+    Tolerance,
     lacking_tolerance,
-    overall_rates,
-    refusing_quota,
-    tolerance_of,
 )
 
 _CONSTRAINTS = {
@@ -34,32 +34,27 @@ def _decide(optimizer: Any, seed: int, score: Floats, group: Ints, cutoff: Float
         return optimizer.predict(score[:, None], sensitive_features=group, random_state=seed)
 
 
-class FairlearnThreshold(DecisionMitigation):
+class FairlearnThreshold(Postprocessing):
     """A random choice between two cutoffs for each group, under one constraint (fairlearn)."""
 
     name = "fairlearn_threshold"
     Options = FairlearnThresholdOptions
     options: FairlearnThresholdOptions
-    group_aware = True
+    supported = _CONSTRAINTS
     randomised = True
 
     def problems(self) -> Iterator[str]:
-        yield from refusing_quota(self)
+        yield from super().problems()
         yield from lacking_tolerance(self, _CONSTRAINTS)
 
-    def fit(self, people: Round) -> Rule:
+    def fit_library(self, people: Round, positive: Bools, tolerance: Tolerance | None) -> Fitted:
         from fairlearn.postprocessing import ThresholdOptimizer
         from sklearn.linear_model import LinearRegression
 
-        people, positive = fitting_part(people, self.name)
-        groups, tolerance = people.groups.present(), tolerance_of(self, _CONSTRAINTS)
+        groups = people.groups.present()
         assert tolerance is not None
         # fairlearn has no tolerance for equalized odds.
-        room = (
-            None
-            if tolerance.metric == "odds"
-            else tolerance.difference(overall_rates(self, people.selected, positive))
-        )
+        room = None if tolerance.metric == "odds" else tolerance.difference(people.selected, positive)
         scores = LinearRegression(fit_intercept=False).fit([[1.0]], [1.0])  # hands each score back as it is
         optimizer = ThresholdOptimizer(
             estimator=scores,
@@ -71,10 +66,8 @@ class FairlearnThreshold(DecisionMitigation):
         )
         with quietly():
             optimizer.fit(people.score[:, None], positive * 1, sensitive_features=groups.codes)
-        return LibraryRule(
-            self.name,
+        return Fitted(
             {name: code for code, name in enumerate(groups.names)},
             partial(_decide, optimizer, self.setting.seed),
-            tolerance.notes(self.name),
             {"constraint": optimizer.constraints, "tolerance": room},
         )

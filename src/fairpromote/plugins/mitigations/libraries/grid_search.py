@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
-from fairpromote.host import (
+from fairpromote import (
     FittingMitigation,
     Model,
     Options,
@@ -50,6 +50,8 @@ class GridSearch(FittingMitigation):
         from fairlearn import reductions
 
         task = reduction(self, predictor, training, ratios=False)
+        if task is None:
+            return predictor.fit(training)
         with quietly():
             fitted = reductions.GridSearch(task.classifier, task.moment, **dict(self.options)).fit(
                 **task.data

@@ -1,53 +1,103 @@
 """What the libraries' methods on scores share: whom they are shown, and AIF360's two-group data sets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from fairpromote.arrays import Bools, Floats, Ints
-from fairpromote.errors import DataError, InputError, listing
-from fairpromote.host import Adjustment, Round, Rule
-from fairpromote.plugins.mitigations.names import by_group
+from fairpromote import (
+    Adjustment,
+    Bools,
+    DataError,
+    DecisionMitigation,
+    Floats,
+    InputError,
+    Ints,
+    Requirement,
+    Round,
+    Rule,
+    by_group,
+    listing,
+)
+from fairpromote.plugins.mitigations.libraries.tolerance import Tolerance, refusing_quota, tolerance_of
+from fairpromote.plugins.mitigations.libraries.waivers import NOTHING_TO_REPAIR, hiding_waived, is_all_waived
 
 PRIVILEGED, UNPRIVILEGED = [{"group": 1}], [{"group": 0}]
 
 
-def covered(people: Round) -> Bools:
-    """Those of known group who can be selected. The others keep the unmitigated decision."""
-    return people.groups.known & (people.score > -np.inf)
+@dataclass(frozen=True)
+class Fitted:
+    """What a library made of the scores."""
 
-
-def fitting_part(people: Round, method: str) -> tuple[Round, Bools]:
-    """The people to fit on, and their outcomes."""
-    people = people.take(np.flatnonzero(covered(people)))
-    assert people.outcome is not None
-    groups, positive = people.groups.present(), people.outcome.positive
-    if len(groups.names) < 2:
-        raise DataError(f"{method} needs at least two groups among the people that it is fitted on.")
-    positives = np.bincount(groups.codes, positive)
-    if alike := [
-        name for name, n, size in zip(groups.names, positives, groups.sizes, strict=True) if n in (0, size)
-    ]:
-        raise DataError(f"{method} needs both outcomes in every group, and has only one in {listing(alike)}.")
-    return people, positive
-
-
-@dataclass
-class LibraryRule(Rule):
-    method: str
     codes: dict[str, int]
     decide: Callable[[Floats, Ints, Floats], Any]
     """From scores, group codes and unmitigated cutoffs."""
-    notes: list[str] = field(default_factory=list)
-    details: dict[str, Any] = field(default_factory=dict)
+    details: dict[str, Any]
+
+
+class Postprocessing(DecisionMitigation):
+    """A library's method, shown those of known and unwaived group who can be selected."""
+
+    group_aware = True
+    supported: ClassVar[Collection[str]]
+    """The metrics that it can take as its constraint."""
+
+    def problems(self) -> Iterator[str]:
+        return refusing_quota(self)
+
+    def fit_library(self, people: Round, positive: Bools, tolerance: Tolerance | None) -> Fitted:
+        raise NotImplementedError
+
+    def fit(self, people: Round) -> Rule:
+        tolerance = tolerance_of(self, self.supported)
+        aims = tolerance.aims if tolerance else list(self.setting.requirements)
+        if is_all_waived(people, aims):
+            return _Unchanged()
+        people = hiding_waived(people, aims)
+        people = people.take(np.flatnonzero(_covered(people)))
+        assert people.outcome is not None
+        groups, positive = people.groups.present(), people.outcome.positive
+        if len(groups.names) < 2:
+            raise DataError(f"{self.name} needs at least two groups among the people that it is fitted on.")
+        share = np.bincount(groups.codes, positive) / groups.sizes
+        if alike := [name for name, own in zip(groups.names, share, strict=True) if own in (0, 1)]:
+            raise DataError(
+                f"{self.name} needs both outcomes in every group, and has only one in {listing(alike)}."
+            )
+        fitted = self.fit_library(people, positive, tolerance)
+        return _LibraryRule(
+            self.name, aims, fitted, tolerance.notes(self.name) if tolerance else [], fitted.details
+        )
+
+
+def _covered(people: Round) -> Bools:
+    return people.groups.known & (people.score > -np.inf)
+
+
+class _Unchanged(Rule):
+    notes = (NOTHING_TO_REPAIR,)
 
     def apply(self, people: Round) -> Adjustment:
-        selected, shown = people.selected.copy(), covered(people)
-        code = by_group(people.groups, self.codes, self.method)[shown].astype(np.int64)
+        return Adjustment(selected=people.selected)
+
+
+@dataclass
+class _LibraryRule(Rule):
+    method: str
+    aims: list[Requirement]
+    fitted: Fitted
+    notes: list[str] = field()
+    details: dict[str, Any] = field()
+
+    def apply(self, people: Round) -> Adjustment:
+        people = hiding_waived(people, self.aims)
+        selected, shown = people.selected.copy(), _covered(people)
+        code = by_group(people.groups, self.fitted.codes, self.method)[shown].astype(np.int64)
         if shown.any():
-            selected[shown] = np.ravel(self.decide(people.score[shown], code, people.cutoff[shown])) > 0
+            selected[shown] = (
+                np.ravel(self.fitted.decide(people.score[shown], code, people.cutoff[shown])) > 0
+            )
         return Adjustment(selected=selected)
 
 
@@ -57,7 +107,7 @@ def two_groups(people: Round, method: str) -> tuple[dict[str, int], Ints]:
     if len(groups.names) > 2:
         raise InputError(
             f"{method} takes exactly two groups, and would reject everybody in a third. There are "
-            f"{len(groups.names)}: {listing(groups.names)}. Use threshold_optimization."
+            f"{len(groups.names)}: {listing(groups.names)}."
         )
     higher = int((np.bincount(groups.codes, people.selected) / groups.sizes).argmax())
     return {name: int(code == higher) for code, name in enumerate(groups.names)}, (groups.codes == higher) * 1

@@ -5,12 +5,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from fairpromote.arrays import Floats
-from fairpromote.cohort.groups import joint_groups
-from fairpromote.cohort.outcome import Outcome
-from fairpromote.errors import DataError, InputError
-from fairpromote.host import Mitigation, People, Predictor, Training
-from fairpromote.plugins.mitigations.libraries.tolerance import Tolerance, overall_rates, tolerance_of
+from fairpromote import (
+    DataError,
+    Floats,
+    InputError,
+    Mitigation,
+    Outcome,
+    People,
+    Predictor,
+    Training,
+    joint_groups,
+)
+from fairpromote.plugins.mitigations.libraries.tolerance import Tolerance, tolerance_of
+from fairpromote.plugins.mitigations.libraries.waivers import hiding_waived, is_all_waived
 
 MOMENTS = {
     "selection_rate": "DemographicParity",
@@ -77,14 +84,22 @@ class Reduction:
     """The arguments of `fit`."""
 
 
-def reduction(method: Mitigation, predictor: Predictor, training: Training, ratios: bool) -> Reduction:
-    """On the people whose group is known. fairlearn bounds each group against everybody, so gets half the room."""
+def reduction(method: Mitigation, predictor: Predictor, training: Training, ratios: bool) -> Reduction | None:
+    """On the people whose group is known and not waived; None if the waivers leave nothing to compare.
+
+    fairlearn bounds each group against everybody, so it gets half the room.
+    """
     from fairlearn import reductions
 
-    training = training.take(np.flatnonzero(joint_groups(training.attributes).known))
-    groups, tolerance = joint_groups(training.attributes).present(), tolerance_of(method, MOMENTS)
-    assert training.outcome is not None
+    tolerance = tolerance_of(method, MOMENTS)
     assert tolerance is not None
+    if is_all_waived(training, tolerance.aims):
+        return None
+    training = training.take(
+        np.flatnonzero(joint_groups(hiding_waived(training, tolerance.aims).attributes).known)
+    )
+    groups = joint_groups(training.attributes).present()
+    assert training.outcome is not None
     positive = training.outcome.positive
     if len(groups.names) < 2 or positive.all() == positive.any():
         raise DataError(f"{method.name} needs two groups and both outcomes among the people of known group.")
@@ -93,7 +108,7 @@ def reduction(method: Mitigation, predictor: Predictor, training: Training, rati
         room = {"ratio_bound": tolerance.ratio**0.5, "ratio_bound_slack": 0.0}
     else:
         plain = replace(classifier).fit(rows, positive, np.ones(len(rows))).predict(rows)
-        room = {"difference_bound": tolerance.difference(overall_rates(method, plain, positive)) / 2}
+        room = {"difference_bound": tolerance.difference(plain, positive) / 2}
     moment = getattr(reductions, MOMENTS[tolerance.metric])(**room)
     return Reduction(
         classifier, moment, tolerance, {"X": rows, "y": positive * 1, "sensitive_features": groups.codes}

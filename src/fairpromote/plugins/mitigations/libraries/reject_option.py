@@ -6,22 +6,19 @@ from typing import Any
 
 from pydantic import Field
 
-from fairpromote.arrays import Floats, Ints
-from fairpromote.host import DecisionMitigation, Options, Round, Rule
+from fairpromote import Bools, Floats, Ints, Options, Round
 from fairpromote.plugins.mitigations.libraries.postprocessing import (
     PRIVILEGED,
     UNPRIVILEGED,
-    LibraryRule,
+    Fitted,
+    Postprocessing,
     aif360_dataset,
-    fitting_part,
     two_groups,
 )
 from fairpromote.plugins.mitigations.libraries.quiet import quietly
 from fairpromote.plugins.mitigations.libraries.tolerance import (
+    Tolerance,
     lacking_tolerance,
-    overall_rates,
-    refusing_quota,
-    tolerance_of,
 )
 
 _METRICS = {"selection_rate": "Statistical parity difference", "tpr": "Equal opportunity difference"}
@@ -37,23 +34,22 @@ def _decide(fitted: Any, score: Floats, group: Ints, cutoff: Floats) -> Any:
         return fitted.predict(aif360_dataset(RejectOption.name, score, group, 0)).labels
 
 
-class RejectOption(DecisionMitigation):
+class RejectOption(Postprocessing):
     """In a band of doubtful scores, selects the worse-off of two groups and rejects the other (AIF360)."""
 
     name = "reject_option"
     Options = RejectOptionOptions
     options: RejectOptionOptions
-    group_aware = True
+    supported = _METRICS
 
     def problems(self) -> Iterator[str]:
-        yield from refusing_quota(self)
+        yield from super().problems()
         yield from lacking_tolerance(self, _METRICS)
 
-    def fit(self, people: Round) -> Rule:
-        people, positive = fitting_part(people, self.name)
-        (codes, group), tolerance = two_groups(people, self.name), tolerance_of(self, _METRICS)
+    def fit_library(self, people: Round, positive: Bools, tolerance: Tolerance | None) -> Fitted:
+        codes, group = two_groups(people, self.name)
         assert tolerance is not None
-        room = tolerance.difference(overall_rates(self, people.selected, positive))
+        room = tolerance.difference(people.selected, positive)
         with quietly():
             from aif360.algorithms.postprocessing import RejectOptionClassification
 
@@ -71,5 +67,4 @@ class RejectOption(DecisionMitigation):
             )
         centre, width = float(fitted.classification_threshold), float(fitted.ROC_margin)
         cutoffs = {name: centre + (width if code else -width) for name, code in codes.items()}
-        details = {"cutoffs": cutoffs, "tolerance": room}
-        return LibraryRule(self.name, codes, partial(_decide, fitted), tolerance.notes(self.name), details)
+        return Fitted(codes, partial(_decide, fitted), {"cutoffs": cutoffs, "tolerance": room})

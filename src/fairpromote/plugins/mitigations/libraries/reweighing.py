@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairpromote.arrays import Bools, Floats
-from fairpromote.cohort.groups import joint_groups
-from fairpromote.host import FittingMitigation, Model, Predictor, Training
+from fairpromote import Bools, FittingMitigation, Floats, Labels, Model, Predictor, Training, joint_groups
 from fairpromote.plugins.mitigations.libraries.quiet import quietly
-from fairpromote.tables.labels import Labels
+from fairpromote.plugins.mitigations.libraries.waivers import hiding_waived
 
 
 def balancing_weights(groups: Labels, positive: Bools) -> Floats:
@@ -40,5 +38,6 @@ class Reweighing(FittingMitigation):
 
     def fit(self, predictor: Predictor, training: Training) -> Model:
         assert training.outcome is not None
-        weights = balancing_weights(joint_groups(training.attributes), training.outcome.positive)
+        groups = joint_groups(hiding_waived(training, self.setting.requirements).attributes)
+        weights = balancing_weights(groups, training.outcome.positive)
         return predictor.fit(replace(training, weights=weights))

@@ -5,11 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairpromote.arrays import Bools
-from fairpromote.audit.metrics import CountMetric
-from fairpromote.audit.observed import Counts
-from fairpromote.host import Mitigation
-from fairpromote.plugins.mitigations.cutoffs.bounds import Bound, count_bounds
+from fairpromote import Bools, CountMetric, Counts, Inequality, Mitigation, Requirement
 
 _COMPLEMENTS = {"fnr": "tpr", "tnr": "fpr"}
 
@@ -20,26 +16,26 @@ class Tolerance:
 
     metric: str
     """selection_rate, tpr, fpr or accuracy; or odds, for both tpr and fpr."""
-    bounds: list[Bound]
-    others: list[Bound]
+    aims: list[Requirement]
+    others: list[Requirement]
     """The policy's other comparisons, which the method does not aim at."""
 
-    def difference(self, rates: dict[str, float]) -> float:
-        """The tightest bound as a difference. A ratio is taken at these overall rates."""
-        return min(
-            bound.limits.max or 0.0
-            if bound.kind == "difference"
-            else 2 * rates[bound.metric.name] * (1 - _ratio(bound)) / (1 + _ratio(bound))
-            for bound in self.bounds
-        )
+    def difference(self, selected: Bools, positive: Bools) -> float:
+        """The tightest bound as a difference. A ratio is taken at the overall rate of these decisions."""
+        counts, gaps = Counts(*np.bincount(2 * selected + positive, minlength=4)), []
+        for aim in self.aims:
+            assert isinstance(aim.metric, CountMetric)
+            top, bottom = aim.metric.fraction(counts)
+            gaps += [side.widest_gap(float(top / max(bottom, 1))) for side in _fixed_bounds(aim)]
+        return min(gaps)
 
     @property
     def ratio(self) -> float | None:
         """The tightest bound as a ratio up to 1, if all are ratios on the constrained rates themselves."""
-        plain = all(
-            b.kind == "ratio" and b.metric.name not in (*_COMPLEMENTS, "accuracy") for b in self.bounds
-        )
-        return max(map(_ratio, self.bounds)) if plain else None
+        ratios = [side.ratio for aim in self.aims for side in _fixed_bounds(aim)]
+        if None in ratios or any(aim.metric.name in (*_COMPLEMENTS, "accuracy") for aim in self.aims):
+            return None
+        return max([0.01, *filter(None, ratios)])
 
     def notes(self, method: str) -> list[str]:
         if not self.others:
@@ -47,25 +43,29 @@ class Tolerance:
         return [f"{method} takes one constraint, so it did not aim at: {'; '.join(map(str, self.others))}."]
 
 
-def _ratio(bound: Bound) -> float:
-    low, high = bound.limits.min, bound.limits.max
-    return min(max(low or 0.01, 1 / high if high else 0), 1)
+def _fixed_bounds(requirement: Requirement) -> list[Inequality]:
+    """A bound that is counted in standard errors is none that a library takes."""
+    return [side for side in requirement.inequalities() if not side.standard_errors]
 
 
 def tolerance_of(method: Mitigation, supported: Collection[str]) -> Tolerance | None:
     """From the first check that the method can take, those that can fail coming first."""
-    compared = [b for b in count_bounds(method.setting.policy, method.setting.metrics) if b.kind != "overall"]
-    by_metric: dict[str, list[Bound]] = {}
-    for bound in sorted(compared, key=lambda bound: not bound.binds):
-        name = _COMPLEMENTS.get(bound.metric.name, bound.metric.name)
-        if bound.kind != "significance" and name in supported:
-            by_metric.setdefault(name, []).append(bound)
+    compared = [
+        requirement
+        for requirement in method.setting.requirements
+        if requirement.attribute and isinstance(requirement.metric, CountMetric) and not requirement.each_pool
+    ]
+    by_metric: dict[str, list[Requirement]] = {}
+    for requirement in sorted(compared, key=lambda requirement: not requirement.gates):
+        name = _COMPLEMENTS.get(requirement.metric.name, requirement.metric.name)
+        if name in supported and _fixed_bounds(requirement):
+            by_metric.setdefault(name, []).append(requirement)
     if not by_metric:
         return None
-    metric, bounds = next(iter(by_metric.items()))
+    metric, aims = next(iter(by_metric.items()))
     if "odds" in supported and metric in ("tpr", "fpr") and {"tpr", "fpr"} <= by_metric.keys():
-        metric, bounds = "odds", by_metric["tpr"] + by_metric["fpr"]
-    return Tolerance(metric, bounds, [bound for bound in compared if bound not in bounds])
+        metric, aims = "odds", by_metric["tpr"] + by_metric["fpr"]
+    return Tolerance(metric, aims, [requirement for requirement in compared if requirement not in aims])
 
 
 def lacking_tolerance(method: Mitigation, supported: Collection[str]) -> Iterator[str]:
@@ -78,14 +78,5 @@ def refusing_quota(method: Mitigation) -> Iterator[str]:
     if method.setting.selection and method.setting.selection.is_quota:
         yield (
             f"{method.name} decides for itself how many to select, so it cannot fill seats or a share. "
-            "Select by `cutoff` or `rule`, or use threshold_optimization."
+            "Select by `cutoff` or `rule`, or choose a method that fills seats."
         )
-
-
-def overall_rates(method: Mitigation, selected: Bools, positive: Bools) -> dict[str, float]:
-    """Each count metric for everybody together."""
-    counts = Counts(*np.bincount(2 * selected + positive, minlength=4))
-    fractions = {
-        name: m.fraction(counts) for name, m in method.setting.metrics.items() if isinstance(m, CountMetric)
-    }
-    return {name: float(top / max(bottom, 1)) for name, (top, bottom) in fractions.items()}

@@ -1,1 +1,0 @@
-from fairpromote.estimators import SingleCutoffOptimizer, ThresholdOptimizer  # noqa: F401
