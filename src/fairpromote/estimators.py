@@ -1,8 +1,7 @@
 """The cutoff methods as scikit-learn-style estimators, which work on scores alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -10,18 +9,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from fairpromote.arrays import Bools, Floats, Ints
-from fairpromote.cohort.groups import read_attributes, read_pools
-from fairpromote.cohort.outcome import Outcome
 from fairpromote.errors import DataError, InputError, PolicyNotMet
-from fairpromote.host import DecisionMitigation, Round
-from fairpromote.host.seats import Lottery
-from fairpromote.pipeline.deciding.alignment import aligned_attributes
-from fairpromote.pipeline.mitigate import adjusted
+from fairpromote.pipeline.deciding.on_scores import fit_on_scores
 from fairpromote.pipeline.planning.plan import load_plan
-from fairpromote.pipeline.select import seats_for, select
-from fairpromote.plugins.mitigations.cutoffs.options import Objective
-from fairpromote.tables.reading import read_table
 
+Objective = Literal["accuracy", "balanced_accuracy", "precision"]
 _SCORE, _OUTCOME, _POOL = "the score", "the outcome", "the pool"
 _FOUR_FIFTHS = {"metric": "selection_rate", "ratio": {"min": 0.8}}
 Checks = Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
@@ -66,12 +58,9 @@ class _CutoffEstimator(BaseEstimator):
                 **self._stated(),
             }
         )
-        mitigation = plan.systems[0].mitigation
-        assert isinstance(mitigation, DecisionMitigation)
-        self._policy = plan.policy
-        people = self._round(score, labels, None)
-        self._attributes = {name: known.take(np.arange(0)) for name, known in people.attributes.items()}
-        rule: Any = mitigation.fit(replace(people, outcome=Outcome(_outcomes(y, len(score)))))
+        self._fitted = fit_on_scores(plan, score, labels, _outcomes(y, len(score)))
+        self._attributes = names
+        rule: Any = self._fitted.rule
         self.rule_ = rule
         self.cutoffs_: dict[str, float] = dict(rule.cutoffs)
         """Under seats or a share, offsets from the cutoff that would fill them."""
@@ -80,29 +69,6 @@ class _CutoffEstimator(BaseEstimator):
         self.details_: dict[str, Any] = dict(self.rule_.details)
         self.classes_ = np.array([0, 1])
         return self
-
-    def _round(self, score: Floats, labels: pd.DataFrame, fitted: Any) -> Round:
-        policy: Any = self._policy
-        table = read_table(labels)
-        attributes = (
-            read_attributes(table, policy) if fitted is None else aligned_attributes(table, policy, fitted)
-        )
-        pools = read_pools(table, policy.pools)
-        keys = {name: known.groups.codes for name, known in attributes.items()}
-        lottery = Lottery(keys, policy.seed)
-        filled = select(policy.selection, score, pools, self._seats(pools, len(score)), lottery)
-        return Round(
-            score=score,
-            selected=filled.selected,
-            cutoff=filled.cutoff,
-            attributes=attributes,
-            pools=pools,
-            lottery=lottery,
-        )
-
-    def _seats(self, pools: Any, people: int) -> Ints | None:
-        selection: Any = self._policy.selection
-        return seats_for(selection, pools, people) if selection.is_quota else None
 
     def _require_feasible(self) -> None:
         check_is_fitted(self, "rule_")
@@ -152,12 +118,8 @@ class ThresholdOptimizer(_CutoffEstimator):
     def predict(self, X: Any, *, groups: Any, pools: Any = None) -> Ints:
         """1 for those selected."""
         self._require_feasible()
-        people = self._round(
-            _scores(X), _labels(groups, pools, len(X), list(self._policy.protected)), self._attributes
-        )
-        selection: Any = self._policy.selection
-        filled = adjusted(people, self.rule_.apply(people), selection, self._seats(people.pools, len(people)))
-        return filled.selected.astype(np.int64)
+        labels = _labels(groups, pools, len(X), self._attributes)
+        return self._fitted.select(_scores(X), labels).astype(np.int64)
 
 
 class SingleCutoffOptimizer(_CutoffEstimator):

@@ -10,10 +10,10 @@ from fairpromote.audit.auditor import Audit
 from fairpromote.audit.metrics import Rate
 from fairpromote.audit.observed import Observed
 from fairpromote.host.seats import Lottery
-from fairpromote.pipeline.mitigate import adjusted, round_of
+from fairpromote.pipeline.mitigate import settle
 from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.pipeline.run import load_cohort
-from fairpromote.pipeline.select import quota_for, select
+from fairpromote.pipeline.select import Contest
 from fairpromote.plugins.mitigations.cutoffs import solver
 from tests.helpers import score_policy
 
@@ -59,24 +59,19 @@ def compare(table, method="threshold_optimization", objective="accuracy", **stat
         score_policy(mitigation=mitigation, group_aware_basis="test", **stated), [FALSE_DISCOVERIES]
     )
     cohort, score, selection = load_cohort(plan, table), table["score"].to_numpy(), plan.policy.selection
-    quota, y = quota_for(selection, cohort.pools, len(score)), cohort.outcome.positive
-    seats, lottery = quota and quota.seats, Lottery({}, 0)
-    here = round_of(cohort, lottery, score, select(selection, score, cohort.pools, seats, lottery))
+    contest, y = Contest.of(cohort, selection, Lottery({}, 0)), cohort.outcome.positive
+    here, seats = contest.round(score), contest.seats
 
     def passes(chosen):
-        audit = Audit(
-            plan.policy,
-            Observed(chosen, score, cohort.outcome),
-            cohort.attributes,
-            cohort.pools,
-            plan.metrics,
+        observed = Observed(chosen, score, cohort.outcome)
+        return (
+            Audit(plan.requirements, observed, cohort.attributes, cohort.pools).on_estimates.verdict == "pass"
         )
-        return audit.verdict == "pass"
 
     codes = here.groups.codes if method == "threshold_optimization" else np.zeros(len(score), dtype=int)
     cuts = [[np.inf, *np.unique(score[(codes == code)])] for code in range(codes.max() + 1)]
     every = [np.where(codes < 0, here.selected, score >= np.array(cut)[codes]) for cut in product(*cuts)]
-    if quota:
+    if seats is not None:
         every = [chosen for chosen in every if chosen.sum() == seats.sum()]
     elif objective == "precision":
         every = [chosen for chosen in every if chosen.sum() >= here.selected.sum()]
@@ -86,7 +81,7 @@ def compare(table, method="threshold_optimization", objective="accuracy", **stat
     rule = plan.systems[0].mitigation.fit(here)
     assert rule.feasible == (best is not None)
     if rule.feasible:
-        chosen = adjusted(here, rule.apply(here), selection, seats).selected
+        chosen = settle(contest, here, rule.apply(here)).selected
         assert passes(chosen)
         assert value(chosen, y) == pytest.approx(value(best, y))
     return rule.feasible

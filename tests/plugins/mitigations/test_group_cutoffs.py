@@ -39,6 +39,15 @@ CASES = {
         },
     ),
     "difference": ("abc", {"checks": [{"metric": "selection_rate", "difference": {"max": 0.15}}]}),
+    "significance": ("ab", {"checks": [{"metric": "selection_rate", "significance": {"alpha": 0.3}}]}),
+    "significance among three": (
+        "abc",
+        {"checks": [{"metric": "selection_rate", "significance": {"alpha": 0.5}}]},
+    ),
+    "significance over pools": (
+        "ab",
+        {"pools": ["team"], "checks": [{"metric": "selection_rate", "significance": {"alpha": 0.3}}]},
+    ),
     "two attributes": ("ab", {"protected": {"group": {}, "team": {}}}),
     "intersection": (
         "ab",
@@ -69,7 +78,7 @@ def test_the_fewest_changes_equal_brute_force(case, seed):
     table.loc[:1, "group"] = None
     before, after = (s.audit for s in fairpromote.evaluate(policy(**stated), table).results.systems)
     was, now, score = before.observed.selected, after.observed.selected, table["score"].to_numpy()
-    by = ["group", "team"] if len(groups) == 2 else ["group"]
+    by = ["group", "team"] if "pools" in stated or "team" in stated.get("protected", ()) else ["group"]
     cells = [rows[np.lexsort((~was[rows], -score[rows]))] for rows in table.groupby(by).indices.values()]
     cells = [rows for rows in cells if table["group"][rows].notna().all()]
     pool = (table["team"] == "north").to_numpy() & ("pools" in stated)
@@ -85,7 +94,8 @@ def test_the_fewest_changes_equal_brute_force(case, seed):
     passing = (
         c
         for c in allocations
-        if Audit(before.policy, Observed(c), before.attributes, before.pools).verdict == "pass"
+        if Audit(before.requirements, Observed(c), before.attributes, before.pools).on_estimates.verdict
+        == "pass"
     )
     best = next(passing, None)
 
@@ -131,3 +141,10 @@ def test_a_warning_that_cannot_be_met_gives_way():
     assert (
         fairpromote.evaluate(policy(checks=[FOUR_FIFTHS, exact]), table).results.systems[1].verdict == "pass"
     )
+
+
+def test_a_significant_gap_is_closed_until_the_audit_accepts_it_and_no_further():
+    checks = [{"metric": "selection_rate", "significance": {}}]
+    report = fairpromote.evaluate(policy(checks=checks), staff(2000, gap=1))
+    assert findings(report, 0, group="b")[0]["p_holm"] < 1e-10
+    assert 0.05 <= findings(report, 1, group="b")[0]["p_holm"] < 0.065

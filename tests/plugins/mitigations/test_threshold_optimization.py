@@ -48,8 +48,11 @@ def test_a_margin_that_cannot_be_had_is_given_up_aloud():
 def test_conflicting_bounds_are_named_with_the_nearest_that_can_be_met():
     table, harmless = staff(3000, gap=1.5), {"metric": "accuracy", "ratio": {"min": 0.3}}
     optimizer = fitted(table, [harmless, *EQUAL], share=0.5)
-    assert optimizer.details_["conflict"] == ["tpr ratio at least 0.98", "ppv ratio at least 0.98"]
-    nearest = float(optimizer.details_["nearest"][0].split()[-1])
+    assert optimizer.details_["conflict"] == [
+        "tpr ratio at least 0.98 by group",
+        "ppv ratio at least 0.98 by group",
+    ]
+    nearest = float(optimizer.details_["nearest"][0].split()[-3])
     for bound, feasible in ((nearest, True), (nearest + 0.01, False)):
         checks = [{**check, "ratio": {"min": bound}} for check in EQUAL]
         assert fitted(table, checks, share=0.5, confidence=None).feasible_ == feasible
@@ -126,19 +129,6 @@ def test_unknown_people_keep_the_cutoff_and_the_barred_are_never_selected():
 def test_an_unseen_group_is_an_error():
     with pytest.raises(DataError, match="nothing fitted for 'z'"):
         fitted(staff()).predict([0.9, 0.9], groups=["a", "z"])
-
-
-def test_a_waived_group_is_not_bounded():
-    waiver = {
-        "metric": "selection_rate",
-        "attribute": "group",
-        "group": "b",
-        "reason": "r",
-        "owner": "o",
-        "expires": "2999-01-01",
-    }
-    found = system(staff(2000, gap=1.5), waivers=[waiver])
-    assert min(finding["ratio"] for finding in found["findings"]) < 0.6
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from fairpromote.arrays import Floats, Ints
-from fairpromote.audit.auditor import Audit
 from fairpromote.cohort.model import UNKNOWN
 from fairpromote.pipeline.results import SystemResult
 from fairpromote.policy.model import Policy
@@ -31,28 +30,6 @@ def compare_systems(policy: Policy, systems: Sequence[SystemResult], skipped: di
         "recommendation": _recommend(rows, bool(policy.group_aware_basis)),
         "skipped": [{"mitigation": name, "reason": reason} for name, reason in skipped.items()],
     }
-
-
-def worst_ratio(audit: Audit) -> float | None:
-    """The lowest of the ratios that the policy bounds. Against an upper bound it is the reciprocal."""
-    judged = [
-        finding
-        for finding in (*audit.findings, *audit.gating_pool_findings)
-        if finding.ratio is not None and finding.verdict != "excluded"
-    ]
-    judged = [finding for finding in judged if finding.severity == "error"] or judged
-    ratios = []
-    for finding in [finding for finding in judged if finding.kind == "ratio"] or judged:
-        ratio, two_sided = finding.ratio or 0.0, finding.kind != "ratio"
-        if two_sided or finding.bounds.min is not None:
-            ratios.append(ratio)
-        if two_sided or finding.bounds.max is not None:
-            ratios.append(1 / ratio if ratio else math.inf)
-    return min(filter(math.isfinite, ratios), default=None)
-
-
-def accuracy(audit: Audit) -> float | None:
-    return audit.estimates("accuracy").value.item() if audit.observed.outcome else None
 
 
 def _beats(one: Row, other: Row) -> bool:
@@ -91,8 +68,8 @@ def _row(system: SystemResult, base: SystemResult) -> Row:
         "verdict": system.verdict,
         "group_aware": system.group_aware,
         "randomised": system.randomised,
-        "worst_ratio": worst_ratio(system.audit),
-        "accuracy": accuracy(system.audit),
+        "worst_ratio": system.audit.on_estimates.worst_ratio,
+        "accuracy": system.audit.estimates("accuracy").value.item() if now.outcome else None,
         "accuracy_cost": cost,
         "accuracy_cost_interval": interval,
         "people_compared": len(selected),
