@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.errors import DataError, InputError, PolicyNotMet
-from fairpromote.pipeline.deciding.on_scores import fit_on_scores
+from fairpromote.pipeline.deciding.on_scores import FittedOnScores, fit_on_scores
 from fairpromote.pipeline.planning.plan import load_plan
 
 Objective = Literal["accuracy", "balanced_accuracy", "precision"]
@@ -46,22 +46,19 @@ class _CutoffEstimator(BaseEstimator):
             raise InputError(f"`reference` names {min(strays)!r}, which is not a column of `groups`.")
         checks = self.checks or _FOUR_FIFTHS
         options = {name: getattr(self, name) for name in ("objective", "confidence", "max_margin_cost")}
-        plan = load_plan(
-            {
-                "outcome": {"column": _OUTCOME},
-                "protected": {name: {"reference": _plain(references.get(name))} for name in names},
-                "pools": [] if pools is None else [_POOL],
-                "predictor": {"name": "column", "score": _SCORE},
-                "mitigation": {"name": self._method, **options},
-                "checks": [checks] if isinstance(checks, Mapping) else list(checks),
-                "group_aware_basis": "The caller's own.",
-                **self._stated(),
-            }
-        )
-        self._fitted = fit_on_scores(plan, score, labels, _outcomes(y, len(score)))
-        self._attributes = names
-        rule: Any = self._fitted.rule
-        self.rule_ = rule
+        self._policy: dict[str, Any] = {
+            "outcome": {"column": _OUTCOME},
+            "protected": {name: {"reference": _plain(references.get(name))} for name in names},
+            "pools": [] if pools is None else [_POOL],
+            "predictor": {"name": "column", "score": _SCORE},
+            "mitigation": {"name": self._method, **options},
+            "checks": [checks] if isinstance(checks, Mapping) else list(checks),
+            "group_aware_basis": "The caller's own.",
+            **self._stated(),
+        }
+        fitted = fit_on_scores(load_plan(self._policy), score, labels, _outcomes(y, len(score)))
+        rule: Any = fitted.rule
+        self.rule_, self._attributes = rule, fitted.attributes
         self.cutoffs_: dict[str, float] = dict(rule.cutoffs)
         """Under seats or a share, offsets from the cutoff that would fill them."""
         self.feasible_: bool = self.rule_.feasible
@@ -118,8 +115,14 @@ class ThresholdOptimizer(_CutoffEstimator):
     def predict(self, X: Any, *, groups: Any, pools: Any = None) -> Ints:
         """1 for those selected."""
         self._require_feasible()
-        labels = _labels(groups, pools, len(X), self._attributes)
-        return self._fitted.select(_scores(X), labels).astype(np.int64)
+        labels = _labels(groups, pools, len(X), list(self._policy["protected"]))
+        # The plan is made anew because its metrics, which are functions, would not pickle.
+        mitigation: Any = load_plan(self._policy).systems[0].mitigation
+        return (
+            FittedOnScores(mitigation, self.rule_, self._attributes)
+            .select(_scores(X), labels)
+            .astype(np.int64)
+        )
 
 
 class SingleCutoffOptimizer(_CutoffEstimator):

@@ -58,14 +58,18 @@ def test_the_winner_is_judged_on_people_it_was_not_picked_on():
     random = np.random.default_rng(0)
     parts = {f"part{at}": random.normal(size=200) for at in range(8)}
     table = staff(200).assign(**parts, promoted=random.integers(2, size=200))
-    loose = [{"metric": "selection_rate", "ratio": {"min": 0.1}}]
+    table["part0"] += 20 * (table["group"] == "a") - 10  # so that the scheme as stated fails
+    loose = [{"metric": "selection_rate", "ratio": {"min": 0.3}}]
     composite = {"name": "column", "score": dict.fromkeys(parts, 1)}
     found = searched(
         score_policy(predictor=composite, selection={"cutoff": 0}, checks=loose, validation={"folds": 2}),
         table,
         step=0.5,
     )
-    picked = [max(trial["accuracy"] for trial in fold["tried"]) for fold in found["details"]]
+    picked = [
+        max(trial["accuracy"] for trial in fold["tried"] if trial["verdict"] == "pass")
+        for fold in found["details"]
+    ]
     assert found["overall"]["accuracy"] < min(picked) - 0.03
 
 

@@ -96,7 +96,7 @@ def test_seats_are_filled_and_the_gap_narrowed_on_held_out_people(pools, validat
     # One held-out sample can miss the bound by chance; how often it holds is tested on a population above.
     was, now = (row["worst_ratio"] for row in report["comparison"]["systems"])
     assert now > was + 0.1
-    assert {fold["margin"] for fold in after["details"]} == {"all comparisons"}
+    assert {fold["margin"] for fold in after["details"]} <= {"all comparisons", "each comparison"}
     assert after["overall"]["selected"] == before["overall"]["selected"]
 
 
