@@ -45,7 +45,7 @@ def test_ones_own_model_is_gated_in_under_15_lines(cli, tmp_path, monkeypatch):
         len((EXAMPLES / "own-model" / name).read_text().splitlines()) < 15
         for name in ("gate.py", "my_model.py")
     )
-    with pytest.raises(fairpromote.PolicyNotMet, match="my_model does not meet"):
+    with pytest.raises(fairpromote.PolicyNotMet, match="does not meet the policy"):
         runpy.run_path("gate.py")
     assert cli("evaluate", "policy.yaml", "--data=staff.csv", "--plugin=my_model.py").code == 1
 
