@@ -31,7 +31,7 @@ def hiding_waived(people: _Shown, aims: Iterable[Requirement]) -> _Shown:
         name: replace(known, groups=Labels(np.where(hidden, -1, known.groups.codes), known.groups.names))
         for name, known in people.attributes.items()
     }
-    return replace(people, attributes=attributes)  # type: ignore[type-var]
+    return replace(people, attributes=attributes)
 
 
 def is_all_waived(people: People | Round, aims: Iterable[Requirement]) -> bool:

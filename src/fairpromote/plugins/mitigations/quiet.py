@@ -1,1 +1,0 @@
-from fairpromote.plugins.mitigations.libraries.quiet import quietly  # noqa: F401
