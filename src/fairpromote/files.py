@@ -76,12 +76,3 @@ def make_folder(folder: Path) -> None:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def spreadsheet_safe(text: str) -> str:
-    """A CSV cell that a spreadsheet shows as text instead of running as a formula."""
-    return (
-        f"'{text}"
-        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-        else text
-    )

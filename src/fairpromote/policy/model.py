@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from fairpromote.names import CROSS, find_name, key
 from fairpromote.policy.base import ColumnName, Confidence, Options, as_list
-from fairpromote.policy.checks import Check, CheckKind, DecideOn, Waiver
+from fairpromote.policy.checks import Check, DecideOn, Waiver
 from fairpromote.policy.data import Data, ExcludeBelow, OutcomeRule, Protected
 from fairpromote.policy.systems import AlternativeOrMitigation, Choice, Selection, Validation
 
@@ -69,43 +69,3 @@ class Policy(Options):
     def find_attribute(self, name: str) -> str | None:
         """The attribute that `name` means; `a x b` may be typed for `a × b`."""
         return find_name(name, self.attributes, any_order=True)
-
-    def attributes_of(self, check: Check) -> list[str]:
-        """The attributes on which `check` compares groups."""
-        if not check.compares_groups:
-            return []
-        named = {self.find_attribute(name) for name in check.attributes or ()}
-        return [name for name in self.attributes if not check.attributes or name in named]
-
-    def is_against_best(self, check: Check, attribute: str) -> bool:
-        parts = self.attributes[attribute]
-        return check.against == "best" or any(self.protected[part].reference is None for part in parts)
-
-    def exclusion(self, check: Check, attribute: str) -> ExcludeBelow | None:
-        own = self.protected[attribute].exclude_below if attribute in self.protected else None
-        return check.exclude_below or own or self.exclude_below
-
-    def gates_each_pool(self, check: Check) -> bool:
-        return bool(self.pools) and (self.per_pool if check.per_pool is None else check.per_pool)
-
-    def checks_waived_by(self, waiver: Waiver) -> list[tuple[int, CheckKind]]:
-        """The position and kind of each check that the waiver could mean."""
-        return [
-            (at, kind)
-            for at, check in enumerate(self.checks)
-            if check.metric == waiver.metric and waiver.check in (None, at)
-            if self.find_attribute(waiver.attribute) in self.attributes_of(check)
-            for kind in check.kinds
-            if kind != "overall" and waiver.kind in (None, kind)
-        ]
-
-    def effective(self, check: Check) -> Check:
-        """The check with the policy-wide settings that it leaves unsaid filled in."""
-        return check.model_copy(
-            update={
-                "attributes": self.attributes_of(check) or None,
-                "decide_on": check.decide_on or self.decide_on,
-                "per_pool": self.gates_each_pool(check),
-                "exclude_below": check.exclude_below or self.exclude_below,
-            }
-        )

@@ -26,13 +26,13 @@ def _community(folder: Path) -> Path:
 
 
 def _authors(folder: Path) -> None:
-    from fairpromote.bibliometrics.export import Request, write_features
+    from fairpromote.bibliometrics.features import Request, write_features
 
     write_features(Request(_community(folder), as_of=2019, horizon=5), folder / "synthetic-authors.csv")
 
 
 def _careers(folder: Path) -> None:
-    from fairpromote.bibliometrics.export import Request, write_yearly
+    from fairpromote.bibliometrics.features import Request, write_yearly
 
     write_yearly(Request(_community(folder), as_of=2024), folder / "synthetic-careers")
 

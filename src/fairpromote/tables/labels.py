@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fairpromote.arrays import Bools, Ints, PerPerson
-from fairpromote.names import CROSS, NO, NOT_AVAILABLE, YES, NameIndex, key, meaning, spelling  # noqa: F401
+from fairpromote.names import CROSS, NameIndex
 
 
 @dataclass(frozen=True)
