@@ -1,1 +1,0 @@
-from fairpromote.bibliometrics.features import Request, write_features, write_yearly  # noqa: F401
