@@ -15,8 +15,6 @@ from fairpromote.policy.source import PolicyLike
 from fairpromote.report import Report
 from fairpromote.tables.reading import TableLike
 
-__all__ = ["Report", "decide", "evaluate"]
-
 
 def evaluate(
     policy: PolicyLike,
@@ -60,14 +58,10 @@ def decide(
     """
     from fairpromote.pipeline.deciding import decide as deciding
 
-    decided = deciding.decide(
-        load_plan(policy, plugins), candidates, data, force, seats, RunOptions(jobs=jobs, dask=dask)
-    )
-    audit = Report(decided.results)
-    decided.frame.attrs["audit"] = audit.to_dict()
-    if audit.verdict != "pass":
-        message = (
-            f"The audit of the new selection rates says {audit.verdict}. See the frame's attrs['audit']."
-        )
+    options = RunOptions(jobs=jobs, dask=dask)
+    frame, results = deciding.decide(load_plan(policy, plugins), candidates, data, force, seats, options)
+    frame.attrs["audit"] = Report(results).to_dict()
+    if results.verdict != "pass":
+        message = f"The audit of the new selection rates says {results.verdict}: see attrs['audit']."
         warnings.warn(message, stacklevel=2)
-    return decided.frame
+    return frame

@@ -10,10 +10,6 @@ Progress = Callable[[str, int, int], None]
 """Called with what is being done, the steps finished, and the steps in all."""
 
 
-def _silent(task: str, done: int, total: int) -> None:
-    pass
-
-
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
     explain: bool = False
@@ -22,7 +18,7 @@ class RunOptions:
     """An earlier JSON report to compare with."""
     jobs: int | None = None
     dask: str | None = None
-    progress: Progress = _silent
+    progress: Progress = lambda task, done, total: None
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:

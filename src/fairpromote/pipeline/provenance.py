@@ -18,19 +18,8 @@ from fairpromote.policy.model import Policy
 from fairpromote.tables.sheet import Sheet
 from fairpromote.tables.text import as_text
 
-_LIBRARIES = (
-    "numpy",
-    "pandas",
-    "pyarrow",
-    "scipy",
-    "sklearn",
-    "xgboost",
-    "fairlearn",
-    "aif360",
-    "torch",
-    "gensim",
-    "transformers",
-)
+_ALWAYS_USED = ("numpy", "pandas", "pyarrow")
+_USED_AT_NEED = ("scipy", "sklearn", "xgboost", "fairlearn", "aif360", "torch", "gensim", "transformers")
 
 
 @dataclass
@@ -43,19 +32,16 @@ class Provenance:
     made: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     @classmethod
-    def of(cls, plan: Plan, sheet: Sheet) -> "Provenance":
-        files = {path: sha256_of(path) for path in plan.input_files if path.is_file()}
+    def of(cls, plan: Plan, sheet: Sheet, baseline: Path | None = None) -> "Provenance":
+        files = {path: sha256_of(path) for path in (*plan.input_files, baseline) if path and path.is_file()}
         return cls(plan.policy, plan.source.path, files, sheet)
 
     @cached_property
     def facts(self) -> dict[str, Any]:
         """Worked out on demand, since hashing a large data frame costs more than auditing it."""
         stated = self.files[self.policy_path] if self.policy_path else None
-        versions = {
-            name: getattr(sys.modules[name], "__version__", None)
-            for name in _LIBRARIES
-            if name in sys.modules
-        }
+        loaded = [name for name in (*_ALWAYS_USED, *_USED_AT_NEED) if name in sys.modules]
+        versions = {name: getattr(sys.modules[name], "__version__", None) for name in loaded}
         return {
             "date": self.made.isoformat(timespec="seconds"),
             "seed": self.policy.seed,

@@ -5,7 +5,7 @@ from typing import Any
 
 from fairpromote.arrays import Ints
 from fairpromote.audit.auditor import Audit
-from fairpromote.audit.findings import Finding, Verdict
+from fairpromote.audit.findings import Verdict
 from fairpromote.cohort.model import Account
 from fairpromote.host import Section
 from fairpromote.pipeline.notes import RunNote, SystemNote
@@ -36,11 +36,6 @@ class SystemResult:
     @property
     def verdict(self) -> Verdict:
         return self.audit.verdict if self.feasible else "fail"
-
-    @property
-    def findings(self) -> list[Finding]:
-        """The findings for the whole cohort, then each pool's."""
-        return [*self.audit.findings, *self.audit.gating_pool_findings, *self.audit.other_pool_findings()]
 
 
 @dataclass(kw_only=True)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 
 from fairpromote.audit.auditor import Audit
 from fairpromote.audit.baseline import Baseline
@@ -10,7 +9,7 @@ from fairpromote.audit.observed import Observed
 from fairpromote.cohort.building import build_cohort
 from fairpromote.cohort.model import Account, Cohort
 from fairpromote.errors import InputError, PluginError, blame
-from fairpromote.files import read_utf8, sha256_of
+from fairpromote.files import read_utf8
 from fairpromote.host import Evidence, FittingMitigation, Predictor, Section
 from fairpromote.pipeline.comparing.every_mitigation import judge_every_mitigation
 from fairpromote.pipeline.comparing.systems import compare_systems
@@ -35,7 +34,7 @@ def load_cohort(plan: Plan, data: TableLike | None) -> Cohort:
     if source is None:
         raise InputError("There is no data: give the policy a `data.path`, or pass --data.")
     cohort = build_cohort(read_table(source, plan.policy.data, plan.source.words()), plan.policy)
-    if rules.lacks_basis(gated.predictor, gated.mitigation, cohort.table.columns):
+    if gated.lacks_basis(cohort.table.columns):
         raise InputError(f"{gated.label}: {rules.NEEDS_BASIS}")
     return cohort
 
@@ -48,12 +47,9 @@ def check_table(plan: Plan, data: TableLike | None) -> Account:
     return runner.study(plan.systems[0].predictor).cohort.account
 
 
-def read_baseline(path: Path) -> Baseline:
-    return Baseline.parse(read_utf8(path).decode(), path.name)
-
-
 def run(plan: Plan, data: TableLike | None, options: RunOptions) -> Results:
-    baseline = read_baseline(options.baseline) if options.baseline else None
+    earlier = options.baseline
+    baseline = Baseline.parse(read_utf8(earlier).decode(), earlier.name) if earlier else None
     runner, gated = Runner(plan, load_cohort(plan, data), options, baseline), plan.systems[0]
     systems = [runner.judge(system) for system in plan.systems]
     further, skipped = judge_every_mitigation(plan, runner.judge) if options.all_mitigations else ([], {})
@@ -65,14 +61,12 @@ def run(plan: Plan, data: TableLike | None, options: RunOptions) -> Results:
         account=study.cohort.account,
         systems=systems,
         outcome=_audit_outcome(systems[0].audit),
-        provenance=Provenance.of(plan, sheet),
+        provenance=Provenance.of(plan, sheet, earlier),
         notes=[ReaderSaid(note) for note in sheet.notes],
         sections=runner.sections(gated, systems[0]),
     )
     if options.explain:
         results.sections += explain(study, systems[0].audit, options.progress)
-    if options.baseline:
-        results.provenance.files[options.baseline] = sha256_of(options.baseline)
     if len(systems) > 1 or skipped:
         results.extras["comparison"] = compare_systems(plan.policy, systems, skipped)
     return results
@@ -110,7 +104,8 @@ class Runner:
         study = self.study(system.predictor)
         if system.selection is None:
             return None
-        return Contest.of(study.judged, system.selection, study.of_judged(study.lottery), study.judged_part)
+        part = study.policy.validation.holdout if study.history is None else None
+        return Contest.of(study.judged, system.selection, study.of_judged(study.lottery), part)
 
     def scorer(self, system: System) -> Scorer:
         predictor, fitting = system.predictor, system.fitting_mitigation

@@ -63,11 +63,6 @@ class Study(PerPerson):
         return held
 
     @property
-    def judged_part(self) -> float | None:
-        """The share of one round that a random holdout is."""
-        return self.policy.validation.holdout if self.history is None else None
-
-    @property
     def training_side(self) -> Ints:
         assert self.held_out is not None
         return np.flatnonzero(~self.held_out)
@@ -210,12 +205,7 @@ def prepare_study(
         prepared = (prepare or predictor.prepare)(cohort) or Preparation()
     people = len(cohort)
     history = np.arange(0) if prepared.history is None else prepared.history
-    parts = (
-        prepared.features,
-        prepared.targets,
-        prepared.barred,
-        getattr(prepared.outcome, "positive", None),
-    )
+    parts = prepared.features, prepared.targets, prepared.barred, getattr(prepared.outcome, "positive", None)
     if any(part is not None and len(part) != people + len(history) for part in parts):
         raise PluginError(f"The {predictor} prepared something of the wrong length.")
 

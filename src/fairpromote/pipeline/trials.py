@@ -34,18 +34,15 @@ class TrainingTrials:
         return cross_fit(lambda _: guarded, self.training, self._folds, RunOptions(), "Trying a model").scores
 
     def select(self, score: Floats) -> Round:
-        return self._contest.round(score_of(self._open_to_selection(Scores(score))))
+        return self._contest.round(score_of(barring(self.training.barred, Scores(score))))
 
     def judge(self, scores: Scores | Floats) -> Trial:
-        scores = self._open_to_selection(scores if isinstance(scores, Scores) else Scores(scores))
+        scores = barring(self.training.barred, scores if isinstance(scores, Scores) else Scores(scores))
         if scores.score is None or scores.selected is not None:
             raise InputError(_NEEDS_SCORES)
         filled = self._contest.fill(scores.score)
         audit = audit_of(self.setting, self.training, scores, filled.selected)
         return Trial(scores=scores, selected=filled.selected, tied_seats=filled.tied_seats, audit=audit)
-
-    def _open_to_selection(self, scores: Scores) -> Scores:
-        return barring(self.training.barred, scores)
 
     @cached_property
     def _contest(self) -> Contest:

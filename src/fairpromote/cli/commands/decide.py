@@ -49,10 +49,10 @@ def command(
     check_outputs([out], [*plan.input_files, *filter(None, (candidates, data, plan.policy.data.path))])
     chosen = RunOptions(jobs=jobs, dask=dask, progress=ProgressLines())
     with stopping_at_once(nothing_to_clean_up=not (jobs or dask)):
-        decided = decide(plan, candidates, data, force, seats, chosen)
-    write_table(frame := decided.frame, out)
+        frame, results = decide(plan, candidates, data, force, seats, chosen)
+    write_table(frame, out)
     selected, tied, left_out = frame["selected"].sum(), frame["tied"].sum(), frame["left_out"].count()
     summary = f"{len(frame):,} rows, {selected:,} selected, {tied:,} tied, {left_out:,} left out"
     emit(f"Wrote {printable(out)}: {summary}.\nThe selection rates among these candidates:\n\n")
-    emit_report(Batch.of([decided.results]))
-    raise typer.Exit(ExitCode[decided.results.verdict.upper()])
+    emit_report(Batch.of([results]))
+    raise typer.Exit(ExitCode[results.verdict.upper()])

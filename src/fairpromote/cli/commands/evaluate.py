@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -8,9 +8,6 @@ from fairpromote.cli.console import ProgressLines, print_note
 from fairpromote.cli.output import emit_report
 from fairpromote.cli.process import stopping_at_once
 from fairpromote.errors import InputError
-
-if TYPE_CHECKING:
-    from fairpromote.pipeline.planning.plan import Plan
 
 Format = Literal["text", "json", "markdown"]
 _HELP = {
@@ -57,27 +54,23 @@ def command(
     if not plans:
         raise typer.Exit(faults.exit_code)
 
+    from fairpromote.pipeline import cases
+    from fairpromote.pipeline.options import RunOptions
+    from fairpromote.pipeline.run import run
     from fairpromote.report import Batch, Unjudged, check_report_name
     from fairpromote.tables.writing import write_table
 
     for path in reports:
         check_report_name(path)
-    read = [*policies, *plugins, data, baseline, *(path for _, plan in plans for path in _inputs(plan))]
+    read = [*policies, *plugins, data, baseline]
+    for _, plan in plans:
+        read += [*plan.input_files, plan.policy.data.path]
     outputs = [*reports, *filter(None, [under_ranked])]
     check_outputs(outputs, filter(None, read))
-    if faults.found and (
-        kept := [path for path in outputs if path.suffix.lower() == ".csv" and path.exists()]
-    ):
-        raise InputError(
-            f"{kept[0]}: it may be the data of a policy that did not load. Mend that policy first."
-        )
+    for path in outputs:
+        if faults.found and path.suffix.lower() == ".csv" and path.exists():
+            raise InputError(f"{path}: it may be the data of a policy that did not load. Mend that first.")
 
-    from fairpromote.pipeline import cases
-    from fairpromote.pipeline.options import RunOptions
-    from fairpromote.pipeline.run import read_baseline, run
-
-    if baseline:
-        read_baseline(baseline)  # a bad one is found before the work starts
     chosen = RunOptions(
         explain=explain,
         all_mitigations=all_mitigations,
@@ -107,7 +100,3 @@ def command(
     for path in outputs:
         print_note(f"Wrote {path}")
     raise typer.Exit(batch.exit_code)
-
-
-def _inputs(plan: "Plan") -> list[Path | None]:
-    return [*plan.input_files, plan.policy.data.path]

@@ -1,6 +1,6 @@
 """`decide`: the gated system, fitted on all of the policy's data, applied to new people."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -32,16 +32,10 @@ MOST_SEATS = 10**12
 FINDINGS_NAMED = 5
 
 
-@dataclass(frozen=True)
-class Decided:
-    frame: pd.DataFrame
-    results: Results
-    """The audit of the new selection rates."""
-
-
 def decide(
     plan: Plan, source: TableLike, data: TableLike | None, force: bool, seats: int | None, options: RunOptions
-) -> Decided:
+) -> tuple[pd.DataFrame, Results]:
+    """The candidates with their decisions, and the audit of the new selection rates."""
     system = _with_seats(plan.systems[0], seats)
     predictor, mitigation = system.predictor, system.mitigation
     if predictor.gives_decisions and not predictor.learns:
@@ -86,7 +80,7 @@ def decide(
     if force:
         results.notes.append(Forced())
     levels = study.cohort.outcome.levels if study.cohort.outcome else ()
-    return Decided(decision_table(source, candidates, scores, decisions.filled, levels), results)
+    return decision_table(source, candidates, scores, decisions.filled, levels), results
 
 
 def _with_seats(system: System, seats: int | None) -> System:

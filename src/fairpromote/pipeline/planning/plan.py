@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from fairpromote.errors import blame
 from fairpromote.host import FittingMitigation, Mitigation, Predictor, Setting, Training
 from fairpromote.host.registry import Kind, PluginLike, Registry
 from fairpromote.host.trials import Trials
+from fairpromote.names import key
 from fairpromote.pipeline.planning import rules
 from fairpromote.policy.model import Policy
 from fairpromote.policy.parsing import Draft, parse
@@ -37,7 +39,12 @@ class System:
         return self.mitigation if isinstance(self.mitigation, FittingMitigation) else None
 
     def is_group_aware(self, columns: Sequence[str] = ()) -> bool:
-        return rules.is_group_aware(self.predictor, self.mitigation, columns)
+        protected = set(map(key, self.predictor.setting.policy.protected_columns))
+        reads_protected = any(key(name) in protected for name in rules.features_of(self.predictor, columns))
+        return reads_protected or any(part.group_aware for part in (self.predictor, self.mitigation) if part)
+
+    def lacks_basis(self, columns: Sequence[str] = ()) -> bool:
+        return not self.predictor.setting.policy.group_aware_basis and self.is_group_aware(columns)
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,8 @@ def load_plan(policy: PolicyLike, plugins: Iterable[PluginLike] = ()) -> Plan:
     rules.check_metric_names(draft, source, registry)
     check_problems(requirements, draft, source)
     rules.check_sections(draft, source)
-    systems = _Binder(draft, source, registry, requirements).systems()
+    setting = Setting(policy=draft.policy, selection=None, requirements=requirements, make_trials=_trials)
+    systems = _Binder(draft, source, registry, setting).systems()
     if systems:
         rules.check_outcome_needs(draft, source, metrics, systems[0].predictor)
     source.raise_problems()
@@ -79,7 +87,7 @@ class _Binder:
     draft: Draft
     source: PolicySource
     registry: Registry
-    requirements: Requirements
+    setting: Setting
 
     def systems(self) -> list[System]:
         policy = self.draft.policy
@@ -87,18 +95,16 @@ class _Binder:
         mitigation = self._bind("mitigation", ("mitigation",), policy.mitigation, policy.selection)
         systems = []
         if predictor:
-            systems.append(self._system((), None, "gated", predictor, policy.selection, mitigation))
+            systems.append(self._checked((), System("", "gated", predictor, policy.selection, mitigation)))
             if mitigation:
-                systems.append(System(predictor.name, "baseline", predictor, policy.selection, None))
+                systems.append(System("", "baseline", predictor, policy.selection, None))
         for at, alternative in enumerate(policy.alternatives):
             if alternative is None:
                 continue
             keys: KeyPath = ("alternatives", at)
-            own = (
-                self._predictor((*keys, "predictor"), alternative.predictor)
-                if alternative.predictor
-                else predictor
-            )
+            own = predictor
+            if alternative.predictor:
+                own = self._predictor((*keys, "predictor"), alternative.predictor)
             selection = alternative.selection or (None if own and own.gives_decisions else policy.selection)
             if "mitigation" in alternative.model_fields_set:
                 stated = self.source.document["alternatives"][at]
@@ -107,32 +113,19 @@ class _Binder:
             else:
                 chosen = self._bind("mitigation", ("mitigation",), policy.mitigation, selection)
             if own and predictor:
-                label = alternative.label or (chosen.name if chosen and own is predictor else None)
-                systems.append(self._system(keys, label, "alternative", own, selection, chosen))
+                label = alternative.label or (chosen.name if chosen and own is predictor else "")
+                systems.append(self._checked(keys, System(label, "alternative", own, selection, chosen)))
         return _labelled_apart(systems)
 
-    def _system(
-        self,
-        keys: KeyPath,
-        label: str | None,
-        role: Role,
-        predictor: Predictor,
-        selection: Selection | None,
-        mitigation: Mitigation | None,
-    ) -> System:
+    def _checked(self, keys: KeyPath, system: System) -> System:
+        predictor, mitigation = system.predictor, system.mitigation
         if self.draft.has("outcome", "selection"):
-            for key, message in rules.mismatches(predictor, selection, mitigation):
-                self.source.add(keys or (key,), message)
-        if (
-            role == "gated"
-            and self.draft.has("group_aware_basis")
-            and rules.lacks_basis(predictor, mitigation)
-        ):
-            self.source.add(
-                ("mitigation" if mitigation and mitigation.group_aware else "predictor",), rules.NEEDS_BASIS
-            )
-        label = label or " + ".join(plugin.name for plugin in (predictor, mitigation) if plugin)
-        return System(label, role, predictor, selection, mitigation)
+            for section, message in rules.mismatches(predictor, system.selection, mitigation):
+                self.source.add(keys or (section,), message)
+        if system.role == "gated" and self.draft.has("group_aware_basis") and system.lacks_basis():
+            section = "mitigation" if mitigation and mitigation.group_aware else "predictor"
+            self.source.add((section,), rules.NEEDS_BASIS)
+        return system
 
     def _predictor(self, keys: KeyPath, choice: PluginChoice | None) -> Predictor | None:
         predictor = self._bind("predictor", keys, choice, self.draft.policy.selection)
@@ -156,15 +149,7 @@ class _Binder:
             except ValidationError as error:
                 self.source.add_errors(keys, error, provided.Options)
                 return None
-            plugin = provided(
-                options,
-                Setting(
-                    policy=self.draft.policy,
-                    selection=selection,
-                    make_trials=_trials,
-                    requirements=self.requirements,
-                ),
-            )
+            plugin = provided(options, replace(self.setting, selection=selection))
             # A plugin reads the whole policy, so it is asked only when no section is missing from it.
             if not self.draft.invalid.intersection(Policy.model_fields):
                 for message in plugin.problems():
@@ -179,11 +164,12 @@ def _trials(setting: Setting, training: Training, folds: int) -> Trials:
 
 
 def _labelled_apart(systems: list[System]) -> list[System]:
+    """One that has no label goes by its plugins' names."""
     taken: dict[str, System] = {}
     for system in systems:
-        label, copy = system.label, 1
-        while label in taken:
-            copy += 1
-            label = f"{system.label} ({copy})"
-        taken[label] = replace(system, label=label)
+        names = (plugin.name for plugin in (system.predictor, system.mitigation) if plugin)
+        label = system.label or " + ".join(names)
+        numbered = (f"{label} ({copy})" if copy > 1 else label for copy in count(1))
+        free = next(name for name in numbered if name not in taken)
+        taken[free] = replace(system, label=free)
     return list(taken.values())

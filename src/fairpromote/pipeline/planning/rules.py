@@ -77,17 +77,11 @@ def mismatches(
     if selection and isinstance(selection.seats, dict) and not policy.pools:
         yield "selection", "seats by pool need `pools`."
     if isinstance(mitigation, FittingMitigation) and mitigation.refits and not predictor.learns:
-        yield (
-            "mitigation",
-            f"the {mitigation} refits a model, and the {predictor} has none.",
-        )
+        yield "mitigation", f"the {mitigation} refits a model, and the {predictor} has none."
     elif mitigation and mitigation.reads_outcome and not has_outcome:
         yield "mitigation", f"the {mitigation} needs an `outcome`."
     if isinstance(mitigation, DecisionMitigation) and predictor.gives_decisions:
-        yield (
-            "mitigation",
-            f"the {mitigation} moves cutoffs, so it needs scores and a `selection`, not decisions.",
-        )
+        yield "mitigation", f"the {mitigation} needs scores and a `selection`, not decisions."
 
 
 def features_of(predictor: Predictor, columns: Sequence[str] = ()) -> list[str]:
@@ -100,13 +94,3 @@ def outcome_leak(predictor: Predictor, columns: Sequence[str] = ()) -> str | Non
     if outcome and key(outcome.column) in map(key, features_of(predictor, columns)):
         return f"{outcome.column!r} is the outcome, so the {predictor} may not read it."
     return None
-
-
-def is_group_aware(predictor: Predictor, mitigation: Mitigation | None, columns: Sequence[str] = ()) -> bool:
-    protected = set(map(key, predictor.setting.policy.protected_columns))
-    reads_protected = any(key(name) in protected for name in features_of(predictor, columns))
-    return reads_protected or predictor.group_aware or bool(mitigation and mitigation.group_aware)
-
-
-def lacks_basis(predictor: Predictor, mitigation: Mitigation | None, columns: Sequence[str] = ()) -> bool:
-    return not predictor.setting.policy.group_aware_basis and is_group_aware(predictor, mitigation, columns)
