@@ -92,7 +92,7 @@ def test_a_group_that_is_held_back_fails_and_every_view_agrees(tmp_path):
     table["predicted"] = np.array(GRADES)[found.gated.audit.observed.rank]
     below = table[table.grade < table.predicted]
     assert found.verdict == "fail"
-    assert [f.numerator for f in found.gated.findings] == [(below.group == "b").sum()]
+    assert [f.numerator for f in found.gated.audit.findings] == [(below.group == "b").sum()]
     confusion = section(found, "Real and predicted ranks").tables[0].rows
     assert [list(row[1:]) for row in confusion] == pd.crosstab(
         table.grade, table.predicted

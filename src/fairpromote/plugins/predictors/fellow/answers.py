@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from fairpromote import Bools, Floats, Ints, Scores, Training
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
@@ -26,10 +27,8 @@ class FollowUp:
         if options.task == "already_fellow":
             return cls(np.ones(len(positive), dtype=np.int64), positive)
         assert training.targets is not None
-        wait, elected = (
-            training.targets["wait"].to_numpy(np.int64),
-            training.targets["elected"].to_numpy(bool),
-        )
+        wait = training.targets["wait"].to_numpy(np.int64)
+        elected = training.targets["elected"].to_numpy(bool)
         # Some mitigations relabel the outcome. The wait then follows the label, or they would do nothing.
         relabelled = positive != (elected & (wait <= horizon))
         if options.task == "eventual_fellows":
@@ -53,8 +52,6 @@ def compressed(features: pd.DataFrame) -> pd.DataFrame:
 
 def scores_from(output: Floats, options: FellowOptions) -> Scores:
     """`output` has a column of log odds for each year ahead; or one column, for the paper's two tasks."""
-    from scipy.special import expit
-
     if options.task == "already_fellow":
         return Scores(expit(output[:, 0]))
     if options.task == "eventual_fellows":

@@ -23,6 +23,7 @@ from fairpromote.plugins.predictors.fellow.options import FellowOptions
 CONTROLS = 30_000
 """How many of the years without an election are kept, unless there are so many elections as to need more."""
 CONTROLS_PER_ELECTION = 5
+_TREES = {"n_estimators": 150, "max_depth": 3, "learning_rate": 0.06, "colsample_bynode": 0.3, "max_bin": 32}
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,8 @@ class ClassicalModel:
     def predict(self, people: People) -> Scores:
         if self.options.task == "eventual_fellows":
             rows = People(features=compressed(people.features))
-            outputs = [
-                np.mean([member.model.predict(rows).score for member in self.members], axis=0, dtype=float)
-            ]
+            waits = [member.model.predict(rows).score for member in self.members]
+            outputs = [np.mean(waits, axis=0, dtype=float)]
         else:
             outputs = [self._log_odds(_rows(people.features, year + 1)) for year in range(self.years_ahead)]
         return scores_from(np.column_stack(outputs), self.options)
@@ -70,15 +70,8 @@ def _rows(features: pd.DataFrame, ahead: Ints | int) -> pd.DataFrame:
 def _families(options: FellowOptions, elections: int) -> list[tuple[Any, dict[str, Any]]]:
     if options.model != "fast":
         return [(options.model, ({"max_depth": 3} if options.model == "tree" else {}) | options.settings)]
-    trees = {
-        "n_estimators": 150,
-        "max_depth": 3,
-        "learning_rate": 0.06,
-        "colsample_bynode": 0.3,
-        "max_bin": 32,
-    }
     caution = float(np.clip(elections / 150, 1, 20))
-    trees |= {"min_child_weight": caution, "reg_lambda": caution}
+    trees = _TREES | {"min_child_weight": caution, "reg_lambda": caution}
     if options.task == "eventual_fellows":
         return [("ridge", {}), ("xgboost", trees | {"objective": "reg:absoluteerror"})]
     return [("logistic", {"C": 0.1, "solver": "newton-cholesky"}), ("xgboost", trees)]
@@ -93,9 +86,8 @@ def fit_classical(training: Training, options: FellowOptions, seed: int) -> Clas
 
     if options.task == "eventual_fellows":
         years = Outcome(follow_up.wait <= options.horizon, follow_up.wait.astype(float))
-        return ClassicalModel(
-            options, fit(replace(training, features=compressed(training.features), outcome=years))
-        )
+        members = fit(replace(training, features=compressed(training.features), outcome=years))
+        return ClassicalModel(options, members)
 
     entry, ahead, kept_share = _sample_years(follow_up, seed)
     rows = Training(

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from fairpromote import (
-    Bools,
     Cohort,
     DataError,
     Floats,
@@ -116,13 +115,6 @@ class Election:
             )
         return rows[usable], owner[usable]
 
-    def _left_out(self) -> dict[str, Bools]:
-        honoured = self.elected <= self.as_of
-        return {
-            f"elected by {self.as_of}": honoured,
-            f"no paper by {self.as_of}": (self.last_row < 0) & ~honoured,
-        }
-
     def _categories(self, column: str) -> Labels:
         """A protected column is read in the policy's groups, so that its spellings do not count."""
         for name, rule in self.policy.protected.items():
@@ -136,7 +128,12 @@ class Election:
             if column:
                 names = self._categories(column).texts("")[person]
                 features[factor] = as_text(names).str.lower()
-        return Preparation(left_out=self._left_out(), features=features, records=Snapshots(self.panel, rows))
+        honoured = self.elected <= self.as_of
+        left_out = {
+            f"elected by {self.as_of}": honoured,
+            f"no paper by {self.as_of}": (self.last_row < 0) & ~honoured,
+        }
+        return Preparation(left_out=left_out, features=features, records=Snapshots(self.panel, rows))
 
     def preparation(self) -> Preparation:
         """The candidates of `as_of`, and after them the person-years to learn from."""

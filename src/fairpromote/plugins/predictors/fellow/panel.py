@@ -64,22 +64,15 @@ class Panel:
 
     def unwanted_columns(self, options: FellowOptions) -> list[str]:
         """For a model that is fitted on this panel under other options, which can take factors away only."""
-        changed = [
-            name
-            for name, value in options
-            if name not in _OF_FITTING and value != getattr(self.options, name)
-        ]
+        changed = [name for name, value in options if value != getattr(self.options, name)]
+        changed = [name for name in changed if name not in _OF_FITTING]
         if changed or not set(options.wanted_factors) <= set(self.options.wanted_factors):
             raise InputError(
                 f"This change of `{next(iter(changed), 'factors')}` changes the data that `fellow` prepares, so it "
                 "cannot be a variant. List it in `alternatives`."
             )
-        return [
-            name
-            for factor, names in self.factors.items()
-            if factor not in options.wanted_factors
-            for name in names
-        ]
+        unwanted = self.factors.keys() - options.wanted_factors
+        return [name for factor in unwanted for name in self.factors[factor]]
 
     def last_rows(self, ids: pd.Series) -> Ints:
         """Each person's row for the last year, or -1 if they have no paper by then."""

@@ -6,12 +6,13 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from scipy.special import softmax
+from sklearn.model_selection import cross_val_predict
 
 from fairpromote import (
     DataError,
     Floats,
     InputError,
-    Ints,
     Labels,
     as_text,
     listing,
@@ -61,8 +62,6 @@ class FieldClassifier(BaseModel):
             ) from None
 
     def scores(self, vectors: Floats) -> Floats:
-        from scipy.special import softmax
-
         if vectors.shape[1] != len(self.weights[0]):
             raise InputError(
                 f"{self.encoder} is not the encoder that the field classifier was trained on. Train it again."
@@ -145,25 +144,17 @@ def train_classifier(titles: pd.Series, fields: Labels, encoder: str) -> tuple[F
 
     vectors = encode(titles, encoder).astype(float)
 
-    def fit(rows: Ints) -> FieldClassifier:
-        # Encoders differ in how far apart they put titles, and the penalty should not.
-        spread = max(float(np.sqrt(vectors[rows].var(axis=0).sum())), 1e-9)
-        model = logistic_regression(C=3, max_iter=2000).fit(vectors[rows] / spread, fields.codes[rows])
-        weights, intercepts = model.coef_ / spread, model.intercept_
-        if len(fields.names) == 2:
-            weights, intercepts = np.vstack([0 * weights, weights]), np.append(0, intercepts)
-        return FieldClassifier(
-            encoder=encoder,
-            fields=list(fields.names),
-            weights=weights.tolist(),
-            intercepts=intercepts.tolist(),
-        )
-
-    folds = stratified_folds(fields.codes, pd.factorize(titles)[0], FOLDS, seed=0)
-    right = sum(
-        (fit(train).scores(vectors[test]).argmax(axis=1) == fields.codes[test]).sum() for train, test in folds
-    )
-    return fit(np.arange(len(titles))), float(right / len(titles))
+    # Encoders differ in how far apart they put titles, and the penalty should not.
+    spread = max(float(np.sqrt(vectors.var(axis=0).sum())), 1e-9)
+    model = logistic_regression(C=3, max_iter=2000)
+    folds = stratified_folds(fields.codes, pd.factorize(titles)[0], FOLDS, 0)
+    accuracy = np.mean(cross_val_predict(model, vectors / spread, fields.codes, cv=folds) == fields.codes)
+    model.fit(vectors / spread, fields.codes)
+    weights, intercepts = model.coef_ / spread, model.intercept_
+    if len(fields.names) == 2:
+        weights, intercepts = np.vstack([0 * weights, weights]), np.append(0, intercepts)
+    layer = {"fields": list(fields.names), "weights": weights.tolist(), "intercepts": intercepts.tolist()}
+    return FieldClassifier.model_validate({"encoder": encoder, **layer}), float(accuracy)
 
 
 def papers_by_title(options: FellowOptions, timeline: Timeline) -> pd.DataFrame:
@@ -174,22 +165,14 @@ def papers_by_title(options: FellowOptions, timeline: Timeline) -> pd.DataFrame:
     classifier = FieldClassifier.read(options.field_classifier)
     authors, last_year, reading = timeline.authors, timeline.last_year, timeline.records.reading
     table = open_table(options.papers, reading, "paper_id", "year", "title")
-    papers = pd.DataFrame(
-        {
-            "paper": table.ids("paper_id"),
-            "year": read_years(table, "year").astype(np.int64),
-            "title": _titles(table.cells("title")),
-        }
-    )
+    papers = pd.DataFrame({"paper": table.ids("paper_id"), "title": _titles(table.cells("title"))})
+    papers["year"] = read_years(table, "year").astype(np.int64)
     if (repeated := papers["paper"].duplicated().to_numpy()).any():
         table.refuse("paper_id", repeated, "is there twice. List each paper once.")
     table = open_table(options.authorships, reading, "paper_id", "author_id")
-    written = pd.DataFrame(
-        {"paper": table.ids("paper_id"), "author": table.ids("author_id")}
-    ).drop_duplicates()
-    written = written[written["author"].isin(authors)].merge(
-        papers[(papers["year"] <= last_year) & (papers["title"] != "")]
-    )
+    written = pd.DataFrame({"paper": table.ids("paper_id"), "author": table.ids("author_id")})
+    usable = papers[(papers["year"] <= last_year) & (papers["title"] != "")]
+    written = written[written["author"].isin(authors)].drop_duplicates().merge(usable)
     if written.empty:
         raise DataError(
             f"{options.authorships}: it links no title of {last_year} or before with an author of the careers. "
@@ -198,7 +181,6 @@ def papers_by_title(options: FellowOptions, timeline: Timeline) -> pd.DataFrame:
     written = written.sort_values(["author", "paper"], ignore_index=True)
     code, titles = pd.factorize(written["title"])
     scores = classifier.scores(encode(pd.Series(titles), classifier.encoder))[code]
-    totals = (
-        pd.DataFrame(scores, columns=classifier.fields).groupby([written["author"], written["year"]]).sum()
-    )
+    shares = pd.DataFrame(scores, columns=classifier.fields)
+    totals = shares.groupby([written["author"], written["year"]]).sum()
     return totals.rename_axis(columns="field").stack().rename("papers").reset_index()

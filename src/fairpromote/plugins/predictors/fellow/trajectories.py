@@ -24,11 +24,9 @@ class Timeline:
     @cached_property
     def authors(self) -> pd.Index:
         """In the order of their ids, so that the order of the rows has no say."""
-        pairs = self.records.pairs
-        ids = [
-            self.records.careers["author"],
-            *([] if pairs is None else [pairs["author"], pairs["coauthor"]]),
-        ]
+        ids, pairs = [self.records.careers["author"]], self.records.pairs
+        if pairs is not None:
+            ids += [pairs["author"], pairs["coauthor"]]
         return pd.Index(pd.concat(ids).unique()).sort_values()
 
     @cached_property

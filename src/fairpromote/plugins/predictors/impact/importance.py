@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fairpromote import Chart, Evidence, Floats, People, Section, SectionTable, Series, key
+from fairpromote import Chart, Evidence, Floats, Ints, People, Section, SectionTable, Series, key
 from fairpromote.plugins.predictors.impact.models import Forecaster
 from fairpromote.plugins.predictors.impact.today import Today
 
@@ -58,19 +58,21 @@ def _movement(
     features: pd.DataFrame,
     today: Floats,
     today_column: str,
-    own: np.ndarray,
-    donors: np.ndarray,
+    own: Ints,
+    donors: Ints,
 ) -> Floats:
     """For each feature, the total change in these people's forecasts when they take the donors' values of it."""
-    copies = features.shape[1] + 1  # one for each feature swapped, and the last untouched
-
-    def rows(swapped: list[bool]) -> np.ndarray:
-        return np.concatenate([donors if swap else own for swap in [*swapped, False]])
-
-    stacked = pd.DataFrame(
-        {name: features[name].array[rows([other == name for other in features])] for name in features}
-    )
-    start = today[rows([key(name) == key(today_column) for name in features])]
+    # A copy of the people for each feature swapped, and a last one untouched.
+    copies = features.shape[1] + 1
+    rows = {name: np.tile(own, (copies, 1)) for name in features}
+    start = np.tile(today[own], (copies, 1))
+    for at, name in enumerate(features):
+        rows[name][at] = donors
+        if key(name) == key(today_column):
+            start[at] = today[donors]
+    stacked = pd.DataFrame({name: features[name].array[rows[name].ravel()] for name in features})
     assert model.regression is not None
-    forecasts = model.regression.forecast(People(features=stacked, records=Today(start))).reshape(copies, -1)
+    forecasts = model.regression.forecast(People(features=stacked, records=Today(start.ravel()))).reshape(
+        copies, -1
+    )
     return np.abs(forecasts[:-1] - forecasts[-1]).sum(axis=1)

@@ -1,13 +1,14 @@
 """A forecast of the count, and a chance of ending above the outcome's threshold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from itertools import product
+from typing import Any
 
 import numpy as np
 from sklearn.dummy import DummyRegressor
 
 from fairpromote import (
-    DataError,
     FittedEstimator,
     Floats,
     InputError,
@@ -15,19 +16,17 @@ from fairpromote import (
     Scores,
     Training,
     fit_estimator,
-    listing,
     logistic_regression,
+    stratified_folds,
 )
-from fairpromote.plugins.predictors.impact.blend import fit_blend
+from fairpromote.plugins.predictors.impact.blend import Blend, fit_blend
 from fairpromote.plugins.predictors.impact.families import GRIDS, estimator_for
 from fairpromote.plugins.predictors.impact.options import ImpactOptions
-from fairpromote.plugins.predictors.impact.tuning import best_settings
 
 _SMALLEST_CHANCE = 1e-9
-
-
-class Regression(Protocol):
-    def forecast(self, people: People) -> Floats: ...
+_FOLDS = 5
+Losses = Callable[[dict[str, Any], Training, Training], Floats]
+"""Fits with some settings on the first people, and gives the loss on each of the second."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Level:
 @dataclass(frozen=True)
 class Forecaster:
     columns: list[str]
-    regression: Regression | None
+    regression: Level | Blend | None
     """None where a mitigation has replaced the outcome with labels of its own."""
     classifier: FittedEstimator
     calibration: Any
@@ -52,8 +51,6 @@ class Forecaster:
     """The settings that cross-validation chose, by task."""
 
     def predict(self, people: People) -> Scores:
-        if lacking := [name for name in self.columns if name not in people.features]:
-            raise DataError(f"The people to score lack {listing(lacking)}, which the model was fitted on.")
         people = People(features=people.features[self.columns], records=people.records)
         forecast = self.regression.forecast(people) if self.regression else None
         chance = np.asarray(self.classifier.predict(people).score, dtype=float)
@@ -96,21 +93,29 @@ class _Fitter:
         classifier = self._classifier(tuned["chance"], training)
         return Forecaster(list(training.features), regression, classifier, calibration, tuned)
 
-    def _tuned(self, losses: Any, training: Training) -> dict[str, Any]:
-        grid = self.options.tune
+    def _tuned(self, losses: Losses, training: Training) -> dict[str, Any]:
+        """The settings with the least loss, by cross-validation among the people to learn from."""
+        grid = self.options.tune or {}
         if grid is True:  # a setting that the policy states is not open to choice
-            grid = {
-                name: tried
-                for name, tried in GRIDS[self.options.model].items()
-                if name not in self.options.settings
-            }
-        return best_settings(grid or {}, losses, training, self.seed)
+            usual = GRIDS[self.options.model]
+            grid = {name: usual[name] for name in usual if name not in self.options.settings}
+        candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+        if len(candidates) == 1:
+            return candidates[0]
+        assert training.outcome is not None
+        positive, totals = training.outcome.positive, np.zeros(len(candidates))
+        for learn, judge in stratified_folds(positive.astype(np.int64), training.person, _FOLDS, self.seed):
+            if np.ptp(positive[learn] * 1):  # or else the only positive is held out
+                parts = training.take(learn), training.take(judge)
+                weights = np.ones(len(judge)) if training.weights is None else training.weights[judge]
+                totals += [weights @ losses(settings, *parts) for settings in candidates]
+        return candidates[int(np.argmin(totals))]
 
     def _estimator(self, regression: bool, chosen: dict[str, Any], training: Training) -> Any:
         options = self.options
         return estimator_for(options.model, regression, len(training), self.seed, options.settings | chosen)
 
-    def _regression(self, chosen: dict[str, Any], training: Training) -> Regression:
+    def _regression(self, chosen: dict[str, Any], training: Training) -> Level | Blend:
         future: Any = training.outcome and training.outcome.value
         estimator = self._estimator(True, chosen, training)
         if (future == training.records.value).all():  # nobody gained, and a Poisson model needs some who did

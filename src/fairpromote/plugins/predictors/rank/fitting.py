@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fairpromote import Ints, People, Scores, Training, key
 from fairpromote.plugins.predictors.rank.ladder import Placer, Placing, Ranked, known_pools
@@ -29,14 +31,6 @@ class RankModel:
         return Scores(score, rank=placing.rank, extra=extra)
 
 
-class SameForAll:
-    def __init__(self, ranked: Ranked) -> None:
-        self._held, self._levels = ranked.level[:1], ranked.levels
-
-    def place(self, people: People) -> Placing:
-        return Placing.likeliest(np.ones((len(people), 1)), self._held, self._levels)
-
-
 class PoolByPool:
     """A model for each pool that is large enough, and everybody's model for the others."""
 
@@ -59,16 +53,11 @@ class PoolByPool:
 
 
 def _members(codes: Ints) -> list[tuple[int, Ints]]:
-    order = np.argsort(codes, kind="stable")
-    found, starts = np.unique(codes[order], return_index=True)
-    return [(code, rows) for code, rows in zip(found, np.split(order, starts)[1:], strict=True) if code >= 0]
+    return [(code, rows) for code, rows in pd.Series(codes).groupby(codes).indices.items() if code >= 0]
 
 
 def fit_rank_model(training: Training, options: RankOptions, seed: int) -> RankModel:
-    outcome = training.outcome
-    assert outcome is not None
-    assert outcome.level is not None
-    assert outcome.positive_level is not None
+    outcome: Any = training.outcome
     # A mitigation may turn some outcomes over. Each of those people moves to the nearest level that agrees.
     line = outcome.positive_level
     level = np.where(outcome.positive, np.maximum(outcome.level, line), np.minimum(outcome.level, line - 1))
@@ -87,7 +76,7 @@ def fit_rank_model(training: Training, options: RankOptions, seed: int) -> RankM
 
 def _placer(ranked: Ranked, options: RankOptions, seed: int) -> Placer:
     if np.ptp(ranked.level) == 0:
-        return SameForAll(ranked)
+        return OneMethod(ranked, "softmax", options.rounding, seed)  # everybody gets the one rank seen
     fit: Callable[[Ranked], Placer]
     match options.model:
         case "ordinal":

@@ -33,12 +33,10 @@ class Careers:
         makers = {"productivity": productivity_columns, "impact": impact_columns}
         if panel.timeline.records.pairs is not None:
             makers["circle"] = circle_columns
-        unread = [
-            gather(panel.timeline, make(panel.timeline))
-            for name, make in makers.items()
-            if name not in panel.factors
-        ]
-        return pd.concat([panel.values, *map(pd.DataFrame, filter(None, unread))], axis=1).astype(float)
+        unread: dict[str, Floats] = {}
+        for factor in [name for name in makers if name not in panel.factors]:
+            unread |= gather(panel.timeline, makers[factor](panel.timeline))
+        return panel.values.assign(**unread).astype(float)
 
     @cached_property
     def years_to_election(self) -> Floats:

@@ -110,10 +110,9 @@ def shallow_tree(evidence: Evidence, fewest: int, seed: int) -> Section | None:
     leaf = tree.apply(numbers)
     rows: list[Any] = []
     for node, conditions in _paths(tree.tree_, numbers.columns, 0, {}):
-        shares = (
-            float(values[leaf == node].mean()) for values in (score, evidence.selected, outcome.positive)
-        )
-        rows.append((" and ".join(conditions) or "everybody", int((leaf == node).sum()), *shares))
+        who = leaf == node
+        shares = (float(values[who].mean()) for values in (score, evidence.selected, outcome.positive))
+        rows.append((" and ".join(conditions) or "everybody", int(who.sum()), *shares))
     rows.sort(key=lambda row: -row[2])
     return Section(
         "The model as a shallow tree",

@@ -33,14 +33,10 @@ def pace(careers: Careers, attribute: Attribute) -> Section:
     if reference is None:
         reference = int(np.bincount(groups.codes[fellow & groups.known], minlength=1).argmax())
     everybody = np.ones(len(fellow), dtype=bool)
-    measures = {
-        "years to election": careers.years_to_election,
-        **{
-            f"alpha of {count}": careers.at_election(f"{count}_alpha", everybody)
-            for count in ("papers", "citations")
-            if count in careers.values
-        },
-    }
+    measures = {"years to election": careers.years_to_election}
+    for count in ("papers", "citations"):
+        if count in careers.values:
+            measures[f"alpha of {count}"] = careers.at_election(f"{count}_alpha", everybody)
     rows = []
     for measure, values in measures.items():
         others = values[fellow & (groups.codes == reference)]
