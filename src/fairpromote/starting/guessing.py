@@ -1,6 +1,5 @@
 """What the columns of a table seem to be. Every guess is written down, for the user to check."""
 
-import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +10,7 @@ from fairpromote.cohort.building import drop_non_records
 from fairpromote.cohort.groups import MAY_MEAN_UNKNOWN, may_be_one_group
 from fairpromote.errors import DataError, listing
 from fairpromote.names import NOT_AVAILABLE, key, meaning
+from fairpromote.tables.kinds import header_words
 from fairpromote.tables.table import Table
 
 _PROTECTED = {
@@ -25,16 +25,8 @@ _DECISIONS = (
     "approved", "accepted", "chosen", "advanced", "result", "pass", "offer",
 )  # fmt: skip
 _SCORES = (
-    "score",
-    "combine",
-    "combined",
-    "overall",
-    "rating",
-    "exam",
-    "points",
-    "probability",
-    "performance",
-)
+    "score", "combine", "combined", "overall", "rating", "exam", "points", "probability", "performance",
+)  # fmt: skip
 _FINAL = {"final", "total", "overall", "combined", "composite"}
 _COUNTS = ("applicants", "candidates", "headcount", "eligible", "people", "employees", "count", "n", "total")
 _POOLS = ("department", "dept", "position", "division", "team", "unit", "level", "site")
@@ -69,10 +61,6 @@ class Draft:
 
 def draft_policy(table: Table, hints: Hints) -> Draft:
     return _Guesser(table, hints).draft()
-
-
-def _words(header: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold()))
 
 
 class _Guesser:
@@ -122,8 +110,8 @@ class _Guesser:
     def _headed(words: tuple[str, ...], names: list[str]) -> str | None:
         """The column that the earliest word heads: one marked final, or else the plainest."""
         for word in words:
-            if found := [name for name in names if word in _words(name)]:
-                return min(found, key=lambda name: (not _words(name) & _FINAL, len(_words(name))))
+            if found := [name for name in names if word in header_words(name)]:
+                return min(found, key=lambda name: (not header_words(name) & _FINAL, len(header_words(name))))
         return None
 
     def _values(self, name: str, most: int) -> list[str] | None:
@@ -139,7 +127,7 @@ class _Guesser:
         return not isinstance(numbers, np.ndarray) or np.isfinite(numbers).sum() > np.isinf(numbers).sum()
 
     def _is_protected(self, name: str) -> bool:
-        words = _words(name)
+        words = header_words(name)
         if words & _NOT_THE_CANDIDATE:
             return False
         if words & _PROTECTED or ("age" in words and not words & _NOT_A_PERSONS_AGE):
@@ -168,7 +156,7 @@ class _Guesser:
 
     def _identify(self) -> None:
         for name in self._free():
-            words = _words(name)
+            words = header_words(name)
             if words == {"id"} or (words & {"id", "number", "no"} and words & _PERSONS and len(words) == 2):
                 self._take_all([name])
                 if not self.table.column(name).is_blank(self.table.rows).any():
@@ -187,7 +175,7 @@ class _Guesser:
         """A table of counts read as one person a row would give a wrong answer in silence."""
         counts = [name for name in self._free() if self._is_count(name)]
         fillers = {"number", "of", "num", "no", *_COUNTS}
-        size = self._headed(_COUNTS, [name for name in counts if _words(name) <= fillers])
+        size = self._headed(_COUNTS, [name for name in counts if header_words(name) <= fillers])
         chosen = self.hints.decision or self._headed(_DECISIONS, counts)
         if size is None or "id" in self.result.data:
             return
@@ -210,7 +198,7 @@ class _Guesser:
         wants_score = hints.score or hints.cutoff is not None or hints.share is not None
         few = [name for name in self._free() if self._values(name, 5)]
         decision = hints.decision or (None if wants_score else self._headed(_DECISIONS, few))
-        numeric = [name for name in self._free() if self._is_numeric(name) and "id" not in _words(name)]
+        numeric = [name for name in self._free() if self._is_numeric(name) and "id" not in header_words(name)]
         if decision and not hints.decision and self._is_numeric(decision) and not self._values(decision, 2):
             decision = None  # a rating from 1 to 5
         score = hints.score or self._headed(_SCORES, numeric)
@@ -277,7 +265,7 @@ class _Guesser:
         values = self.table.labels(name).names
         unknown = [value for value in values if key(value) in MAY_MEAN_UNKNOWN]
         rule: dict[str, Any] = {}
-        if "age" in _words(name) and self._is_numeric(name) and len(values) > 6:
+        if "age" in header_words(name) and self._is_numeric(name) and len(values) > 6:
             rule["bins"] = [40]
             self._guess("protected", f"{name!r} is divided at 40, where US age protection starts")
         elif len(values) <= 100:

@@ -1,6 +1,7 @@
 """What each column of a table holds, where no policy says."""
 
 import re
+from collections.abc import KeysView
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,35 +15,16 @@ Kind = Literal["number", "yes/no", "date", "category", "id or name", "empty"]
 MAX_CATEGORIES = 60
 
 _ID_WORDS = {
-    "id",
-    "ids",
-    "uuid",
-    "orcid",
-    "ssn",
-    "email",
-    "mail",
-    "phone",
-    "surname",
-    "username",
-    "login",
-    "address",
-}
+    "id", "ids", "uuid", "orcid", "ssn", "email", "mail", "phone", "surname", "username", "login", "address",
+}  # fmt: skip
 _NAME_WORDS = {"name", "names", "firstname", "lastname", "fullname", "number", "no", "nr"}
 _NOT_A_PERSON = {
     "department", "dept", "team", "division", "unit", "school", "university", "institution", "company", "job",
     "role", "title", "rank", "grade", "level", "field", "region", "site", "location", "country", "group", "of",
 }  # fmt: skip
 _PEOPLE = {
-    "employee",
-    "person",
-    "author",
-    "candidate",
-    "applicant",
-    "manager",
-    "supervisor",
-    "staff",
-    "member",
-}
+    "employee", "person", "author", "candidate", "applicant", "manager", "supervisor", "staff", "member",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -67,16 +49,19 @@ class Variable(PerPerson):
         return 0 if self.values is None else len(np.unique(self.values[~np.isnan(self.values)]))
 
 
-def _is_headed_as_id(header: str) -> bool:
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower())
-    if not words or _NOT_A_PERSON.intersection(words):
-        return False
-    return bool(_ID_WORDS.intersection(words)) or words[-1] in _NAME_WORDS or _PEOPLE.issuperset(words)
+def header_words(header: str) -> KeysView[str]:
+    """In order, and usable as a set."""
+    return dict.fromkeys(
+        re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
+    ).keys()
 
 
 def names_people(table: Table, name: str) -> bool:
     """Whether the header says that the column holds ids or names. One called `manager` may be a mere flag."""
-    if not _is_headed_as_id(name):
+    words = header_words(name)
+    if not words or words & _NOT_A_PERSON:
+        return False
+    if not (words & _ID_WORDS or [*words][-1] in _NAME_WORDS or words <= _PEOPLE):
         return False
     labels = table.labels(name)
     return len(labels.names) > 2 or labels.sizes.max(initial=0) == 1
