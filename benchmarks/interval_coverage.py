@@ -12,7 +12,7 @@ from fairpromote.audit.metrics import METRICS
 from fairpromote.audit.observed import Cells, Observed
 from fairpromote.audit.requirements import Requirement
 from fairpromote.audit.stats.estimates import Estimates, estimate
-from fairpromote.audit.stats.intervals import difference_limits, overall_limits, ratio_limits
+from fairpromote.audit.stats.intervals import overall_limits, ratio_limits, recovered_limits
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.policy.checks import Bounds
 
@@ -43,7 +43,7 @@ def rate_coverage(true, sizes):
     return (
         holds(ratio, true[0] / true[1])[~np.isnan(ratio[0])].mean(),
         holds(against_best["simultaneous_interval"], true / true.max()).all(axis=1).mean(),
-        holds(difference_limits(own, other, TAIL), true[0] - true[1]).mean(),
+        holds(recovered_limits(np.subtract, own, other, TAIL), true[0] - true[1]).mean(),
         holds(overall, true @ sizes / total).mean(),
     )
 

@@ -8,7 +8,7 @@ from scipy import stats
 from statsmodels.stats import proportion
 
 from fairpromote.audit.stats.estimates import Estimates
-from fairpromote.audit.stats.intervals import difference_limits, overall_limits, ratio_limits, value_limits
+from fairpromote.audit.stats.intervals import overall_limits, ratio_limits, recovered_limits, value_limits
 
 counts = st.integers(2, 3000).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 
@@ -37,7 +37,9 @@ def test_an_overall_rate_has_the_continuity_correction(group):
 @given(counts, counts)
 def test_a_difference_has_newcombes_interval(first, second):
     expected = proportion.confint_proportions_2indep(*first, *second, method="newcomb", compare="diff")
-    assert flat(difference_limits(share(*first), share(*second), 0.025)) == pytest.approx(expected, abs=1e-12)
+    assert flat(recovered_limits(np.subtract, share(*first), share(*second), 0.025)) == pytest.approx(
+        expected, abs=1e-12
+    )
 
 
 @given(counts, counts)

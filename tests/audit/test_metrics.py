@@ -13,7 +13,7 @@ from fairpromote.audit.metrics import METRICS
 from fairpromote.audit.observed import Cells, Observed
 from fairpromote.audit.stats.estimates import estimate
 from fairpromote.cohort.outcome import Outcome
-from fairpromote.plugins.mitigations.quiet import quietly
+from fairpromote.plugins.mitigations.libraries.quiet import quietly
 from tests.helpers import finding, findings, score_policy, staff
 
 BINARY = [name for name, metric in METRICS.items() if not {"prediction", "rank"} & set(metric.needs)]

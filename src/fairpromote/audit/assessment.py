@@ -15,7 +15,7 @@ from fairpromote.audit.comparison import Comparison, Measurement, Numbers, Poole
 from fairpromote.audit.findings import VERDICTS, Finding, finding_of
 from fairpromote.audit.judging import Cell, Judgement, Remark, cells_of
 from fairpromote.audit.notes import Note
-from fairpromote.audit.requirements import Headcount, Parties, Requirement
+from fairpromote.audit.requirements import Parties, Requirement
 from fairpromote.audit.tallies import Tallies
 
 _ROWS_AT_ONCE = 1000
@@ -72,9 +72,9 @@ class GroupAssessment(Assessment):
     @cached_property
     def parties(self) -> Parties:
         tallies, name, each_pool = self.tallies, self.requirement.attribute or "", self.requirement.each_pool
-        everybody = tallies.pools.sizes if each_pool and tallies.pools else np.array([len(tallies.observed)])
-        headcount = Headcount(tallies.cells(name, each_pool).sizes, everybody[:, None])
-        return Parties(self.requirement, tallies.attributes[name], tallies.pools, headcount)
+        return Parties(
+            self.requirement, tallies.attributes[name], tallies.pools, tallies.cells(name, each_pool).sizes
+        )
 
     @cached_property
     def comparison(self) -> Comparison:

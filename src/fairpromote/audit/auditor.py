@@ -11,7 +11,7 @@ from fairpromote.audit.metrics import Metric
 from fairpromote.audit.notes import MetricLacks
 from fairpromote.audit.observed import NEEDS, Cells, Counts, Need, Observed
 from fairpromote.audit.on_estimates import OnEstimates
-from fairpromote.audit.requirements import Requirement, Requirements, too_small  # noqa: F401
+from fairpromote.audit.requirements import Requirement, Requirements
 from fairpromote.audit.stats.estimates import Estimates
 from fairpromote.audit.tallies import Tallies
 from fairpromote.audit.waivers import WaiverUse, waiver_uses, with_waivers

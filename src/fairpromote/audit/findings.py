@@ -105,10 +105,6 @@ def finding_of(requirement: Requirement, **fields: Any) -> Finding:
     )
 
 
-def worst(verdicts: Iterable[str]) -> Verdict:
-    found = set(verdicts)
-    return "fail" if "fail" in found else "inconclusive" if "inconclusive" in found else "pass"
-
-
 def verdict_of(findings: Iterable[Finding]) -> Verdict:
-    return worst(finding.verdict for finding in findings if finding.gating)
+    found = {finding.verdict for finding in findings if finding.gating}
+    return "fail" if "fail" in found else "inconclusive" if "inconclusive" in found else "pass"

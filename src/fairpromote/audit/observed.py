@@ -8,7 +8,10 @@ import numpy as np
 
 from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.cohort.outcome import Outcome
+from fairpromote.errors import InputError
+from fairpromote.tables.labels import Labels
 
+MAX_POOL_CELLS = 5_000_000
 Need = Literal["outcome", "score", "probability", "prediction", "baseline", "rank"]
 NEEDS: dict[Need, str] = {
     "outcome": "an `outcome`",
@@ -116,3 +119,15 @@ class Cells:
         narrow = self.codes.astype(np.int16) if self.number < 2**15 else self.codes  # sorts in linear time
         order = np.argsort(narrow, kind="stable")
         return np.split(order[len(order) - self.sizes.sum() :], np.cumsum(self.sizes.ravel())[:-1])
+
+
+def cell_codes(groups: Labels, pools: Labels | None) -> tuple[Ints, tuple[int, int]]:
+    """Each person's cell, and the shape of the cells: a row for each pool, or one for everybody."""
+    rows, width = len(pools.names) if pools else 1, max(len(groups.names), 1)
+    if rows * width > MAX_POOL_CELLS:
+        raise InputError(f"{rows:,} pools of {width:,} groups are over {MAX_POOL_CELLS:,} cells.")
+    if pools is None:
+        return groups.codes, (rows, width)
+    codes = pools.codes * width + groups.codes
+    codes[~groups.known] = -1
+    return codes, (rows, width)

@@ -11,14 +11,12 @@ import numpy as np
 from fairpromote.arrays import Bools, Ints
 from fairpromote.audit.checks import KINDS, CheckKind, Inequality
 from fairpromote.audit.metrics import METRICS, Metric
+from fairpromote.audit.observed import cell_codes
 from fairpromote.cohort.groups import Attribute
-from fairpromote.errors import InputError
 from fairpromote.policy.checks import Bounds, Check, DecideOn, Waiver
 from fairpromote.policy.data import ExcludeBelow
 from fairpromote.policy.model import Policy
 from fairpromote.tables.labels import Labels
-
-MAX_POOL_CELLS = 5_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,32 +63,9 @@ class Requirement:
     def among(self, attributes: Mapping[str, Attribute], pools: Labels | None) -> "Parties":
         """Whom it compares among these people. For a requirement with an `attribute`."""
         attribute = attributes[self.attribute or ""]
-        return Parties(
-            self, attribute, pools, Headcount.of(attribute.groups, pools if self.each_pool else None)
-        )
-
-
-@dataclass(frozen=True)
-class Headcount:
-    sizes: Ints
-    """Pools by groups; or one row, for the pools combined."""
-    everybody: Ints
-    """A column of each row's people, those of unknown group included."""
-
-    @classmethod
-    def of(cls, groups: Labels, pools: Labels | None) -> "Headcount":
-        width = max(len(groups.names), 1)
-        if pools is None:
-            return cls(np.resize(np.r_[groups.sizes, 0], (1, width)), np.array([[len(groups.codes)]]))
-        refuse_too_many_cells(len(pools.names), width)
-        cells = pools.codes * (width + 1) + groups.codes + 1
-        sizes = np.bincount(cells, minlength=len(pools.names) * (width + 1)).reshape(-1, width + 1)
-        return cls(sizes[:, 1:], pools.sizes[:, None])
-
-
-def refuse_too_many_cells(pools: int, groups: int) -> None:
-    if pools * groups > MAX_POOL_CELLS:
-        raise InputError(f"{pools:,} pools of {groups:,} groups are over {MAX_POOL_CELLS:,} cells.")
+        codes, shape = cell_codes(attribute.groups, pools if self.each_pool else None)
+        sizes = np.bincount(codes + 1, minlength=shape[0] * shape[1] + 1)[1:].reshape(shape)
+        return Parties(self, attribute, pools, sizes)
 
 
 @dataclass(frozen=True)
@@ -100,11 +75,7 @@ class Parties:
     requirement: Requirement
     attribute: Attribute
     pools: Labels | None
-    headcount: Headcount
-
-    @property
-    def sizes(self) -> Ints:
-        return self.headcount.sizes
+    sizes: Ints
 
     @property
     def reference(self) -> int | None:
@@ -120,10 +91,9 @@ class Parties:
     @cached_property
     def excluded(self) -> Bools:
         """Listed, but neither judged nor a rival."""
-        rule, everybody = self.requirement.exclude_below, self.headcount.everybody
-        excluded = too_small(self.sizes.sum(axis=0), everybody.sum(), rule) | too_small(
-            self.sizes, everybody, rule
-        )
+        rule, people = self.requirement.exclude_below, len(self.attribute.groups.codes)
+        in_row = self.pools.sizes[:, None] if self.pools and self.requirement.each_pool else people
+        excluded = too_small(self.sizes.sum(axis=0), people, rule) | too_small(self.sizes, in_row, rule)
         if self.reference is not None:
             excluded[:, self.reference] = False
         return excluded

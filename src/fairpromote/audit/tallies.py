@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fairpromote.audit.metrics import Metric
-from fairpromote.audit.observed import Cells, Counts, Observed
-from fairpromote.audit.requirements import refuse_too_many_cells
+from fairpromote.audit.observed import Cells, Counts, Observed, cell_codes
 from fairpromote.audit.stats.estimates import Estimates, estimate
 from fairpromote.cohort.groups import Attribute
 from fairpromote.errors import blame
@@ -27,16 +26,10 @@ class Tallies:
     def cells(self, attribute: str | None = None, by_pool: bool = False) -> Cells:
         """The people divided by an attribute's groups (or not at all), within pools or not."""
         if (attribute, by_pool) not in self._cells:
-            groups = self.attributes[attribute].groups if attribute else None
-            codes = groups.codes if groups else np.zeros(len(self.observed), dtype=np.intp)
-            shape = 1, max(len(groups.names), 1) if groups else 1
-            if by_pool and self.pools:
-                shape = len(self.pools.names), shape[1]
-                refuse_too_many_cells(*shape)
-                codes = self.pools.codes * shape[1] + codes
-                if groups and groups.codes.min() < 0:
-                    codes[~groups.known] = -1
-            self._cells[attribute, by_pool] = Cells(self.observed, codes, shape)
+            everybody = Labels(np.zeros(len(self.observed), dtype=np.intp), ("",))
+            groups = self.attributes[attribute].groups if attribute else everybody
+            cells = cell_codes(groups, self.pools if by_pool else None)
+            self._cells[attribute, by_pool] = Cells(self.observed, *cells)
         return self._cells[attribute, by_pool]
 
     def estimates(self, metric: Metric, attribute: str | None = None, by_pool: bool = False) -> Estimates:

@@ -10,7 +10,6 @@ from fairpromote.policy.base import Cell, ColumnNames, Options, Share
 from fairpromote.policy.data import ExcludeBelow
 
 DecideOn = Literal["estimate", "interval"]
-CheckKind = str
 _OWN_KINDS = ("ratio", "difference", "significance", "overall")
 
 
@@ -78,14 +77,6 @@ class Check(Options):
     @property
     def compares_groups(self) -> bool:
         return self.kinds != ["overall"]
-
-    def bounds(self, kind: CheckKind) -> Bounds:
-        """The range in which the quantity that `kind` judges passes."""
-        if kind == "difference" and self.difference:
-            return Bounds(min=-self.difference.max, max=self.difference.max)
-        if kind == "significance" and self.significance:
-            return Bounds(min=self.significance.alpha)
-        return getattr(self, kind)
 
     @model_validator(mode="after")
     def _asks_something(self) -> Self:

@@ -106,15 +106,13 @@ def _lowest_ratio(top: Floats, top_low: Floats, bottom: Floats, bottom_high: Flo
 def recovered_limits(
     measure: Callable[[Any, Any], Any], own: Estimates, other: Estimates, tail: Any
 ) -> Limits:
-    """Limits of a function that rises with `own` and falls with `other`, from each value's own limits."""
+    """Limits of a function that rises with `own` and falls with `other`, from each value's own limits.
+
+    For a difference of shares this is Newcombe's score interval.
+    """
     (own_low, own_high), (other_low, other_high) = value_limits(own, tail), value_limits(other, tail)
     gap = measure(own.value, other.value)
     below = np.hypot(gap - measure(own_low, other.value), gap - measure(own.value, other_high))
     return gap - below, gap + np.hypot(
         measure(own_high, other.value) - gap, measure(own.value, other_low) - gap
     )
-
-
-def difference_limits(own: Estimates, other: Estimates, tail: Any) -> Limits:
-    """For shares this is Newcombe's score interval."""
-    return recovered_limits(np.subtract, own, other, tail)
