@@ -1,7 +1,8 @@
 """Holds plugins to their contracts: what they may see, and what they must return."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -41,30 +42,6 @@ class GuardedPredictor(Predictor):
     def __init__(self, inner: Predictor, hidden: tuple[str, ...] = ()) -> None:
         super().__init__(inner.options, inner.setting)
         self.inner, self._hidden = inner, hidden
-        for trait in ("name", "Options", "learns", "supplies_outcome"):
-            setattr(self, trait, getattr(inner, trait))
-
-    @property
-    def gives_decisions(self) -> bool:
-        return self.inner.gives_decisions
-
-    @property
-    def group_aware(self) -> bool:
-        return self.inner.group_aware
-
-    @property
-    def spare_features(self) -> Sequence[str]:
-        return self.inner.spare_features
-
-    @property
-    def points(self) -> Mapping[str, float]:
-        return self.inner.points
-
-    def features(self, columns: Sequence[str]) -> Sequence[str]:
-        return self.inner.features(columns)
-
-    def variants(self) -> Sequence[dict[str, Any]]:
-        return self.inner.variants()
 
     def fit(self, training: Training) -> GuardedModel:
         shown = replace(training, features=_shown(training, self._hidden), attributes={})
@@ -86,6 +63,13 @@ class GuardedPredictor(Predictor):
             label = ", ".join(f"{name}: {value}" for name, value in changes.items())
             raise InputError(f"{{{label}}} changes what the predictor reads. List it in `alternatives`.")
         return GuardedPredictor(changed, self._hidden)
+
+
+for _trait in (
+    *("name", "Options", "learns", "supplies_outcome", "gives_decisions", "group_aware"),
+    *("features", "spare_features", "points", "variants"),
+):
+    setattr(GuardedPredictor, _trait, property(attrgetter(f"inner.{_trait}")))
 
 
 def _checked_scores(returned: Any, people: int, culprit: str) -> Scores:

@@ -72,12 +72,9 @@ class Registry:
             _load(str(path), lambda: _import_file(path), self.entries, self.broken)
 
     def _add_object(self, plugin: Any) -> None:
-        holder = plugin
-        if not isinstance(plugin, ModuleType):
-            kind = _kind_of(plugin)
-            holder = SimpleNamespace(**{f"fairpromote_{kind}s": hooks.hookimpl(lambda: [plugin])})
         origin = getattr(plugin, "__name__", None) or str(getattr(plugin, "name", plugin))
-        _load(origin, lambda: holder, self.entries, self.broken)
+        alone = SimpleNamespace(**{f"fairpromote_{_kind_of(plugin)}s": lambda: [plugin]})
+        _load(origin, lambda: plugin if isinstance(plugin, ModuleType) else alone, self.entries, self.broken)
 
     def of_kind(self, kind: Kind) -> dict[str, Any]:
         """What is provided under each name. Where two share a name, the first stands here."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairpromote.arrays import Bools
-from fairpromote.host import Mitigation
+from fairpromote.host.mitigation import Mitigation
 from fairpromote.host.registry import PluginLike
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.planning.plan import load_plan

@@ -11,8 +11,8 @@ import numpy as np
 from fairpromote.cohort.building import build_cohort
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import InputError
-from fairpromote.host import Predictor, Scores
 from fairpromote.host.guard import GuardedModel
+from fairpromote.host.predictor import Predictor, Scores
 from fairpromote.host.registry import PluginLike
 from fairpromote.names import key
 from fairpromote.pipeline.options import RunOptions
