@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 import fairpromote
+from fairpromote import Training
 from fairpromote.bibliometrics.features import Request, write_features
 from fairpromote.bibliometrics.sample import write_sample
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.errors import InputError
-from fairpromote.host import Training
 from fairpromote.plugins.predictors.impact import bias
 from fairpromote.plugins.predictors.impact.families import estimator_for
 from fairpromote.plugins.predictors.impact.models import fit_forecaster

@@ -8,8 +8,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import fairpromote
+from fairpromote import People, Training
 from fairpromote.cohort.outcome import Outcome
-from fairpromote.host import People, Training
 from fairpromote.plugins.predictors.fellow import classical
 from fairpromote.plugins.predictors.fellow.answers import scores_from
 from fairpromote.plugins.predictors.fellow.options import FellowOptions

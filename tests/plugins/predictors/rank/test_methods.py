@@ -6,7 +6,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from fairpromote.host import stratified_folds
+from fairpromote import stratified_folds
 from fairpromote.plugins.predictors.rank.ladder import Ranked
 from fairpromote.plugins.predictors.rank.methods import Problem
 from fairpromote.plugins.predictors.rank.options import REGRESSIONS

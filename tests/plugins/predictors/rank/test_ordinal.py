@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from statsmodels.api import GLM, families
 
-from fairpromote.host import People
+from fairpromote import People
 from fairpromote.plugins.predictors.rank.ladder import Ranked
 from fairpromote.plugins.predictors.rank.ordinal import Ordinal
 from fairpromote.plugins.predictors.rank.sequential import Climbs, Layout, fit_sequential

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import fairpromote
+from fairpromote import Training
 from fairpromote.cohort.outcome import Outcome
-from fairpromote.host import Training
 from fairpromote.pipeline.cases import under_ranked
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.planning.plan import load_plan
