@@ -11,8 +11,10 @@ from fairpromote.audit.auditor import Audit
 from fairpromote.audit.baseline import Baseline
 from fairpromote.audit.observed import Observed
 from fairpromote.cohort.model import Cohort
-from fairpromote.host import FittingMitigation, Scores, Setting, Training
 from fairpromote.host.guard import GuardedModel
+from fairpromote.host.mitigation import FittingMitigation
+from fairpromote.host.plugin import Setting
+from fairpromote.host.predictor import Scores, Training
 from fairpromote.host.seats import Filled
 from fairpromote.pipeline.mitigate import Decisions
 from fairpromote.pipeline.notes import CutoffOutsideScores, MitigationSaid, SystemNote, Ties

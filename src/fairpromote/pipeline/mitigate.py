@@ -9,8 +9,9 @@ import numpy as np
 
 from fairpromote.arrays import Bools, Floats
 from fairpromote.errors import InputError, PluginError, blame
-from fairpromote.host import Adjustment, DecisionMitigation, Round, Rule, Scores
 from fairpromote.host.guard import checked_adjustment
+from fairpromote.host.mitigation import Adjustment, DecisionMitigation, Round, Rule
+from fairpromote.host.predictor import Scores
 from fairpromote.host.seats import Filled
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.parallel import run_fits

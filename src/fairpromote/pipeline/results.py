@@ -7,7 +7,7 @@ from fairpromote.arrays import Ints
 from fairpromote.audit.auditor import Audit
 from fairpromote.audit.findings import Verdict
 from fairpromote.cohort.model import Account
-from fairpromote.host import Section
+from fairpromote.host.sections import Section
 from fairpromote.pipeline.notes import RunNote, SystemNote
 from fairpromote.pipeline.planning.plan import Role
 from fairpromote.pipeline.provenance import Provenance

@@ -10,7 +10,9 @@ from fairpromote.cohort.building import build_cohort
 from fairpromote.cohort.model import Account, Cohort
 from fairpromote.errors import InputError, PluginError, blame
 from fairpromote.files import read_utf8
-from fairpromote.host import Evidence, FittingMitigation, Predictor, Section
+from fairpromote.host.mitigation import FittingMitigation
+from fairpromote.host.predictor import Evidence, Predictor
+from fairpromote.host.sections import Section
 from fairpromote.pipeline.comparing.every_mitigation import judge_every_mitigation
 from fairpromote.pipeline.comparing.systems import compare_systems
 from fairpromote.pipeline.explaining.sections import explain

@@ -9,8 +9,9 @@ import numpy as np
 
 from fairpromote.arrays import Bools, Floats
 from fairpromote.errors import DataError, blame
-from fairpromote.host import FittingMitigation, Mitigation, Predictor, Scores, Training
 from fairpromote.host.guard import GuardedModel, GuardedPredictor
+from fairpromote.host.mitigation import FittingMitigation, Mitigation
+from fairpromote.host.predictor import Predictor, Scores, Training
 from fairpromote.host.seats import Lottery
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.parallel import run_fits

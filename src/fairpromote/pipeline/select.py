@@ -8,7 +8,8 @@ import numpy as np
 from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import DataError, listing, suggest
-from fairpromote.host import Round, Training
+from fairpromote.host.mitigation import Round
+from fairpromote.host.predictor import Training
 from fairpromote.host.seats import Filled, Lottery, fill_seats, pool_codes
 from fairpromote.names import NameIndex
 from fairpromote.policy.systems import Selection

@@ -12,8 +12,9 @@ from fairpromote.arrays import Bools, Ints, PerPerson, take_rows
 from fairpromote.cohort.groups import joint_groups
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import DataError, InputError, PluginError, blame
-from fairpromote.host import Adjustment, Predictor, Preparation, Scores, Training
 from fairpromote.host.folds import stratified_folds, stratified_order
+from fairpromote.host.mitigation import Adjustment
+from fairpromote.host.predictor import Predictor, Preparation, Scores, Training
 from fairpromote.host.seats import Lottery
 from fairpromote.pipeline.planning import rules
 from fairpromote.policy.model import Policy

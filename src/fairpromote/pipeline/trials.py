@@ -6,8 +6,11 @@ from functools import cached_property
 
 from fairpromote.arrays import Floats
 from fairpromote.errors import DataError, InputError
-from fairpromote.host import Model, Round, Scores, Setting, Training, stratified_folds
+from fairpromote.host.folds import stratified_folds
 from fairpromote.host.guard import GuardedModel
+from fairpromote.host.mitigation import Round
+from fairpromote.host.plugin import Setting
+from fairpromote.host.predictor import Model, Scores, Training
 from fairpromote.host.seats import Lottery
 from fairpromote.host.trials import Trial
 from fairpromote.pipeline.judge import audit_of

@@ -11,7 +11,7 @@ from fairpromote.arrays import Ints
 from fairpromote.cohort.building import build_cohort, drop_non_records
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import DataError, listing
-from fairpromote.host import People
+from fairpromote.host.predictor import People
 from fairpromote.names import key, meaning
 from fairpromote.pipeline.deciding.alignment import align_attributes, aligned, without_references
 from fairpromote.pipeline.notes import FilterNotApplied, GroupsAbsent, ReaderSaid, RunNote, UnseenCategories

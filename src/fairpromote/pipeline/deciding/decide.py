@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fairpromote.errors import InputError, PolicyNotMet, blame
-from fairpromote.host import DecisionMitigation, Scores
+from fairpromote.host.mitigation import DecisionMitigation
+from fairpromote.host.predictor import Scores
 from fairpromote.host.seats import Lottery
 from fairpromote.pipeline.deciding.alignment import without_absent
 from fairpromote.pipeline.deciding.candidates import read_candidates

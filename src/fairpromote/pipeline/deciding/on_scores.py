@@ -9,7 +9,7 @@ from fairpromote.arrays import Bools, Floats
 from fairpromote.cohort.groups import Attribute, read_attributes, read_pools
 from fairpromote.cohort.model import Account, Cohort
 from fairpromote.cohort.outcome import Outcome
-from fairpromote.host import DecisionMitigation, Rule
+from fairpromote.host.mitigation import DecisionMitigation, Rule
 from fairpromote.host.seats import Lottery
 from fairpromote.pipeline.deciding.alignment import align_attributes, without_references
 from fairpromote.pipeline.mitigate import apply_rule, fit_rule, settle

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairpromote.host import Scores
+from fairpromote.host.predictor import Scores
 from fairpromote.host.seats import Filled
 from fairpromote.names import key
 from fairpromote.pipeline.deciding.candidates import Candidates

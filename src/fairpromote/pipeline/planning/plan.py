@@ -11,7 +11,9 @@ from pydantic import ValidationError
 from fairpromote.audit.requirements import Requirements
 from fairpromote.audit.validation import check_problems
 from fairpromote.errors import blame
-from fairpromote.host import FittingMitigation, Mitigation, Predictor, Setting, Training
+from fairpromote.host.mitigation import FittingMitigation, Mitigation
+from fairpromote.host.plugin import Setting
+from fairpromote.host.predictor import Predictor, Training
 from fairpromote.host.registry import Kind, PluginLike, Registry
 from fairpromote.host.trials import Trials
 from fairpromote.names import key

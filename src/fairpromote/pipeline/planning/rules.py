@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fairpromote.audit.metrics import Metric
 from fairpromote.errors import blame
-from fairpromote.host import DecisionMitigation, FittingMitigation, Mitigation, Predictor
+from fairpromote.host.mitigation import DecisionMitigation, FittingMitigation, Mitigation
+from fairpromote.host.predictor import Predictor
 from fairpromote.host.registry import Registry
 from fairpromote.names import CROSS, key
 from fairpromote.policy.model import Policy
