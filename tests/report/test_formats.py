@@ -182,10 +182,9 @@ def test_local_law_144_leaves_out_only_categories_under_two_percent(cli, tmp_pat
 def test_a_report_written_in_pieces_is_the_same_report(cli, tmp_path, monkeypatch):
     table = decisions(a=(20, 40), b=(9, 40)).assign(team=list("wxyz") * 20)
     _, whole = run(cli, tmp_path, table, ("json", "csv"), pools="team")
-    for constant in ("formats.json.MAX_INDENTED_FINDINGS", "formats.json._AT_ONCE", "formats.csv._AT_ONCE"):
+    for constant in ("formats.json._AT_ONCE", "formats.csv._AT_ONCE"):
         monkeypatch.setattr(f"fairpromote.report.{constant}", 3)
     _, pieces = run(cli, tmp_path, table, ("json", "csv"), pools="team")
-    assert pieces["json"].count("\n") == 1
     assert json.loads(pieces["json"]) | {"provenance": None} == json.loads(whole["json"]) | {
         "provenance": None
     }

@@ -69,7 +69,7 @@ def test_a_pass_that_rests_on_a_waiver_or_a_warning_says_so():
     text = printed(table, waivers=[waiver | {"expires": date(2999, 1, 1)}])
     assert text.startswith("PASS")
     assert text.splitlines()[1].startswith("Waived: 2 of 10")
-    assert "- b: fail, waived until 2999-01-01 by HR: Under review" in text
+    assert "- b: Waived until 2999-01-01 by HR: Under review" in text
     warned = printed(table, checks=[FOUR_FIFTHS | {"severity": "warn"}])
     assert warned.splitlines()[1].startswith("Not counted in the verdict: 2 of 10")
 

@@ -40,11 +40,6 @@ class AuditView:
     def judged_findings(self) -> list[Finding]:
         return [*self.findings, *self.gating_pool_findings]
 
-    @property
-    def most_findings(self) -> int:
-        """About how many `all_findings` gives, without making them."""
-        return len(self.findings) * (1 + len(self.pool_names))
-
     def all_findings(self) -> Iterator[Finding]:
         return chain(self.judged_findings, self.other_pool_findings())
 
@@ -188,17 +183,10 @@ class View:
                 masked = dict.fromkeys(masked) | {name: masked[name] for name in _LABELS_AND_CHANGES}
             systems[entry["label"]] = masked
 
-        return {
+        return comparison | {
             "systems": list(systems.values()),
-            "compared_with": comparison["compared_with"],
-            "frontier": comparison["frontier"]
-            and [
-                p
-                for p in comparison["frontier"]
-                if systems.get(p["label"], {}).get("worst_ratio") is not None
-            ],
-            "recommendation": comparison["recommendation"],
-            "skipped": [entry | {"reason": "withheld"} for entry in comparison["skipped"] or ()],
+            "frontier": [p for p in comparison["frontier"] if systems[p["label"]]["worst_ratio"] is not None],
+            "skipped": [entry | {"reason": "withheld"} for entry in comparison["skipped"]],
         }
 
 

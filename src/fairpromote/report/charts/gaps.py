@@ -42,10 +42,8 @@ def gap_figure(policy: Policy, findings: list[Finding]) -> list[Figure]:
 
 def _draw_gaps(findings: list[Finding], axes: Any) -> None:
     first = findings[0]
-    parity, bounds = (
-        first.requirement.kind.parity,
-        [b for b in (first.bounds.min, first.bounds.max) if b is not None],
-    )
+    parity, low, high = first.requirement.kind.parity, first.bounds.min, first.bounds.max
+    bounds = [bound for bound in (low, high) if bound is not None]
     values = np.array([finding.judged_value for finding in findings], dtype=float)
     intervals = [shown_interval(f) or (v, v) for f, v in zip(findings, values, strict=True)]
     # One tiny group's endless interval must not squeeze the rest, so intervals are cut at the edge.
@@ -53,7 +51,6 @@ def _draw_gaps(findings: list[Finding], axes: Any) -> None:
     reach = max(np.ptp(core), 0.2)
     ends = np.clip([*np.ravel(intervals), *core], core.min() - reach, core.max() + reach)
     left, right = ends.min() - 0.08 * reach, ends.max() + 0.08 * reach
-    low, high = first.bounds.min, first.bounds.max
     band = axes.axvspan(
         left if low is None else low, right if high is None else high, color="#e3eff8", linewidth=0
     )

@@ -37,12 +37,8 @@ def score_figures(view: View) -> Iterator[Figure]:
             title = f"Scores by {attribute}{_largest(len(largest), len(groups))}"
             medians = some([f"{name} {number(spread[2])}" for name, spread in spreads.items()], MAX_GROUPS)
             row = 0.36 if max(map(len, spreads)) > 26 else 0.26
-            yield Figure(
-                title,
-                f"Median scores: {medians}.",
-                partial(_draw_scores, spreads, cutoff),
-                1.2 + row * len(spreads),
-            )
+            draw = partial(_draw_scores, spreads, cutoff)
+            yield Figure(title, f"Median scores: {medians}.", draw, 1.2 + row * len(spreads))
         yield from _roc_chart(attribute, groups)
 
 
@@ -68,11 +64,7 @@ def _draw_scores(spreads: dict[str, Any], cutoff: float | None, axes: Any) -> No
 
 
 def _roc_chart(attribute: str, groups: dict[str, Any]) -> Iterator[Figure]:
-    mixed = {
-        name: pair
-        for name, pair in groups.items()
-        if pair[1] is not None and 0 < pair[1].sum() < len(pair[1])
-    }
+    mixed = {name: (score, y) for name, (score, y) in groups.items() if y is not None and 0 < y.sum() < len(y)}
     series, areas = [], []
     for name in sorted(mixed, key=lambda name: -len(mixed[name][0]))[:MAX_CURVES]:
         from sklearn.metrics import auc, roc_curve

@@ -62,7 +62,7 @@ def _draw_chart(chart: Chart, axes: Any) -> None:
             handles.append((axes.barh if lying else axes.bar)(x, y, width, linewidth=0, **look))
         elif chart.kind == "scatter":
             look = {"color": style["color"], "marker": marker, "rasterized": len(x) > 2000}
-            handles.append(axes.scatter(x, y, s=18, alpha=0.75, **look))
+            handles.append(axes.scatter(x, y, s=18 if len(x) > 3 else 70, alpha=0.75, **look))
         else:
             drawstyle = "steps-post" if chart.kind == "step" else "default"
             dots = marker if len(x) <= 30 and chart.kind == "line" else ""

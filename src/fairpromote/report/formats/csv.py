@@ -34,14 +34,11 @@ def render(batch: Batch) -> Iterator[bytes]:
     yield codecs.BOM_UTF8 + csv_header(COLUMNS)
     for view in batch.views:
         for system in view.systems:
-            lead = {"policy": view.policy.name, "system": system.label, "role": system.role}
+            lead: dict[str, Any] = {"policy": view.policy.name, "system": system.label, "role": system.role}
+            lead["group_aware"] = system.group_aware
             findings = system.all_findings()
             while piece := list(islice(findings, _AT_ONCE)):
-                same = {
-                    name: [value] * len(piece)
-                    for name, value in (lead | {"group_aware": system.group_aware}).items()
-                }
-                yield _rows(same | _columns(piece))
+                yield _rows({name: [value] * len(piece) for name, value in lead.items()} | _columns(piece))
     for policy in batch.unjudged:
         cells = {"policy": policy.file, "verdict": "error", "notes": policy.message}
         yield _rows({column: [cells.get(column)] for column in COLUMNS})

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
-from itertools import chain, islice
+from itertools import islice
+from uuid import uuid4
 from operator import attrgetter
 from typing import Any
 
@@ -20,10 +21,13 @@ from fairpromote.report.view import AuditView, SystemView, View
 from fairpromote.report.words.notes import finding_note
 
 SCHEMA_VERSION = 1
-MAX_INDENTED_FINDINGS = 20_000
 _AT_ONCE = 500
 _FIELDS = [field.name for field in fields(Finding) if field.name != "requirement"]
 _values = attrgetter(*_FIELDS)
+_SYSTEM_FIELDS = (
+    "label", "role", "predictor", "mitigation", "group_aware", "randomised", "verdict", "feasible", "tied_seats",
+    "overall", "overall_intervals", "groups", "details", "notes",
+)  # fmt: skip
 _OUTCOME_FIELDS = (
     "attribute", "group", "reference", "size", "numerator", "denominator", "value", "reference_value", "ratio",
     "interval", "p_value", "suppressed",
@@ -41,40 +45,21 @@ def to_plain(value: Any) -> Any:
 
 
 def render(batch: Batch) -> Iterator[bytes]:
-    documents = [_document(view) for view in batch.views]
-    whole = {
-        "schema_version": SCHEMA_VERSION,
-        "verdict": batch.verdict,
-        "reports": documents,
-        "errors": [{"file": policy.file, "message": policy.message} for policy in batch.unjudged],
-    }
-    if len(documents) == 1 and not batch.unjudged:
-        whole = documents[0]
-    small = (
-        sum(system.most_findings for view in batch.views for system in view.systems) <= MAX_INDENTED_FINDINGS
-    )
-    yield from [_encoded(whole, indent=2)] if small else _in_pieces(whole)
-    yield b"\n"
-
-
-def _in_pieces(value: Any) -> Iterator[bytes]:
-    """Compact JSON, of which only a little is in memory at once, which halves the peak at 20,000 pools."""
-    if isinstance(value, Iterator):
-        pieces = iter(lambda: list(islice(value, _AT_ONCE)), [])
-        yield from _joined(b"[]", ([_encoded(piece)[1:-1]] for piece in pieces))
-    elif isinstance(value, list):
-        yield from _joined(b"[]", map(_in_pieces, value))
-    elif isinstance(value, dict) and value.keys() & {"reports", "systems", "findings"}:
-        yield from _joined(b"{}", (chain([_encoded(name), b":"], _in_pieces(v)) for name, v in value.items()))
-    else:
-        yield _encoded(value)
-
-
-def _joined(brackets: bytes, members: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
-    yield brackets[:1]
-    for at, member in enumerate(members):
-        yield from chain([b","] if at else [], member)
-    yield brackets[1:]
+    """Findings are written as they are made, a line each, which halves the memory at 20,000 pools."""
+    documents, gap = [_document(view) for view in batch.views], uuid4().hex
+    systems = [system for document in documents for system in document["systems"]]
+    findings = [system["findings"] for system in systems]
+    for system in systems:
+        system["findings"] = [gap]
+    errors = [{"file": policy.file, "message": policy.message} for policy in batch.unjudged]
+    several = {"schema_version": SCHEMA_VERSION, "verdict": batch.verdict, "reports": documents, "errors": errors}
+    *heads, tail = _encoded(several if len(batch) > 1 else documents[0], indent=2).split(_encoded(gap))
+    for head, records in zip(heads, findings, strict=True):
+        separator = b",\n" + head.rpartition(b"\n")[2]
+        while lines := [_encoded(record) for record in islice(records, _AT_ONCE)]:
+            yield head + separator.join(lines)
+            head = separator
+    yield tail + b"\n"
 
 
 def _encoded(value: Any, indent: int | None = None) -> bytes:
@@ -99,12 +84,7 @@ def _document(view: View) -> dict[str, Any]:
         "verdict": view.verdict,
         "name": policy.name,
         "summary": " ".join(opening(view).summary),
-        "rows": {
-            "read": account.read,
-            "used": account.used,
-            "filtered": account.filtered,
-            "dropped": account.dropped,
-        },
+        "rows": {name: getattr(account, name) for name in ("read", "used", "filtered", "dropped")},
         "dropped_by_group": account.dropped_by_group,
         "decide_on": policy.decide_on,
         "confidence": policy.confidence,
@@ -134,23 +114,8 @@ def finding_records(findings: Iterable[Finding]) -> Iterator[dict[str, Any]]:
 
 
 def _system(system: SystemView) -> dict[str, Any]:
-    return {
-        "label": system.label,
-        "role": system.role,
-        "predictor": system.predictor,
-        "mitigation": system.mitigation,
-        "group_aware": system.group_aware,
-        "randomised": system.randomised,
-        "verdict": system.verdict,
-        "feasible": system.feasible,
-        "tied_seats": system.tied_seats,
-        "overall": system.overall,
-        "overall_intervals": system.overall_intervals,
-        "groups": system.groups,
-        "findings": finding_records(system.all_findings()),
-        "details": system.details,
-        "notes": system.notes,
-    }
+    record = {name: getattr(system, name) for name in _SYSTEM_FIELDS}
+    return record | {"findings": finding_records(system.all_findings())}
 
 
 def _outcome(outcome: AuditView) -> dict[str, Any]:

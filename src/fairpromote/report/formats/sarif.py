@@ -61,12 +61,8 @@ def _results(view: View, rules: dict[str, str]) -> Iterator[dict[str, Any]]:
     if not view.gated.feasible:
         rules["mitigation"] = "The mitigation must be feasible"
         message = _message(" ".join([opening(view).summary[0], *view.gated.notes]))
-        yield {
-            "ruleId": "mitigation",
-            "level": "error",
-            "message": message,
-            "locations": _locations(view, Place(None)),
-        }
+        whole = _locations(view, Place(None))
+        yield {"ruleId": "mitigation", "level": "error", "message": message, "locations": whole}
 
 
 def _result(view: View, finding: Finding, rule: str) -> dict[str, Any]:

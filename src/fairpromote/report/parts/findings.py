@@ -11,18 +11,7 @@ from fairpromote.report.blocks import Block, Part, Remarks, Room, Status, Table
 from fairpromote.report.charts.gaps import gap_figure
 from fairpromote.report.privacy.mask import suppression_of
 from fairpromote.report.view import View
-from fairpromote.report.words.findings import (
-    demand,
-    judged,
-    metric_name,
-    name_of,
-    requirement,
-    shown_interval,
-    status,
-    subject,
-    tally,
-    urgency,
-)
+from fairpromote.report.words import findings as words
 from fairpromote.report.words.notes import finding_note, said_once
 from fairpromote.report.words.numbers import WITHHELD, capital, counted, counts, number, p_value, some, span
 
@@ -35,7 +24,7 @@ def finding_parts(view: View, room: Room) -> Iterator[Part]:
     said: dict[tuple[str, str | None], set[str]] = {}
     for block in by_check(gated.findings):
         first = block[0]
-        items: list[Block] = [demand(first), *(gap_figure(policy, block) if room.pictures else ())]
+        items: list[Block] = [words.demand(first), *(gap_figure(policy, block) if room.pictures else ())]
         items += comparison_items(block, policy, room.rows)
         present = [f for f in pooled.get((first.check, first.kind, first.attribute), ()) if f.size != 0]
         if present:
@@ -43,7 +32,7 @@ def finding_parts(view: View, room: Room) -> Iterator[Part]:
         if gated.pool_names:
             items.append(Remarks([_pools_line(view, first, listed=bool(present))]))
         yield Part(
-            capital(subject(first)),
+            capital(words.subject(first)),
             list(_unsaid(items, said.setdefault((first.metric, first.attribute), set()))),
         )
     if overall := [finding for finding in gated.findings if finding.attribute is None]:
@@ -65,12 +54,8 @@ def _pools_line(view: View, first: Finding, listed: bool) -> str:
     line = f"{pools} by {', '.join(view.policy.pools)}{f', {hidden:,} withheld' if hidden else ''}. "
     if any(f.check == first.check for f in view.gated.gating_pool_findings):
         return line + "Each counts in the verdict."
-    line += "Only the combined finding counts in the verdict."
-    return (
-        line
-        if listed or hidden == len(view.gated.pool_names)
-        else f"{line} The JSON and CSV reports list each pool."
-    )
+    elsewhere = not listed and hidden < len(view.gated.pool_names)
+    return line + "Only the combined finding counts in the verdict." + " The JSON and CSV reports list each pool." * elsewhere
 
 
 def by_check(findings: Iterable[Finding]) -> list[list[Finding]]:
@@ -104,7 +89,7 @@ def comparison_items(findings: list[Finding], policy: Policy, most_rows: int) ->
     """One check on one attribute, for the whole cohort or pool by pool."""
     first, shown = findings[0], findings
     if len(findings) > most_rows:
-        ranked = sorted(findings, key=urgency)
+        ranked = sorted(findings, key=words.urgency)
         shown = ranked[:most_rows]
     columns: dict[str, Callable[[Finding], str]] = {"group": name_of}
     if first.pool is not None:
@@ -119,56 +104,56 @@ def comparison_items(findings: list[Finding], policy: Policy, most_rows: int) ->
         columns["was"] = lambda f: _or_star(f, number(f.baseline_value))
     kind = first.requirement.kind
     if kind.interval_field:
-        columns[kind.label] = judged
+        columns[kind.label] = words.judged
         digits = {"rounded": 1}
         columns[f"{policy.confidence * 100:g}% interval"] = lambda f: _or_star(
-            f, span(shown_interval(f), digits.get(suppression_of(f) or "", 2))
+            f, span(words.shown_interval(f), digits.get(suppression_of(f) or "", 2))
         )
     columns["p"] = lambda f: _or_star(f, p_value(f.p_value))
     if not kind.interval_field:
-        columns[kind.label] = judged
-    columns["verdict"] = lambda f: Status(status(f))
+        columns[kind.label] = words.judged
+    columns["verdict"] = lambda f: Status(words.status(f))
     rows = [[text(finding) for text in columns.values()] for finding in shown]
     if first.pool is None and (reference := reference_cells(shown)):
         rows.insert(0, [*reference, *[""] * (len(columns) - 4), "reference"])
     yield Table("Pool by pool" if first.pool is not None else "", list(columns), rows)
     if shown is not findings:
-        rest = f"{len(findings) - most_rows:,} more ({tally(ranked[most_rows:])})"
+        rest = f"{len(findings) - most_rows:,} more ({words.tally(ranked[most_rows:])})"
         yield f"The worst come first. Not shown: {rest}. The JSON and CSV reports hold them all."
     yield Remarks(list(remarks(shown)))
 
 
 def overall_items(findings: Sequence[Finding], policy: Policy) -> Iterator[Block]:
     rows = [
-        [metric_name(f.metric), judged(f), span(f.interval, 3), requirement(f), Status(status(f))]
+        [words.metric_name(f.metric), words.judged(f), span(f.interval, 3), words.requirement(f), Status(words.status(f))]
         for f in findings
     ]
     yield Table("", ("metric", "value", f"{policy.confidence * 100:g}% interval", "policy", "verdict"), rows)
     yield Remarks(
-        list(said_once((metric_name(f.metric), finding_note(n)) for f in findings for n in f.notes))
+        list(said_once((words.metric_name(f.metric), finding_note(n)) for f in findings for n in f.notes))
     )
 
 
 def remarks(findings: Sequence[Finding]) -> Iterator[str]:
     if len(findings) > 8:  # long lists of names are cut short
-        findings = sorted(findings, key=urgency)
+        findings = sorted(findings, key=words.urgency)
 
     def listed(test: Callable[[Finding], object], figure: Callable[[Finding], str] | None = None) -> str:
         chosen = [f for f in findings if test(f)]
-        return some([f"{name_of(f)} {figure(f)}".strip() if figure else name_of(f) for f in chosen])
+        return some([f"{words.name_of(f)} {figure(f)}".strip() if figure else words.name_of(f) for f in chosen])
 
     def missed(finding: Finding) -> bool:
         return finding.verdict == "fail" and (finding.shortfall or 0) > 0
 
     def wider(finding: Finding) -> bool:
-        plain, low, high = shown_interval(finding), finding.bounds.min, finding.bounds.max
+        plain, low, high = words.shown_interval(finding), finding.bounds.min, finding.bounds.max
         crosses = plain and any(b is not None and plain[0] < b < plain[1] for b in (low, high))
         return bool(finding.people_needed and plain and not crosses)
 
     if any(f.met_by_construction for f in findings):
         yield "Met by construction: the mitigation set these rates, so they are no evidence about a new round."
     if names := listed(lambda f: f.verdict == "excluded"):
-        yield f"Listed but not judged, under `exclude_below`: {names}."
+        yield f"Listed but not words.judged, under `exclude_below`: {names}."
     if names := listed(missed, lambda f: number(f.shortfall, 1)):
         yield f"Shortfall, in selections to equal rates: {names}."
     if names := listed(lambda f: f.flip_flop and f.verdict == "fail"):
@@ -181,15 +166,11 @@ def remarks(findings: Sequence[Finding]) -> Iterator[str]:
     if names := listed(wider, lambda f: span(f.judged_interval)):
         yield f"Allowing for having picked the best-off group, the interval is wider: {names}."
     yield from said_once(
-        (name_of(f), finding_note(note))
+        (words.name_of(f), finding_note(note))
         for f in findings
         for note in f.notes
-        if not isinstance(note, Waived | IntervalCrossesBound)
+        if not isinstance(note, IntervalCrossesBound)
     )
-    for finding in findings:
-        if waiver := finding.waiver:
-            until = f"waived until {waiver.expires} by {waiver.owner}"
-            yield f"{name_of(finding)}: {finding.verdict}, {until}: {waiver.reason}"
 
 
 def _crosses_bound(passes: bool, finding: Finding) -> bool:

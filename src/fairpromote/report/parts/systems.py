@@ -5,7 +5,7 @@ from typing import Any
 
 from fairpromote.names import CROSS
 from fairpromote.report.blocks import Block, Part, Remarks, Room, Status, Table, fitted
-from fairpromote.report.charts.trade_off import frontier_figure
+from fairpromote.host import Chart, Series
 from fairpromote.report.view import SystemView, View
 from fairpromote.report.words.notes import said_once
 from fairpromote.report.words.numbers import WITHHELD, capital, number, some, span
@@ -39,7 +39,7 @@ def systems_part(view: View, room: Room) -> Iterator[Part]:
     columns["verdict"] = lambda s: Status(s.verdict)
     table = Table("", list(columns), [[text(system) for text in columns.values()] for system in view.systems])
     remarks = Remarks([*lines, *_remarks(view, comparison)])
-    more = [*frontier_figure(view), *_changes(comparison, room)] if room.pictures else []
+    more = [*_trade_off(comparison), *_changes(comparison, room)] if room.pictures else []
     yield Part("Systems compared", [table, remarks, *more])
 
 
@@ -61,6 +61,16 @@ def _remarks(view: View, comparison: dict[str, Any]) -> Iterator[str]:
     )
     if advice := comparison.get("recommendation"):
         yield f"Recommended: {advice['label'] or 'none'}. {capital(advice['reason'])}"
+
+
+def _trade_off(comparison: dict[str, Any]) -> Iterator[Chart]:
+    points = [
+        Series(s["label"] + " (group-aware)" * s["group_aware"], [s["worst_ratio"]], [s["accuracy"]])
+        for s in comparison["systems"]
+        if None not in (s["worst_ratio"], s["accuracy"])
+    ]
+    if len(points) > 1:
+        yield Chart("The trade-off between accuracy and the worst ratio", "scatter", "worst ratio", "accuracy", points)
 
 
 def _changes(comparison: dict[str, Any], room: Room) -> Iterator[Block]:
