@@ -64,7 +64,9 @@ def _draw_scores(spreads: dict[str, Any], cutoff: float | None, axes: Any) -> No
 
 
 def _roc_chart(attribute: str, groups: dict[str, Any]) -> Iterator[Figure]:
-    mixed = {name: (score, y) for name, (score, y) in groups.items() if y is not None and 0 < y.sum() < len(y)}
+    mixed = {
+        name: (score, y) for name, (score, y) in groups.items() if y is not None and 0 < y.sum() < len(y)
+    }
     series, areas = [], []
     for name in sorted(mixed, key=lambda name: -len(mixed[name][0]))[:MAX_CURVES]:
         from sklearn.metrics import auc, roc_curve

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from itertools import islice
-from uuid import uuid4
 from operator import attrgetter
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from pydantic_core import from_json, to_json
@@ -52,7 +52,12 @@ def render(batch: Batch) -> Iterator[bytes]:
     for system in systems:
         system["findings"] = [gap]
     errors = [{"file": policy.file, "message": policy.message} for policy in batch.unjudged]
-    several = {"schema_version": SCHEMA_VERSION, "verdict": batch.verdict, "reports": documents, "errors": errors}
+    several = {
+        "schema_version": SCHEMA_VERSION,
+        "verdict": batch.verdict,
+        "reports": documents,
+        "errors": errors,
+    }
     *heads, tail = _encoded(several if len(batch) > 1 else documents[0], indent=2).split(_encoded(gap))
     for head, records in zip(heads, findings, strict=True):
         separator = b",\n" + head.rpartition(b"\n")[2]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from fairpromote.audit.findings import Finding
-from fairpromote.audit.notes import IntervalCrossesBound, Waived
+from fairpromote.audit.notes import IntervalCrossesBound
 from fairpromote.policy.model import Policy
 from fairpromote.report.blocks import Block, Part, Remarks, Room, Status, Table
 from fairpromote.report.charts.gaps import gap_figure
@@ -55,7 +55,11 @@ def _pools_line(view: View, first: Finding, listed: bool) -> str:
     if any(f.check == first.check for f in view.gated.gating_pool_findings):
         return line + "Each counts in the verdict."
     elsewhere = not listed and hidden < len(view.gated.pool_names)
-    return line + "Only the combined finding counts in the verdict." + " The JSON and CSV reports list each pool." * elsewhere
+    return (
+        line
+        + "Only the combined finding counts in the verdict."
+        + " The JSON and CSV reports list each pool." * elsewhere
+    )
 
 
 def by_check(findings: Iterable[Finding]) -> list[list[Finding]]:
@@ -125,7 +129,13 @@ def comparison_items(findings: list[Finding], policy: Policy, most_rows: int) ->
 
 def overall_items(findings: Sequence[Finding], policy: Policy) -> Iterator[Block]:
     rows = [
-        [words.metric_name(f.metric), words.judged(f), span(f.interval, 3), words.requirement(f), Status(words.status(f))]
+        [
+            words.metric_name(f.metric),
+            words.judged(f),
+            span(f.interval, 3),
+            words.requirement(f),
+            Status(words.status(f)),
+        ]
         for f in findings
     ]
     yield Table("", ("metric", "value", f"{policy.confidence * 100:g}% interval", "policy", "verdict"), rows)
@@ -140,7 +150,9 @@ def remarks(findings: Sequence[Finding]) -> Iterator[str]:
 
     def listed(test: Callable[[Finding], object], figure: Callable[[Finding], str] | None = None) -> str:
         chosen = [f for f in findings if test(f)]
-        return some([f"{words.name_of(f)} {figure(f)}".strip() if figure else words.name_of(f) for f in chosen])
+        return some(
+            [f"{words.name_of(f)} {figure(f)}".strip() if figure else words.name_of(f) for f in chosen]
+        )
 
     def missed(finding: Finding) -> bool:
         return finding.verdict == "fail" and (finding.shortfall or 0) > 0

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from fairpromote.host import Chart, Series
 from fairpromote.names import CROSS
 from fairpromote.report.blocks import Block, Part, Remarks, Room, Status, Table, fitted
-from fairpromote.host import Chart, Series
 from fairpromote.report.view import SystemView, View
 from fairpromote.report.words.notes import said_once
 from fairpromote.report.words.numbers import WITHHELD, capital, number, some, span
@@ -70,7 +70,9 @@ def _trade_off(comparison: dict[str, Any]) -> Iterator[Chart]:
         if None not in (s["worst_ratio"], s["accuracy"])
     ]
     if len(points) > 1:
-        yield Chart("The trade-off between accuracy and the worst ratio", "scatter", "worst ratio", "accuracy", points)
+        yield Chart(
+            "The trade-off between accuracy and the worst ratio", "scatter", "worst ratio", "accuracy", points
+        )
 
 
 def _changes(comparison: dict[str, Any], room: Room) -> Iterator[Block]:
