@@ -55,11 +55,8 @@ def _pools_line(view: View, first: Finding, listed: bool) -> str:
     if any(f.check == first.check for f in view.gated.gating_pool_findings):
         return line + "Each counts in the verdict."
     elsewhere = not listed and hidden < len(view.gated.pool_names)
-    return (
-        line
-        + "Only the combined finding counts in the verdict."
-        + " The JSON and CSV reports list each pool." * elsewhere
-    )
+    line += "Only the combined finding counts in the verdict."
+    return f"{line} The JSON and CSV reports list each pool." if elsewhere else line
 
 
 def by_check(findings: Iterable[Finding]) -> list[list[Finding]]:
@@ -95,7 +92,7 @@ def comparison_items(findings: list[Finding], policy: Policy, most_rows: int) ->
     if len(findings) > most_rows:
         ranked = sorted(findings, key=words.urgency)
         shown = ranked[:most_rows]
-    columns: dict[str, Callable[[Finding], str]] = {"group": name_of}
+    columns: dict[str, Callable[[Finding], str]] = {"group": words.name_of}
     if first.pool is not None:
         columns = {"pool": lambda f: f.pool or "", "group": lambda f: f.group or "(all)"}
     is_rate = any(f.numerator is not None for f in shown)

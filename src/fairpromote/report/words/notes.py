@@ -4,19 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from fairpromote.audit import notes as of_findings
-from fairpromote.audit.observed import Need
+from fairpromote.audit.observed import NEEDS
 from fairpromote.errors import listing
 from fairpromote.pipeline import notes as of_runs
 from fairpromote.report.words.numbers import some
 
-_NEEDS: dict[Need, str] = {
-    "outcome": "an `outcome`",
-    "score": "a predictor that gives scores",
-    "probability": "scores between 0 and 1",
-    "prediction": "a numeric outcome and a predictor that forecasts it",
-    "baseline": "`outcome.baseline`",
-    "rank": "an ordinal outcome and a predictor that gives ranks",
-}
 _UNDEFINED = {
     "nobody": "Nobody from this group is here to be judged.",
     "own_value": "{} is undefined here: nobody counts towards it, or all outcomes are alike.",
@@ -37,7 +29,7 @@ _TIES = {
 def finding_note(note: of_findings.Note) -> str:
     match note:
         case of_findings.MetricLacks(metric, need):
-            return f"{metric} needs {_NEEDS[need]}."
+            return f"{metric} needs {NEEDS[need]}."
         case of_findings.Undefined(metric, cause):
             return _UNDEFINED[cause].format(metric)
         case of_findings.TooFewGroups():
