@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fairpromote
-from fairpromote.host import Chart, Section, SectionTable, Series
+from fairpromote.host.sections import Chart, Section, SectionTable, Series
 from fairpromote.report.blocks import Page, section_part
 from fairpromote.report.formats.html import ROOM, document
 from tests.helpers import score_policy, staff

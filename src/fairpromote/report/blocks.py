@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from fairpromote.host import Chart, Section, SectionTable
+from fairpromote.host.sections import Chart, Section, SectionTable
 from fairpromote.report.words.numbers import Numeral
 
 Table = SectionTable

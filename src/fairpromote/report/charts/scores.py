@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.host import Chart, Series
+from fairpromote.host.sections import Chart, Series
 from fairpromote.report.blocks import Figure
 from fairpromote.report.charts.drawing import (
     COLOURS,

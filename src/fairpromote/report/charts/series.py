@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.host import Chart
+from fairpromote.host.sections import Chart
 from fairpromote.report.blocks import Figure
 from fairpromote.report.charts.drawing import (
     HATCHES,

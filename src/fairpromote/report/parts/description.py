@@ -7,8 +7,7 @@ import numpy as np
 
 from fairpromote.arrays import Floats
 from fairpromote.cohort.description import PERCENTILES, Description, Moments, Sample, bin_edges, density
-from fairpromote.host import Chart, Section, SectionTable, Series
-from fairpromote.host.sections import Value
+from fairpromote.host.sections import Chart, Section, SectionTable, Series, Value
 from fairpromote.report.blocks import Page, Room, section_part
 from fairpromote.report.parts.rows import rows_account
 from fairpromote.tables.kinds import Variable

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairpromote.host import Section
+from fairpromote.host.sections import Section
 from fairpromote.report.batch import Batch
 from fairpromote.report.blocks import Page, Part, Room, Status, Table, section_part
 from fairpromote.report.parts.baseline import baseline_sections

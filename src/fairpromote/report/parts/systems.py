@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from fairpromote.host import Chart, Series
+from fairpromote.host.sections import Chart, Series
 from fairpromote.names import CROSS
 from fairpromote.report.blocks import Block, Part, Remarks, Room, Status, Table, fitted
 from fairpromote.report.view import SystemView, View

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fairpromote.host import Section
+from fairpromote.host.sections import Section
 from fairpromote.report.blocks import Table
 from fairpromote.report.view import View
 
