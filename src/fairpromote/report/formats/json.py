@@ -98,9 +98,7 @@ def _document(view: View) -> dict[str, Any]:
         "checks": [check.model_dump() for check in view.requirements.effective_checks()],
         "systems": [_system(system) for system in view.systems],
         "outcome": _outcome(view.outcome) if view.outcome else None,
-        "disclosure": {"law": "nyc-ll144", "tables": disclosure_tables(view)}
-        if policy.disclosure
-        else None,
+        "disclosure": {"law": "nyc-ll144", "tables": disclosure_tables(view)} if policy.disclosure else None,
         **{name: value for name, value in optional.items() if value},
         "sections": sections(view),
         "notes": run_notes(view),
