@@ -1,12 +1,14 @@
 """One system's decisions, held against the requirements of a policy."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from fairpromote.audit.assessment import Assessment, GroupAssessment
 from fairpromote.audit.baseline import Baseline, SinceBaseline
 from fairpromote.audit.findings import Finding, Verdict, finding_of, verdict_of
+from fairpromote.audit.funnel import Funnel
 from fairpromote.audit.metrics import Metric
 from fairpromote.audit.notes import MetricLacks
 from fairpromote.audit.observed import NEEDS, Cells, Counts, Need, Observed
@@ -16,9 +18,13 @@ from fairpromote.audit.stats.estimates import Estimates
 from fairpromote.audit.tallies import Tallies
 from fairpromote.audit.waivers import WaiverUse, waiver_uses, with_waivers
 from fairpromote.cohort.groups import Attribute
+from fairpromote.cohort.model import Cohort
 from fairpromote.errors import InputError
 from fairpromote.policy.model import Policy
 from fairpromote.tables.labels import Labels
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,15 @@ class Audit:
     by_construction: bool = False
     """Whether a mitigation set these very people's selection rates."""
     baseline: Baseline | None = None
+    _: KW_ONLY
+    period: Labels | None = None
+    strata: Labels | None = None
+    """A predictor's own classes of like people. They are pooled over as pools are, and never listed."""
+    controls: "pd.DataFrame | None" = None
+    funnel: Funnel | None = None
+    """With stages: everybody who entered. `observed` holds only those who reached the decision."""
+    whole: Cohort | None = None
+    """Everybody kept, before any were held out, with the account of those lost."""
 
     @property
     def policy(self) -> Policy:

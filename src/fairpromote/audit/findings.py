@@ -14,6 +14,15 @@ VERDICTS: tuple[Verdict, ...] = ("pass", "inconclusive", "fail")
 """Best first."""
 
 
+@dataclass(frozen=True)
+class Trend:
+    """The factor by which a group's ratio to its reference changes from one period to the next."""
+
+    ratio_per_period: float
+    interval: Interval
+    p_value: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     """An undefined number is None. A ratio against a zero, and an unbounded limit, are infinite."""
@@ -23,6 +32,10 @@ class Finding:
     group: str | None = None
     reference: str | None = None
     pool: str | None = None
+    stage: str | None = None
+    """A stage's name, or "decision" for the system's own step. None for the bottom line, or with no stages."""
+    period: str | None = None
+    """None for all periods together."""
     size: int = 0
     numerator: int | None = None
     denominator: int | None = None
@@ -52,6 +65,13 @@ class Finding:
     """With pools: the ratio that ignores them."""
     comparable_share: float | None = None
     breslow_day_p: float | None = None
+    consistency_p: float | None = None
+    """Whether the gap is the same in every pool, by a test that holds in small pools too."""
+    adjusted: Any = None
+    """With `controls`: the comparison among people who are alike in them."""
+    trend: Trend | None = None
+    shortfall_share: float | None = None
+    """This stage's share of the group's shortfall on the bottom line. Negative where it narrows the gap."""
     check: int
     """The position of the check in the policy's `checks`."""
     kind: str
@@ -62,6 +82,8 @@ class Finding:
     verdict: Verdict | Literal["excluded"] = "inconclusive"
     gating: bool = True
     """Whether the verdict counts towards the system's."""
+    beyond_chance: bool | None = None
+    """Whether it is out of bounds by more than chance, allowing for all that the policy compares."""
     significant: bool | None = None
     people_needed: int | None = None
     met_by_construction: bool = False
@@ -69,6 +91,8 @@ class Finding:
     """The waiver that keeps this finding from gating."""
     baseline_value: float | None = None
     """With --baseline: the `judged_value` of the same finding in the earlier report."""
+    moved_beyond_chance: bool | None = None
+    """Whether the move from `baseline_value` is more than two separate rounds would differ by chance."""
     notes: tuple[Note, ...] = ()
     requirement: Requirement
 
@@ -96,6 +120,7 @@ def finding_of(requirement: Requirement, **fields: Any) -> Finding:
         requirement=requirement,
         metric=requirement.metric.name,
         attribute=requirement.attribute,
+        stage=requirement.stage,
         check=requirement.check,
         kind=requirement.kind.name,
         bounds=requirement.bounds,

@@ -62,6 +62,77 @@ class LittleOverlap(Note):
 
 
 @dataclass(frozen=True)
+class NeverCompared(Note):
+    """No chain of shared pools leads from this group to these."""
+
+    groups: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class LittleOverlapInControls(Note):
+    """Only this share of the group has people of the rival group with like controls."""
+
+    share: float
+
+
+@dataclass(frozen=True)
+class GroupLost(Note):
+    """This share of a group was dropped, or filtered out by a blank. It may be the rival, or gone whole."""
+
+    group: str
+    share: float
+    max_unknown: float
+
+
+@dataclass(frozen=True)
+class UnknownsFareWorse(Note):
+    """By more than chance; and if those who fared badly were of this group, it would be out of bounds."""
+
+    attribute: str
+    value: float
+    known_value: float
+
+
+@dataclass(frozen=True)
+class PoolsOutOfBounds(Note):
+    """In these pools, worst first, the group is out of bounds beyond chance. `per_pool` settles it."""
+
+    pools: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class WithinChance(Note):
+    """Out of bounds, but chance could do that. With so many comparisons, a fail needs p below `needed`."""
+
+    p_value: float | None
+    """None for a bound on everybody together, whose interval reaches the bound."""
+    needed: float
+    warns: bool
+    """Whether `within_chance: warn` keeps it from gating."""
+
+
+@dataclass(frozen=True)
+class NoTestOfChance(Note):
+    """Out of bounds, with too little to tell whether chance could do that."""
+
+
+@dataclass(frozen=True)
+class BeyondChanceAgainst(Note):
+    """The gap to the finding's own reference is within chance, but that to this other group is not."""
+
+    rival: str
+    judged_value: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class GapTheOtherWay(Note):
+    """The gap is beyond chance, on the side where the check sets no bound."""
+
+    p_value: float
+
+
+@dataclass(frozen=True)
 class SignificantGap(Note):
     """The gap is within bounds, but statistically significant."""
 

@@ -63,6 +63,8 @@ class Observed(PerPerson):
     """The predicted level of an ordinal outcome."""
     person: Ints | None = None
     """Given only where one person has several entries, which are then not independent."""
+    chance_below: Floats | None = None
+    """The model's chance that the real level is below `rank`."""
 
     def __len__(self) -> int:
         return len(self.selected)

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, model_validator
 from fairpromote.policy.base import Cell, ColumnNames, Options, Share
 from fairpromote.policy.data import ExcludeBelow
 
-DecideOn = Literal["estimate", "interval"]
+DecideOn = Literal["evidence", "estimate", "interval"]
 _OWN_KINDS = ("ratio", "difference", "significance", "overall")
 
 
@@ -59,6 +59,7 @@ class Check(Options):
     difference: Difference | None = None
     significance: Significance | None = None
     overall: Bounds | None = Field(None, description="Bounds on the value for everybody together.")
+    adjusted: bool = Field(False, description="Judge the ratio among people with the same `controls`.")
     against: Literal["reference", "best"] = "reference"
     attributes: ColumnNames | None = Field(None, description="By default, every attribute and intersection.")
     severity: Literal["error", "warn"] = "error"
@@ -98,6 +99,9 @@ class Waiver(Options):
     )
     check: int | None = Field(None, ge=0, description="Its position in `checks`, from 0, if still unclear.")
     pool: Cell | None = None
+    stage: Cell | None = Field(
+        None, description="A stage's name, or `decision`. By default, the bottom line."
+    )
     reason: str = Field(min_length=1)
     owner: str = Field(min_length=1)
     expires: date = Field(description="The last day on which the waiver counts.")

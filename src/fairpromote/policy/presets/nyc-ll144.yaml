@@ -6,5 +6,6 @@
 version: 1
 intersect_pairs: true
 disclosure: nyc-ll144
+decide_on: estimate
 checks:
   - {metric: selection_rate, ratio: {min: 0.8}, against: best}
