@@ -1,9 +1,11 @@
-"""Standard output, whose troubles must never change the exit code."""
+"""Standard output. A reader who has left changes no exit code; an output that is full or closed is bad usage."""
 
+import io
 import os
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, TextIO
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, Any, TextIO
 
 from fairpromote.errors import InputError
 
@@ -17,11 +19,42 @@ LOG_WIDTH = 200
 _IN_ASCII = str.maketrans({"×": "x", "–": "-", "−": "-", "∞": "inf", "²": "2", "…": "..."})
 
 
+class _Checked(io.RawIOBase):
+    """The bytes of standard output, with the system's errors turned into ours."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, content: Any) -> int:
+        error = write_to(self._stream, bytes(content)) if content else None
+        if error and not isinstance(error, BrokenPipeError):
+            raise InputError(f"Cannot write to standard output: {error.strerror}.")
+        return len(content)
+
+    def writable(self) -> bool:
+        return True
+
+    def isatty(self) -> bool:
+        return self._stream.isatty()
+
+    def fileno(self) -> int:
+        return self._stream.fileno()
+
+
+@contextmanager
+def checked_stdout() -> Iterator[None]:
+    """For the whole of a command, so that it covers `--help` and plugins' commands too."""
+    if sys.stdout is None:
+        raise InputError("Cannot write to standard output: it is closed.")
+    checked = io.TextIOWrapper(
+        _Checked(sys.stdout), sys.stdout.encoding or "utf-8", "backslashreplace", write_through=True
+    )
+    with redirect_stdout(checked):
+        yield
+
+
 def emit(content: str | bytes) -> None:
-    """Print to standard output. A reader who has left is no error, but a full disk is."""
-    error = write_to(sys.stdout, content)
-    if error and not isinstance(error, BrokenPipeError):
-        raise InputError(f"Cannot write to standard output: {error.strerror}.")
+    write_to(sys.stdout, content)
 
 
 def write_to(stream: TextIO | None, content: str | bytes) -> OSError | None:
@@ -47,7 +80,7 @@ def write_to(stream: TextIO | None, content: str | bytes) -> OSError | None:
 
 
 def emit_drawn(draw: Callable[["Console"], None]) -> None:
-    """Emit what `draw` prints. Left to itself, rich exits with 1 when a pipe closes."""
+    """Emit what `draw` prints, in one piece."""
     from rich.console import Console
 
     console = Console(highlight=False)
