@@ -1,51 +1,63 @@
 """From a table and a policy to a cohort."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairpromote.arrays import Bools, Floats, Ints
+from fairpromote.arrays import Floats, Ints
+from fairpromote.cohort.controls import read_controls
 from fairpromote.cohort.groups import read_attributes, read_pools
 from fairpromote.cohort.model import Account, Cohort
 from fairpromote.cohort.outcome import read_outcome
-from fairpromote.errors import DataError, suggest
-from fairpromote.names import key, meaning
-from fairpromote.policy.data import Range
+from fairpromote.cohort.rows import drop_non_records as drop_non_records
+from fairpromote.cohort.rows import filter_rows, repeated_rows
+from fairpromote.cohort.stages import read_stages
+from fairpromote.errors import DataError
+from fairpromote.policy.data import Data
 from fairpromote.policy.model import Policy
+from fairpromote.tables.periods import Periods, read_periods
 from fairpromote.tables.table import Table
 
 MAX_PEOPLE = 50_000_000
-# Not "Total Rewards", which is a department.
-_TOTAL = re.compile(r"(.+ |sub-?)?totals?( ?[:(].*| (all|for|of) .*)?|(sum|average|mean):?")
 
 
-def build_cohort(table: Table, policy: Policy) -> Cohort:
-    """Check the table against the policy. Every row ends up used, filtered or dropped for a stated reason."""
+def build_cohort(table: Table, policy: Policy, merges_rows: bool = False) -> Cohort:
+    """Check the table against the policy. Every row ends up used, filtered or dropped for a stated reason.
+
+    `merges_rows` says that the predictor makes one entry of a person's rows, so repeated ones do no harm.
+    """
     read, data = len(table), policy.data
     table, dropped = drop_non_records(table, [*policy.protected_columns, *policy.pools])
-    before = len(table)
-    table = _filter(table, policy)
-    filtered = before - len(table)
+    records = len(table)
+    table, unstated = filter_rows(table, data)
+    account = Account(read, records - len(table), dropped)
+    person = _number_people(table, data.id) if data.id else None
+    if person is not None and not merges_rows and data.duplicates != "keep":
+        table, person, account = _without_repeats(table, person, data, account)
     if data.count:
         counts = whole_numbers(table, data.count)
-        if (nobody := counts == 0).any():
-            dropped["count of zero"] = int(nobody.sum())
-        if not 0 < counts.sum() <= MAX_PEOPLE:
-            raise DataError(
-                f"{table.sheet.name}, column {data.count!r}: the counts add up to {counts.sum():,.0f} people. "
-                f"There must be between 1 and {MAX_PEOPLE:,}."
-            )
-        table = table.take(np.repeat(np.arange(len(table)), counts.astype(np.int64)))
+        account = account.dropping("count of zero", int((counts == 0).sum()))
+        entries = _entries(table, data.count, counts)
+        table, person = table.take(entries), None if person is None else _number_copies(person, entries)
 
-    outcome, no_outcome = read_outcome(table, policy.outcome) if policy.outcome else (None, None)
+    stages, blank = read_stages(table, policy.stages)
     attributes, pools = read_attributes(table, policy), read_pools(table, policy.pools)
-    cohort = Cohort(table, attributes, pools, outcome, None, Account(read, filtered, dropped))
-    if data.id:
-        cohort = replace(cohort, person=_number_people(cohort, data.id, counted=bool(data.count)))
-    return cohort if no_outcome is None else cohort.without(no_outcome, "blank outcome")
+    periods, controls = _read_periods(table, policy), read_controls(table, policy, attributes, stages)
+    cohort = Cohort(table, attributes, pools, None, person, account, stages, periods, controls)
+    if policy.outcome:
+        outcome, blank["blank outcome"] = read_outcome(
+            table, policy.outcome, stages.finalists if stages else None
+        )
+        cohort = replace(cohort, outcome=outcome)
+    lost = _lost_to_blanks(cohort, unstated, policy) if len(unstated) else {}
+    cohort = cohort.accounting_for(lost)
+    remaining = np.ones(len(cohort), dtype=bool)
+    for reason, left_out in blank.items():
+        if left_out.any():
+            cohort, remaining = cohort.without(left_out[remaining], reason), remaining & ~left_out
+    return cohort
 
 
 def whole_numbers(table: Table, name: str) -> Floats:
@@ -55,93 +67,65 @@ def whole_numbers(table: Table, name: str) -> Floats:
     return counts
 
 
-def drop_non_records(table: Table, categories: list[str]) -> tuple[Table, dict[str, int]]:
-    """The table without its empty rows and totals, and how many of each went."""
-    dropped = {}
-    for reason, find in (("empty row", _empty_rows), ("totals row", _totals_rows)):
-        if len(rows := find(table, categories)):
-            dropped[reason] = len(rows)
-            table = table.take(np.delete(np.arange(len(table)), rows))
-    if not len(table):
-        raise DataError(f"{table.sheet.name}: there are no rows below the header.")
-    return table, dropped
+def _entries(table: Table, name: str, counts: Floats) -> Ints:
+    """Each row, as many times as the people it stands for."""
+    if not 0 < counts.sum() <= MAX_PEOPLE:
+        raise DataError(
+            f"{table.sheet.name}, column {name!r}: the counts add up to {counts.sum():,.0f} people. "
+            f"There must be between 1 and {MAX_PEOPLE:,}."
+        )
+    return np.repeat(np.arange(len(table)), counts.astype(np.int64))
 
 
-def _empty_rows(table: Table, categories: list[str]) -> Ints:
-    if not categories:
-        rows = np.arange(len(table))
-    else:  # a column that will be read anyway narrows the search
-        codes, texts = table.column(categories[0]).distinct
-        blank = (texts.str.strip() == "").to_numpy(bool)
-        rows = np.flatnonzero(np.append(blank, True)[codes] if blank.any() else codes < 0)
-    for position in range(len(table.sheet.header)):
-        if not len(rows):
-            break
-        rows = rows[table.column_at(position).is_blank(rows)]
-    return rows
+def _number_people(table: Table, name: str) -> Ints:
+    return pc.rank(pa.array(table.ids(name)), tiebreaker="dense").to_numpy().astype(np.intp) - 1
 
 
-def _is_total(text: object) -> bool:
-    return bool(_TOTAL.fullmatch(key(text)))
+def _number_copies(person: Ints, entries: Ints) -> Ints:
+    """The people who share a counted row share its id, and are still different people."""
+    copies = np.arange(len(entries)) - np.searchsorted(entries, entries)
+    return np.unique(person[entries] * (copies.max() + 1) + copies, return_inverse=True)[1]
 
 
-def _totals_rows(table: Table, categories: list[str]) -> Ints:
-    found = np.zeros(len(table), dtype=bool)
-    if table.reading.totals == "keep" or not len(table):
-        return np.flatnonzero(found)
-
-    def note(name: str, totals: Bools) -> None:
-        if totals.any() and table.reading.totals is None:
-            advice = "Set `data.totals` to `drop` to leave such rows out, or to `keep` if they are people."
-            table.refuse(name, totals, f"looks like a totals row. {advice}")
-        found[totals] = True
-
-    for name in categories:
-        codes, texts = table.column(name).distinct
-        suspects = np.flatnonzero(texts.str.contains("total|sum|average|mean", case=False))
-        if totals := [code for code in suspects if _is_total(texts.iloc[code])]:
-            note(name, np.isin(codes[table.rows], totals))
-    # Elsewhere a total is labelled in the first column of the last row.
-    first = table.sheet.header[0]
-    if sum(key(name) == key(first) for name in table.sheet.header) == 1:
-        last = table.take(np.array([len(table) - 1]))
-        if _is_total(last.cells(first).iloc[0]):
-            note(first, np.arange(len(table)) == len(table) - 1)
-    return np.flatnonzero(found)
+def _without_repeats(table: Table, person: Ints, data: Data, account: Account) -> tuple[Table, Ints, Account]:
+    repeated = repeated_rows(table, person)
+    if not repeated.any():
+        return table, person, account
+    if data.duplicates is None:
+        table.refuse(
+            data.id or "",
+            repeated,
+            "is on a row that repeats an earlier one in every column. Set `data.duplicates` to `drop` to count "
+            "each once, or to `keep` if each row is a separate decision.",
+        )
+    rows = np.flatnonzero(~repeated)
+    return table.take(rows), person[rows], account.dropping("repeated row", int(repeated.sum()))
 
 
-def _filter(table: Table, policy: Policy) -> Table:
-    whole = table
-    # Lists first, so that a range never trips on a cell in a row that a list leaves out.
-    for name, wanted in sorted(policy.data.where.items(), key=lambda item: isinstance(item[1], Range)):
-        if isinstance(wanted, Range):
-            keep = np.ones(len(table), dtype=bool)
-            for limit, within in ((wanted.min, np.greater_equal), (wanted.max, np.less_equal)):
-                if limit is not None:
-                    keep &= within(*table.comparable_with(name, limit))
-        else:
-            keep = _among(table, name, wanted, whole.labels(name).names)
-        table = table.take(np.flatnonzero(keep))
-        if not len(table):
-            raise DataError(f"{table.sheet.name}: `data.where.{name}` leaves no rows.")
-    return table
+def _read_periods(table: Table, policy: Policy) -> Periods | None:
+    if not policy.period:
+        return None
+    periods = read_periods(table, policy.period, policy.period_length)
+    if not periods.known.all():
+        table.refuse(policy.period, ~periods.known, "gives no period, and every row needs one. Fill it in.")
+    return periods
 
 
-def _among(table: Table, name: str, wanted: list[str], occurring: tuple[str, ...]) -> Bools:
-    meanings = set(map(meaning, occurring))
-    for value in wanted:
-        if meaning(value) not in meanings:
-            raise DataError(
-                f"{table.sheet.name}, column {name!r}: `data.where` asks for {value!r}, which no row has. "
-                + suggest(value, occurring[:5000])
-            )
-    meanings = set(map(meaning, wanted))
-    return table.labels(name).having(lambda label: meaning(label) in meanings)
-
-
-def _number_people(cohort: Cohort, name: str, counted: bool) -> Ints:
-    person = pc.rank(pa.array(cohort.table.ids(name)), tiebreaker="dense").to_numpy().astype(np.intp) - 1
-    if counted:
-        copies = cohort.copy_numbers()
-        person = np.unique(person * (copies.max() + 1) + copies, return_inverse=True)[1]
-    return person
+def _lost_to_blanks(cohort: Cohort, unstated: Table, policy: Policy) -> dict[str, dict[str, int]]:
+    """By attribute and group, the people whom `data.where` left out only for a blank."""
+    people = np.ones(len(unstated))
+    if policy.data.count:
+        counts = unstated.column(policy.data.count).numbers
+        people = (
+            np.nan_to_num(counts[unstated.rows], posinf=0).clip(0)
+            if isinstance(counts, np.ndarray)
+            else people
+        )
+    # Read with the others, so that each group is known by the same name.
+    together = unstated.at(np.concatenate([unstated.rows, cohort.table.rows]))
+    lost = {}
+    for name, attribute in read_attributes(together, policy).items():
+        groups = attribute.groups
+        counted = np.bincount(groups.codes[: len(unstated)] + 1, people, len(groups.names) + 1)[1:]
+        lost[name] = {group: int(count) for group, count in zip(groups.names, counted, strict=True) if count}
+    return lost

@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from fairpromote.arrays import Floats
-from fairpromote.cohort.building import drop_non_records
 from fairpromote.cohort.model import UNKNOWN, Account
+from fairpromote.cohort.rows import drop_non_records
 from fairpromote.errors import DataError
 from fairpromote.names import key
 from fairpromote.tables.kinds import MAX_CATEGORIES, Variable, are_too_varied, names_people, read_variable

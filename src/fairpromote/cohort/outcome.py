@@ -31,8 +31,8 @@ class Outcome(PerPerson):
     positive_level: int | None = None
 
 
-def read_outcome(table: Table, rule: OutcomeRule) -> tuple[Outcome, Bools]:
-    """The outcome of every row, and the rows to drop for a blank one."""
+def read_outcome(table: Table, rule: OutcomeRule, needed: Bools | None = None) -> tuple[Outcome, Bools]:
+    """The outcome of every row, and the rows to drop for a blank one. Where it is not `needed`, it may be blank."""
     from fairpromote.tables.yes_no import blanks_to_drop, read_yes_no
 
     if rule.kind == "numeric":
@@ -40,8 +40,10 @@ def read_outcome(table: Table, rule: OutcomeRule) -> tuple[Outcome, Bools]:
     elif rule.kind == "ordinal":
         outcome, blank = _ordinal(table, rule)
     else:
-        positive, blank = read_yes_no(table, rule.column, rule.positive, rule.negative, "outcome")
+        positive, blank = read_yes_no(table, rule.column, rule.positive, rule.negative, "outcome", needed)
         outcome = Outcome(positive)
+    if needed is not None:
+        blank = blank & needed
     dropped = blanks_to_drop(table, rule.column, blank, rule.missing, "outcome")
     if rule.positive and not outcome.positive.any():
         raise DataError(

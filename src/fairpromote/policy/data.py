@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from fairpromote.names import key
+from fairpromote.names import key, meaning
 from fairpromote.policy.base import (
     Cell,
     Cells,
@@ -20,6 +20,7 @@ from fairpromote.policy.base import (
 )
 
 Missing = Literal["error", "drop", "negative"]
+PeriodLength = Literal["year", "quarter", "month"]
 
 
 class Range(Options):
@@ -60,6 +61,33 @@ class Data(Reading):
     id: ColumnName | None = Field(None, description="The column that identifies a person.")
     count: ColumnName | None = Field(None, description="The number of people that a row stands for.")
     where: dict[ColumnName, Filter] = Field({}, description="Keep rows by a value, a list or a range.")
+    duplicates: Literal["drop", "keep"] | None = Field(
+        None, description="With `id`, what to do with a row that repeats another in every column."
+    )
+
+
+class StageRule(Options):
+    """A step before the decision. It is decided among those who passed the step before."""
+
+    name: ColumnName
+    column: ColumnName | None = Field(None, description="The column, if not named as the stage is.")
+    positive: Cells | None = Field(None, description="The value that means passed.")
+    negative: Cells | None = Field(
+        None, description="Every value that means rejected, where there are several."
+    )
+    withdrawn: Cells | None = Field(
+        None, description="Values that mean the person withdrew, and was not rejected."
+    )
+    missing: Missing = Field("error", description="What a blank means for somebody who reached this stage.")
+
+    @model_validator(mode="after")
+    def _is_unambiguous(self) -> Self:
+        if key(self.name) == "decision":
+            raise ValueError("`decision` is the name of the system's own step. Give this stage another")
+        decided = set(map(meaning, [*(self.positive or ["yes"]), *(self.negative or ())]))
+        if twice := decided.intersection(map(meaning, self.withdrawn or ())):
+            raise ValueError(f"the value {min(twice)!r} is given two meanings")
+        return self
 
 
 class OutcomeRule(Options):

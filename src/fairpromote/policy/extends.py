@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from fairpromote.errors import PolicyError, Problem, suggest
+from fairpromote.names import find_name
 from fairpromote.policy.base import as_list
 from fairpromote.policy.document import Place, PlacedDict, PlacedList, read_document
 
@@ -57,6 +58,21 @@ def _lay_over(base: PlacedDict, top: PlacedDict) -> None:
                     below.put(item, place)
         elif key in _MERGED_BY_KEY and isinstance(below, PlacedDict) and isinstance(value, PlacedDict):
             for name, item in value.items():
-                below.put(name, item, value.places[name])
+                is_filter = (key, name) == ("data", "where")
+                below.put(
+                    name, _both_filters(below.get(name), item) if is_filter else item, value.places[name]
+                )
         else:
             base.put(key, value, top.places[key])
+
+
+def _both_filters(base: Any, top: Any) -> Any:
+    """Column by column, so that a policy cannot lose an inherited filter by adding one. `null` lifts one."""
+    if not (isinstance(base, PlacedDict) and isinstance(top, PlacedDict)):
+        return base if top is None and base is not None else top
+    for column, wanted in top.items():
+        inherited = find_name(column, base)
+        base.pop(inherited, None)
+        if wanted is not None or inherited is None:
+            base.put(column, wanted, top.places[column])
+    return base

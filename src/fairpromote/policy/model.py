@@ -8,8 +8,11 @@ from pydantic import BeforeValidator, Field, StringConstraints
 from fairpromote.names import CROSS, find_name, key
 from fairpromote.policy.base import ColumnName, Confidence, Options, as_list
 from fairpromote.policy.checks import Check, DecideOn, Waiver
-from fairpromote.policy.data import Data, ExcludeBelow, OutcomeRule, Protected
+from fairpromote.policy.data import Data, ExcludeBelow, OutcomeRule, PeriodLength, Protected, StageRule
+from fairpromote.policy.disclosure import StatedDisclosure
 from fairpromote.policy.systems import AlternativeOrMitigation, Choice, Selection, Validation
+
+_Columns = Annotated[list[ColumnName], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
 
 
 def _blank_as_defaults(value: Any) -> Any:
@@ -29,7 +32,11 @@ class Policy(Options):
     ] = Field(min_length=1, max_length=30)
     intersections: list[Annotated[list[ColumnName], Field(min_length=2)]] = []
     intersect_pairs: bool = Field(False, description="Also intersect every pair of protected attributes.")
-    pools: Annotated[list[ColumnName], BeforeValidator(as_list, json_schema_input_type=str | list[str])] = []
+    pools: _Columns = []
+    stages: list[StageRule] = Field([], max_length=20, description="The steps before the decision, in order.")
+    controls: _Columns = Field([], max_length=100, description="What may rightly differ between people.")
+    period: ColumnName | None = Field(None, description="The column of rounds: years, quarters or dates.")
+    period_length: PeriodLength | None = Field(None, description="Gather the dates of `period` into these.")
     predictor: Choice
     selection: Selection | None = None
     mitigation: Choice | None = None
@@ -37,7 +44,10 @@ class Policy(Options):
     validation: Validation = Field(default_factory=lambda: Validation(folds=5))
     seed: int = Field(0, ge=0, lt=2**31)
     checks: list[Check] = Field(min_length=1, max_length=500)
-    decide_on: DecideOn = "estimate"
+    decide_on: DecideOn = "evidence"
+    within_chance: Literal["inconclusive", "warn"] = Field(
+        "inconclusive", description="What becomes of a gap that is out of bounds, but within chance."
+    )
     confidence: Confidence = 0.95
     per_pool: bool = Field(False, description="Gate each pool as well as the pools combined.")
     exclude_below: ExcludeBelow | None = None
@@ -48,7 +58,7 @@ class Policy(Options):
     suppress_below: Annotated[int, Field(ge=2)] | None = Field(
         None, description="Hide cells of fewer people than this in reports."
     )
-    disclosure: Literal["nyc-ll144"] | None = Field(None, description="Add that law's summary tables.")
+    disclosure: StatedDisclosure | None = Field(None, description="Add Local Law 144's summary.")
 
     @property
     def attributes(self) -> dict[str, tuple[str, ...]]:

@@ -8,8 +8,9 @@ from pydantic import ValidationError, create_model
 from fairpromote.errors import suggest
 from fairpromote.names import key
 from fairpromote.policy.base import Options
+from fairpromote.policy.extends import PRESETS
 from fairpromote.policy.model import Policy
-from fairpromote.policy.source import PolicySource
+from fairpromote.policy.source import KeyPath, PolicySource
 
 _CHECKED_BY_ITEM = ("checks", "alternatives")
 
@@ -32,6 +33,11 @@ def parse(source: PolicySource) -> Draft:
     except ValidationError as error:
         source.add_errors((), error, Policy)
         draft = _salvage(source.document, error)
+    _check_roles(draft, source)
+    if draft.policy.disclosure and draft.has("protected"):
+        by_preset = PRESETS / "nyc-ll144.yaml" in source.files
+        for message in draft.policy.disclosure.problems(draft.policy.protected, needs_both=by_preset):
+            source.add(("protected",), message)
     if draft.has("protected", "intersections") and not _names_are_known(draft.policy, source):
         return Draft(draft.policy, draft.invalid | {"intersections"})
     return draft
@@ -74,3 +80,31 @@ def _names_are_known(policy: Policy, source: PolicySource) -> bool:
                 message = f"{part!r} is not under `protected`. {suggest(part, policy.protected)}"
                 source.add(("intersections", at), message)
     return len(source.problems) == found
+
+
+def _check_roles(draft: Draft, source: PolicySource) -> None:
+    """A column that has one role, and cannot also be a stage, the period or a control."""
+    policy = draft.policy
+    roles = dict.fromkeys(map(key, policy.protected_columns), "protected")
+    if policy.data.id:
+        roles[key(policy.data.id)] = "the id"
+
+    def claim(place: KeyPath, column: str, role: str) -> None:
+        if key(column) in roles:
+            source.add(place, f"{column!r} is already {roles[key(column)]}, so it cannot be {role}.")
+        roles.setdefault(key(column), role)
+
+    for at, stage in enumerate(policy.stages):
+        if key(stage.name) in (key(earlier.name) for earlier in policy.stages[:at]):
+            source.add(("stages", at, "name"), f"an earlier stage is named {stage.name!r} too.")
+        # One column may serve several stages, as when it says how far each person got.
+        if roles.get(key(stage.column or stage.name)) != "a stage":
+            claim(("stages", at), stage.column or stage.name, "a stage")
+    if policy.period:
+        claim(("period",), policy.period, "the period")
+    elif policy.period_length and draft.has("period"):
+        source.add(("period_length",), "there is no `period`.")
+    for at, control in enumerate(policy.controls):
+        claim(("controls", at), control, "a control")
+    if policy.data.duplicates and not policy.data.id:
+        source.add(("data", "duplicates"), "without `data.id`, rows that are alike are different people.")

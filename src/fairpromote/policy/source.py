@@ -15,7 +15,12 @@ from fairpromote.policy.model import Policy
 
 PolicyLike = str | os.PathLike[str] | Mapping[str, Any] | Policy
 KeyPath = tuple[str | int, ...]
-_NOT_COLUMNS = ("name", "label", "positive", "negative", "order", "blank", "missing", "sheet", "totals")
+_NAME_COLUMNS = (
+    "data", "outcome", "pools", "controls", "period", "predictor", "mitigation", "alternatives", "validation",
+)  # fmt: skip
+_NOT_COLUMNS = (
+    "name", "label", "positive", "negative", "order", "blank", "missing", "sheet", "totals", "duplicates",
+)  # fmt: skip
 
 
 @dataclass
@@ -84,9 +89,13 @@ class PolicySource:
     def words(self) -> set[str]:
         """What could be the name of a column. These show which row of a file is its header."""
         protected = self.document["protected"]
-        sections = ("data", "outcome", "pools", "predictor", "mitigation", "alternatives", "validation")
+        stages = [
+            stage.get("column") or stage.get("name")
+            for stage in self.document.get("stages", ())
+            if isinstance(stage, dict)
+        ]
         renamed = [rule.get("column") for rule in protected.values() if isinstance(rule, dict)]
-        return {*map(str, protected), *_words([*renamed, *map(self.document.get, sections)])}
+        return {*map(str, protected), *_words([*renamed, *stages, *map(self.document.get, _NAME_COLUMNS)])}
 
 
 def _words(node: Any) -> Iterator[str]:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.cohort.building import drop_non_records
 from fairpromote.cohort.groups import MAY_MEAN_UNKNOWN, may_be_one_group
+from fairpromote.cohort.rows import drop_non_records
 from fairpromote.errors import DataError, listing
 from fairpromote.names import NOT_AVAILABLE, key, meaning
 from fairpromote.tables.kinds import header_words

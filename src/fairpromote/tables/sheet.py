@@ -46,6 +46,8 @@ class Sheet:
     marks: Marks = field(default_factory=Marks)
     notes: list[str] = field(default_factory=list)
     sha256: str | None = None
+    worksheet: str | None = None
+    """Which sheet of a workbook this is."""
 
 
 def header_score(rows: Sequence[Sequence[str]], at: int, expected: Collection[str]) -> tuple[int, int, int]:

@@ -55,7 +55,11 @@ class Table(PerPerson):
         return np.arange(len(self)) if self._rows is None else self._rows
 
     def take(self, rows: Ints) -> Table:
-        return replace(self, _rows=rows if self._rows is None else self._rows[rows])
+        return self.at(rows if self._rows is None else self._rows[rows])
+
+    def at(self, rows: Ints) -> Table:
+        """The rows at these positions in the sheet."""
+        return replace(self, _rows=rows)
 
     def column(self, name: str) -> Column:
         found = self._positions.get(key(name), [])
@@ -109,11 +113,17 @@ class Table(PerPerson):
         """The column as numbers, with NaN for a blank."""
         return self._checked(name, self.column(name).numbers, "a number")
 
+    def dates(self, name: str) -> Floats:
+        """The column in days since 1970, with NaN for a blank."""
+        return self._checked(name, self.column(name).dates, "a date")
+
     def comparable_with(self, name: str, limit: float | date) -> tuple[Floats, float]:
         """The column and a number or date from the policy, on one scale."""
-        if isinstance(limit, date):
-            return self._checked(name, self.column(name).dates, "a date"), (limit - _EPOCH).days
-        return self.numbers(name), limit
+        return (
+            (self.dates(name), (limit - _EPOCH).days)
+            if isinstance(limit, date)
+            else (self.numbers(name), limit)
+        )
 
     def feature(self, name: str) -> pd.Series:
         """The column as a model's input: floats (yes/no as 1/0, dates in days) or text, with NaN for gaps."""

@@ -68,7 +68,13 @@ def read_workbook(path: Path, expected: Collection[str], wanted: str | None) -> 
         return pd.Series(_as_text([cells])[0], dtype="str")
 
     return Sheet(
-        f"{path} [{name}]", tops[name][at], len(rows), column, lambda row: f"row {first_row + row}", path
+        f"{path} [{name}]",
+        tops[name][at],
+        len(rows),
+        column,
+        lambda row: f"row {first_row + row}",
+        path,
+        worksheet=name,
     )
 
 

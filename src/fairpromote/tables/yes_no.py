@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from fairpromote.arrays import Bools
 from fairpromote.errors import DataError, listing, suggest
 from fairpromote.names import NOT_AVAILABLE, meaning
@@ -10,9 +12,21 @@ from fairpromote.tables.table import Table
 
 
 def read_yes_no(
-    table: Table, name: str, positive: Sequence[str] | None, negative: Sequence[str] | None, section: str
+    table: Table,
+    name: str,
+    positive: Sequence[str] | None,
+    negative: Sequence[str] | None,
+    section: str,
+    needed: Bools | None = None,
 ) -> tuple[Bools, Bools]:
-    """Who is positive, and whose cell is blank. `section` is where the policy states the values."""
+    """Who is positive, and whose cell is blank. `section` is where the policy states the values.
+
+    Where an answer is not `needed`, any cell but a positive one is a no.
+    """
+    if needed is not None:
+        is_positive, blank = holding(table, name, positive or ["yes"]), np.zeros(len(table), dtype=bool)
+        blank[needed] = read_yes_no(table.take(np.flatnonzero(needed)), name, positive, negative, section)[1]
+        return is_positive, blank
     labels = table.labels(name)
     found = set(map(meaning, labels.names))
     yes = set(map(meaning, positive or ["yes"]))
@@ -48,6 +62,12 @@ def read_yes_no(
             f"`{section}.negative`; or, if it means a blank, list it in `data.blank`.",
         )
     return labels.having(lambda label: meaning(label) in yes), ~labels.known
+
+
+def holding(table: Table, name: str, values: Sequence[str]) -> Bools:
+    """Whose cell is one of the values."""
+    meanings = set(map(meaning, values))
+    return table.labels(name).having(lambda label: meaning(label) in meanings)
 
 
 def blanks_to_drop(table: Table, name: str, blank: Bools, missing: Missing, section: str) -> Bools:
