@@ -69,8 +69,10 @@ def test_hostile_names_stay_text_everywhere(cli, tmp_path):
 def test_control_characters_reach_no_terminal_and_break_no_xml(cli, tmp_path):
     ran, out = run(cli, tmp_path, decisions(**{"a": (9, 10), "b\x1b[2J\x07": (1, 10)}))
     assert "b\\x1b[2J\\x07" in ran.out
-    assert not any("\x1b" in text for text in (ran.out, out["md"], out["html"]))
+    assert not any("\x1b" in text for text in (ran.out, out["md"], out["html"], out["csv"]))
     assert ElementTree.fromstring(out["xml"]).get("failures") == "1"
+    assert not any(mark in out["sarif"] for mark in ("\\u001b", "\\u0007"))
+    assert valid_sarif(out["sarif"])["results"][0]["properties"]["group"] == "b\\x1b[2J\\x07"
 
 
 def test_junit_and_sarif_tell_each_state_apart(cli, tmp_path, monkeypatch):
@@ -93,14 +95,33 @@ def test_junit_and_sarif_tell_each_state_apart(cli, tmp_path, monkeypatch):
 
     lines = (tmp_path / "policy.yaml").read_text().splitlines()
     results = valid_sarif(out["sarif"])["results"]
-    assert [(r["properties"]["group"], r["level"], "suppressions" in r) for r in results] == [
-        ("b", "note", True), ("c", "error", False), ("b", "warning", False),
-    ]  # fmt: skip
+    assert [(r["properties"]["group"], r["level"]) for r in results] == [("c", "error"), ("b", "warning")]
+    notices = valid_sarif(out["sarif"])["invocations"][0]["toolExecutionNotifications"]
+    assert any("by HR: New scheme" in notice["message"]["text"] for notice in notices)
     for result in results:
         place = result["locations"][0]["physicalLocation"]
         assert place["artifactLocation"]["uri"] == "policy.yaml"
         assert lines[place["region"]["startLine"] - 1] == "- metric: selection_rate"
         assert lines[place["region"]["startLine"]].strip() == result["ruleId"].split("/")[1] + ":"
+
+
+def test_github_can_tell_each_alert_apart_and_follow_it(cli, tmp_path):
+    def alerts(table, checks):
+        log = valid_sarif(run(cli, tmp_path, table, ["sarif"], checks=checks)[1]["sarif"])
+        assert all(
+            rule["fullDescription"]["text"] and rule["help"]["text"]
+            for rule in log["tool"]["driver"]["rules"]
+        )
+        found = log["results"]
+        return {
+            r["partialFingerprints"]["primaryLocationLineHash"]: (r["ruleId"], r["properties"]["group"])
+            for r in found
+        }
+
+    gap = {"metric": "selection_rate", "difference": {"max": 0.1}}
+    first = alerts(decisions(a=(90, 100), b=(20, 100), c=(30, 100)), [FOUR_FIFTHS, gap])
+    assert len(first) == 4
+    assert alerts(decisions(a=(80, 100), b=(25, 100), c=(10, 100)), [gap, FOUR_FIFTHS]) == first
 
 
 def test_inconclusive_is_never_green_in_ci(cli, tmp_path):

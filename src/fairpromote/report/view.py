@@ -134,6 +134,7 @@ class View:
     def __init__(self, results: Results) -> None:
         self.policy, self.verdict, self.provenance = results.policy, results.verdict, results.provenance
         self.file = str(results.provenance.policy_path or "policy")
+        self.voice = None
         self.check_places = results.check_places
         self.account, self.notes = results.account, list(map(run_note, results.notes))
         self.sections, self.comparison = results.sections, results.extras.get("comparison")

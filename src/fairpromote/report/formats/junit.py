@@ -1,14 +1,13 @@
 """JUnit XML: a case for each check and group of the gated system."""
 
-from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from fairpromote.errors import printable
 from fairpromote.report.batch import Batch
-from fairpromote.report.parts.summary import opening
+from fairpromote.report.parts.summary import INFEASIBLE, opening
 from fairpromote.report.view import View
-from fairpromote.report.words.findings import case_name, explained, status
+from fairpromote.report.words.findings import explained, named_cases, status
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -38,13 +37,10 @@ def _child(parent: Element, tag: str, **attributes: str) -> Element:
 def _add_suite(root: Element, view: View) -> None:
     gated, name, page = view.gated, view.policy.name, opening(view)
     suite = _child(root, "testsuite", name=name, timestamp=view.provenance.made.strftime("%Y-%m-%dT%H:%M:%S"))
-    seen: Counter[str] = Counter()
-    for finding in gated.judged_findings:
-        seen[title := case_name(finding)] += 1
-        title += f" ({seen[title]})" if seen[title] > 1 else ""
+    for title, finding in named_cases(gated.judged_findings):
         # The file is part of the class, since services merge cases that share a class and a name.
         case = _child(suite, "testcase", classname=f"{name} ({view.file})", name=title)
-        message = explained(finding)
+        message = explained(finding, view.voice)
         if finding.verdict == "pass":
             SubElement(case, "system-out").text = printable(message)
         elif finding.gating:
@@ -54,5 +50,5 @@ def _add_suite(root: Element, view: View) -> None:
             _child(case, "skipped", message=f"{status(finding)}: {message}")
     if not gated.feasible:
         case = _child(suite, "testcase", classname=name, name="mitigation")
-        _child(case, "failure", type="fail", message=" ".join([page.summary[0], *gated.notes]))
+        _child(case, "failure", type="fail", message=" ".join([INFEASIBLE, *gated.notes]))
     SubElement(suite, "system-out").text = "\n".join(map(printable, [page.headline, *page.remarks]))

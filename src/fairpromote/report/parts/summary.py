@@ -10,6 +10,7 @@ from fairpromote.report.view import View
 from fairpromote.report.words.findings import explained, subject, tally, urgency
 from fairpromote.report.words.numbers import people, some
 
+INFEASIBLE = "Its mitigation found no way to do what was asked of it."
 _OUTCOMES = {
     "pass": "meets the policy",
     "fail": "does not meet the policy",
@@ -21,13 +22,13 @@ def opening(view: View, parts: Sequence[Part] = ()) -> Page:
     gated = view.gated
     system = "the system" if gated.label == gated.predictor else gated.label
     outcome = f"{system} {_OUTCOMES[view.verdict]}"
-    return Page(view.policy.name, parts, view.verdict, outcome, _summary(view), _context(view))
+    return Page(view.policy.name, parts, view.verdict, outcome, _summary(view), context(view))
 
 
 def _summary(view: View) -> list[str]:
     """Why the verdict is what it is."""
     findings = [f for f in view.gated.judged_findings if f.pool is None or f.size != 0 or f.gating]
-    lines = [] if view.gated.feasible else ["Its mitigation found no way to do what was asked of it."]
+    lines = [] if view.gated.feasible else [INFEASIBLE]
     worst = min(findings, key=urgency)
     lead = "Nearest to its bound: " if worst.verdict == "pass" else ""
     if not worst.gating and worst.verdict != "pass":
@@ -37,7 +38,7 @@ def _summary(view: View) -> list[str]:
     return [*lines, lead + explained(worst), f"Findings: {tally(findings)}.{where}"]
 
 
-def _context(view: View) -> list[str]:
+def context(view: View) -> list[str]:
     gated, lines = view.gated, [rows_account(view.account) + "."]
     if gated.totals:
         lines[0] += f" {gated.totals[0]:,} of the {people(gated.totals[1])} judged are selected."

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from fairpromote.audit.findings import Finding, Interval
 from fairpromote.names import CROSS
@@ -99,7 +99,7 @@ def _or_why(finding: Finding, shown: str) -> str:
     return "withheld" if suppression_of(finding) else "undefined"
 
 
-def explained(finding: Finding) -> str:
+def explained(finding: Finding, voice: object = None) -> str:
     """The sentence, with the reasons for a verdict that the number alone does not explain."""
     value = finding.judged_value
     evident = finding.verdict == "pass" or (
@@ -132,13 +132,20 @@ def tally(findings: Iterable[Finding]) -> str:
     return ", ".join(f"{found[word]:,} {word}" for word in order if found[word])
 
 
-def case_name(finding: Finding) -> str:
-    """Stable from run to run, so that a CI service can follow it."""
-    subject = (
-        "everybody" if finding.attribute is None else f"{finding.attribute}: {finding.group or 'all groups'}"
-    )
-    pool = "" if finding.pool is None else f" in {finding.pool}"
-    return f"{finding.metric} {finding.kind} [{subject}{pool}]"
+def named_cases(findings: Iterable[Finding]) -> Iterator[tuple[str, Finding]]:
+    """Each finding under a name of its own that is stable from run to run, so that a CI service can follow it."""
+    seen: Counter[str] = Counter()
+    for f in findings:
+        who = "everybody" if f.attribute is None else f"{f.attribute}: {f.group or 'all groups'}"
+        who += "" if f.pool is None else f" in {f.pool}"
+        who += "" if f.stage is None else f" at {f.stage}"
+        name = f"{'adjusted ' * is_adjusted(f)}{f.metric} {f.kind} [{who}]"
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} ({seen[name]})", f
+
+
+def is_adjusted(finding: Finding) -> bool:
+    return getattr(finding.requirement, "adjusted", False)  # MOVED
 
 
 def demand(first: Finding) -> str:

@@ -7,8 +7,10 @@ from fairpromote.audit import notes as of_findings
 from fairpromote.audit.observed import NEEDS
 from fairpromote.errors import listing
 from fairpromote.pipeline import notes as of_runs
-from fairpromote.report.words.numbers import some
+from fairpromote.report.words.numbers import p_equals, some
 
+MOST_PEOPLE_NEEDED = 20_000
+"""Beyond this, the number is no advice: the estimate is simply too near its bound."""
 _UNDEFINED = {
     "nobody": "Nobody from this group is here to be judged.",
     "own_value": "{} is undefined here: nobody counts towards it, or all outcomes are alike.",
@@ -42,22 +44,46 @@ def finding_note(note: of_findings.Note) -> str:
             return f"{attribute} is unknown for {share:.0%} of people, above `max_unknown` ({limit:.0%})."
         case of_findings.LittleOverlap(share):
             return f"Only {share:.0%} of this group is in pools that allow a comparison."
+        case of_findings.NeverCompared(groups):
+            return f"This group shares no pool with {some(groups)}, so they were never compared."
+        case of_findings.LittleOverlapInControls(share):
+            return f"Only {share:.0%} of this group have counterparts with a like record, too few to compare."
+        case of_findings.GroupLost(group, share, limit):
+            return f"{share:.0%} of the group {group} were left out for a blank or dropped, above `max_unknown` ({limit:.0%})."
+        case of_findings.UnknownsFareWorse(attribute, value, known):
+            return (
+                f"People of unknown {attribute} fare worse than the rest ({value:.1%} against {known:.1%}), by more "
+                "than chance. If they belong to this group, it is out of bounds."
+            )
+        case of_findings.PoolsOutOfBounds(pools):
+            return f"It is out of bounds, by more than chance, in {some(pools)}."
+        case of_findings.WithinChance(p, needed, _):
+            test = (
+                "" if p is None else f" ({p_equals(p)}; under this policy a fail needs p below {needed:.2g})"
+            )
+            return f"It is out of bounds, but chance alone could do that{test}."
+        case of_findings.NoTestOfChance():
+            return "It is out of bounds, with too little here to tell whether chance could do that."
+        case of_findings.BeyondChanceAgainst(rival, value, p):
+            return f"Against {rival} it is {value:.2f}, which is beyond chance ({p_equals(p)})."
+        case of_findings.GapTheOtherWay(p):
+            return f"The gap runs the other way, by more than chance ({p_equals(p)}). The check sets no bound on that side."
         case of_findings.SignificantGap():
             return "The gap is within bounds, but statistically significant."
         case of_findings.NoInterval():
             return "There is too little here to give an interval."
         case of_findings.IntervalCrossesBound(passes, needed):
-            more = f": at these rates it would take about {needed:,} people to know" if needed else ""
-            return (
-                f"The estimate {'passes' if passes else 'fails'}, but its interval crosses the bound{more}."
-            )
+            said = f"The estimate {'passes' if passes else 'fails'}, but its interval crosses the bound"
+            if needed and needed <= MOST_PEOPLE_NEEDED:
+                return f"{said}: at these rates it would take about {needed:,} people to know."
+            return f"{said}."
         case of_findings.PoolsReverseAnswer(crude, passes):
             fate = "pass" if passes else "fail"
             return f"Pools reverse the answer: ignoring them, the ratio is {crude:.2f} and would {fate}."
         case of_findings.PoolsReverseDirection(crude):
             return f"Pools reverse the gap's direction: ignoring them, the ratio is {crude:.2f}."
         case of_findings.PoolsDisagree():
-            return "The gap differs between pools (Breslow-Day test), so read each pool's finding."
+            return "The gap differs between pools by more than chance."
         case of_findings.Waived(waiver):
             return f"Waived until {waiver.expires} by {waiver.owner}: {waiver.reason}"
         case of_findings.NoBaselineValue():

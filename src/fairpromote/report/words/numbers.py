@@ -26,6 +26,10 @@ def p_value(value: float | None) -> Numeral:
     return Numeral("<0.001") if value is not None and value < 0.001 else number(value)
 
 
+def p_equals(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
 def span(interval: Sequence[float] | None, digits: int = 2) -> Numeral:
     return Numeral(" to ".join(number(limit, digits) for limit in interval)) if interval else UNDEFINED
 
