@@ -49,7 +49,7 @@ def finding_note(note: of_findings.Note) -> str:
         case of_findings.LittleOverlapInControls(share):
             return f"Only {share:.0%} of this group have counterparts with a like record, too few to compare."
         case of_findings.GroupLost(group, share, limit):
-            return f"{share:.0%} of the group {group} were left out for a blank or dropped, above `max_unknown` ({limit:.0%})."
+            return f"{share:.0%} of the group {group} were lost to blanks, above `max_unknown` ({limit:.0%})."
         case of_findings.UnknownsFareWorse(attribute, value, known):
             return (
                 f"People of unknown {attribute} fare worse than the rest ({value:.1%} against {known:.1%}), by more "
