@@ -1,0 +1,82 @@
+"""The fits behind adjusted ratios, each made once however many comparisons use it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fairpromote.arrays import Bools, Floats, Ints
+from fairpromote.audit.controls.design import Design
+from fairpromote.audit.controls.logistic import Rows
+from fairpromote.audit.controls.pair import AdjustedPair, Side
+from fairpromote.tables.labels import Labels
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_FITTED = 25_000
+"""Of a larger group, models are fitted on this many. The estimate corrects their errors on everybody."""
+
+
+class Adjuster:
+    """Compares groups among people with the same `controls`, within `strata`.
+
+    `controls` holds numbers or text, with NaN for a gap. `person` is equal for the rows of one person.
+    """
+
+    def __init__(
+        self,
+        selected: Bools,
+        controls: pd.DataFrame,
+        strata: Labels | None = None,
+        person: Ints | None = None,
+    ) -> None:
+        self._selected, self._controls, self._person = selected, controls, person
+        self._stratum = strata.codes if strata else np.zeros(len(selected), dtype=np.intp)
+        self._strata = len(strata.names) if strata else 1
+        # Keyed by the identity of the labels, which each entry keeps alive.
+        self._sides: dict[tuple[int, int], tuple[Labels, Side]] = {}
+        self._pairs: dict[tuple[int, int, int], AdjustedPair] = {}
+
+    @cached_property
+    def design(self) -> Design:
+        return Design.of(self._controls)
+
+    def compare(self, groups: Labels, group: int, rival: int) -> AdjustedPair:
+        """How the people of one group fared, beside those of the rival's who are like them."""
+        if (key := (id(groups), group, rival)) not in self._pairs:
+            self._pairs[key] = AdjustedPair(self._side_of(groups, group), self._side_of(groups, rival))
+        return self._pairs[key]
+
+    def _side_of(self, groups: Labels, code: int) -> Side:
+        if (key := (id(groups), code)) not in self._sides:
+            self._sides[key] = groups, self.side(np.flatnonzero(groups.codes == code), MAX_FITTED)
+        return self._sides[key][1]
+
+    def side(self, members: Ints, most_fitted: int) -> Side:
+        rows = Rows(self.design.matrix(members), self._stratum[members], self._selected[members])
+        person = None if self._person is None else self._person[members]
+        return Side(self.design, self._strata, members, rows, person, self._sample(rows, most_fitted))
+
+    def _sample(self, rows: Rows, most: int) -> Ints:
+        """Evenly spaced along a line that the people's own values set, so that the file's order has no say."""
+        if len(rows) <= most:
+            return np.arange(len(rows))
+        direction = np.random.default_rng(0).random(len(self.design.precision) + self._strata)
+        line = np.argsort(rows.times(direction) + rows.selected * np.pi)
+        return np.sort(line[((np.arange(most) + 0.5) * len(rows) / most).astype(np.intp)])
+
+
+def expected_chances(
+    controls: pd.DataFrame, selected: Bools, strata: Labels | None = None
+) -> tuple[Floats, pd.DataFrame]:
+    """Each person's chance of selection, by one fit that sees no group; and each control's part, in log odds."""
+    adjuster = Adjuster(selected, controls, strata)
+    everybody = adjuster.side(np.arange(len(selected)), 4 * MAX_FITTED)
+    parts = controls.iloc[:, :0].reset_index(drop=True)
+    for control, block in adjuster.design.blocks():
+        effects = control.effects(everybody.fit.coefficients[block])
+        parts[control.name] = effects - effects.mean()
+    return everybody.fit.chances(everybody.rows), parts
