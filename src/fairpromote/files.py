@@ -2,14 +2,18 @@
 
 import hashlib
 import os
-import tempfile
+import shutil
+import signal
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fairpromote.errors import InputError
 
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
+_STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP", "SIGINT")]
+_UNFINISHED: set[Path] = set()
 
 
 def read_utf8(path: Path) -> bytes:
@@ -32,17 +36,14 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
     existing = [path for path in inputs if path.exists()]
     seen: set[Path] = set()
     for path in outputs:
-        try:
+        with _naming_faults(path):
             if path.is_dir():
                 raise InputError(f"{path}: this is a folder. Name a file to write.")
             if path.exists() and any(path.samefile(source) for source in existing):
                 raise InputError(f"{path}: this run reads that file. Choose another name for the output.")
             if path.exists() and not path.is_file():
                 raise InputError(f"{path}: this is not a regular file. Name a file to write.")
-            with tempfile.TemporaryFile(dir=path.resolve().parent):
-                pass
-        except OSError as error:
-            raise InputError(f"{path}: cannot write there: {error.strerror}.") from None
+            _new_file_mode(path.resolve())
         if path.resolve() in seen:
             raise InputError(f"{path}: named twice as an output.")
         seen.add(path.resolve())
@@ -50,18 +51,73 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` only if the block finishes."""
+    """Yield an empty scratch file, which only its owner can read. It replaces `path` if the block finishes."""
     target = path.resolve()
-    scratch = target.with_name(f".{os.getpid()}.partial.{target.name}")
-    try:
+    with _naming_faults(path), _scratch_beside(target) as scratch:
+        # A report that was private stays private.
+        mode = target.stat().st_mode if target.exists() else _new_file_mode(target)
+        scratch.touch(0o600, exist_ok=False)
         yield scratch
-        if target.exists():
-            scratch.chmod(target.stat().st_mode)  # a report that was private stays private
+        scratch.chmod(mode)
         scratch.replace(target)
+
+
+@contextmanager
+def scratch_folder(beside: Path) -> Iterator[Path]:
+    """Yield a private folder, which is removed with all that it holds however the block ends."""
+    with _naming_faults(beside), _scratch_beside(beside.resolve()) as scratch:
+        scratch.mkdir(0o700)
+        yield scratch
+
+
+def _new_file_mode(target: Path) -> int:
+    """Found by making one, which also shows that the folder can be written to."""
+    with _scratch_beside(target) as probe:
+        probe.touch(exist_ok=False)
+        return probe.stat().st_mode
+
+
+@contextmanager
+def _naming_faults(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"{path}: cannot write there: {error.strerror or error}.") from None
+
+
+@contextmanager
+def _scratch_beside(target: Path) -> Iterator[Path]:
+    """An unused path with the same ending, removed when the block ends or a signal ends the process.
+
+    Not from `tempfile`, which on Windows tries names almost for ever in a folder that it may not write to.
+    """
+    scratch = target.with_name(f".{os.urandom(6).hex()}.partial{target.suffix[:20]}")
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    fatal = [stop for stop in _STOPS if on_main_thread and signal.getsignal(stop) is signal.SIG_DFL]
+    _UNFINISHED.add(scratch)
+    try:
+        for stop in fatal:
+            signal.signal(stop, _clean_up_and_stop)
+        yield scratch
     finally:
-        scratch.unlink(missing_ok=True)
+        _remove(scratch)
+        _UNFINISHED.discard(scratch)
+        for stop in fatal:
+            signal.signal(stop, signal.SIG_DFL)
+
+
+def _clean_up_and_stop(stop: int, frame: object) -> None:
+    for scratch in list(_UNFINISHED):
+        _remove(scratch)
+    signal.signal(stop, signal.SIG_DFL)
+    signal.raise_signal(stop)
+
+
+def _remove(scratch: Path) -> None:
+    if os.path.isdir(scratch):
+        shutil.rmtree(scratch, ignore_errors=True)
+    with suppress(OSError):
+        scratch.unlink()
 
 
 def make_folder(folder: Path) -> None:

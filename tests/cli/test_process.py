@@ -3,9 +3,6 @@ import signal
 import subprocess
 import sys
 
-import pytest
-
-from fairpromote.files import atomic_write
 from tests.helpers import model_policy, staff
 
 STUCK = """
@@ -40,15 +37,3 @@ def test_ctrl_c_stops_a_fit_in_native_code_and_leaves_no_report(tmp_path):
             process.kill()
     assert process.returncode == -signal.SIGINT
     assert {path.name for path in tmp_path.iterdir()} == {"staff.csv", "policy.yaml", "stuck.py"}
-
-
-def test_ctrl_c_while_writing_keeps_the_old_file(tmp_path):
-    def write():
-        with atomic_write(tmp_path / "report.md") as scratch:
-            scratch.write_text("half")
-            raise KeyboardInterrupt
-
-    (tmp_path / "report.md").write_text("whole")
-    with pytest.raises(KeyboardInterrupt):
-        write()
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["whole"]

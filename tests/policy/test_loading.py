@@ -173,6 +173,8 @@ def test_extends_adds_checks_and_finds_data_beside_the_file_that_names_it(tmp_pa
 def test_each_preset_fails_a_wide_gap(preset):
     policy = score_policy(extends=preset, protected={"group": {"reference": "b"}, "team": {}})
     del policy["checks"]
+    if preset == "nyc-ll144":
+        policy["disclosure"] = {"sex": "group", "race": "team"}
     report = evaluate(policy, staff(2000, gap=2))
     assert report.verdict == "fail"
     if preset != "equal-opportunity":

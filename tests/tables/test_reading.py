@@ -4,6 +4,7 @@ import zipfile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from fairpromote import InputError, evaluate
@@ -207,3 +208,24 @@ def test_a_stray_word_does_not_turn_a_numeric_feature_into_categories(tmp_path):
     with pytest.raises(InputError, match=r"data\.text"):
         table_of(tmp_path, text).feature("x")
     assert table_of(tmp_path, text, text=["x"]).feature("x").tolist() == ["1", "2", "tbc"]
+
+
+def test_arrow_and_polars_tables_give_the_findings_of_a_data_frame(expected):
+    assert outline(pa.Table.from_pandas(TABLE)) == expected
+    assert outline(pa.Table.from_pandas(TABLE).to_reader(50)) == expected
+    polars = pytest.importorskip("polars")
+    frame = polars.from_pandas(TABLE).with_columns(polars.col("team").cast(polars.Categorical))
+    assert outline(frame) == expected
+    with pytest.raises(InputError, match="collect"):
+        outline(frame.lazy())
+
+
+def test_long_ids_beside_a_gap_keep_their_digits():
+    table = read_table(pa.table({"id": [2**60, 2**60 + 1, None]}))
+    assert table.labels("id").names == (str(2**60), str(2**60 + 1))
+
+
+def test_later_edits_to_a_frame_do_not_reach_the_table():
+    table = read_table(frame := pd.DataFrame({"x": [1.0, 2.0]}))
+    frame.iloc[0, 0] = 9
+    assert table.numbers("x").tolist() == [1, 2]

@@ -1,6 +1,7 @@
 import csv
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -65,4 +66,27 @@ def test_a_refused_table_leaves_no_file(tmp_path):
         write_table(pd.DataFrame([[1, 2]], columns=["a", "a"]), tmp_path / "out.parquet")
     with pytest.raises(InputError, match="Use one of these endings"):
         write_table(pd.DataFrame({"a": [1]}), tmp_path / "out.doc")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_workbook_holds_text_as_text_and_numbers_as_numbers(tmp_path, form):
+    texts = ["=1+1", "{=A1}", "https://example.org", "007", "<r><t>x</t></r>", "a\x1bb", None]
+    frame = pd.DataFrame(
+        {"=text": texts, "score": [0.5, np.inf, *[np.nan] * 5], "id": [1, *[10**17 + 1] * 6]}
+    )
+    frame = frame.assign(chosen=True, day=pd.Timestamp("2026-01-02"))
+    assert write_table(form(frame), tmp_path / "out.xlsx") == 7
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert [cell.value for cell in sheet["A"]] == ["=text", *texts[:5], "a\\x1bb", None]
+    assert {cell.data_type for cell in sheet["A"][:-1]} == {"s"}
+    assert [cell.value for cell in sheet[2]][1:] == [0.5, 1, True, pd.Timestamp("2026-01-02")]
+    assert [cell.value for cell in sheet[3]][1:3] == [None, str(10**17 + 1)]
+    assert [path.name for path in tmp_path.iterdir()] == ["out.xlsx"]
+
+
+@pytest.mark.parametrize("cells", [["x" * 40_000], np.zeros(1_048_576)])
+def test_what_a_sheet_cannot_hold_is_refused_and_not_cut(tmp_path, cells):
+    with pytest.raises(InputError, match=r"out\.xlsx: .*Write a \.csv"):
+        write_table(pd.DataFrame({"a": cells}), tmp_path / "out.xlsx")
     assert not list(tmp_path.iterdir())

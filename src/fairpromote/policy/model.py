@@ -54,6 +54,12 @@ class Policy(Options):
     group_aware_basis: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = Field(
         None, description="The organisation's ground for reading a person's group when deciding."
     )
+    known_beforehand: _Columns = Field(
+        [], description="Features that give the outcome by themselves, yet were known before it."
+    )
+    allowed_proxies: _Columns = Field(
+        [], description="Features that give a person's group away, yet do not make the system group-aware."
+    )
     waivers: list[Waiver] = []
     suppress_below: Annotated[int, Field(ge=2)] | None = Field(
         None, description="Hide cells of fewer people than this in reports."

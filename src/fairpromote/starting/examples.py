@@ -1,10 +1,11 @@
 """`init --example`: a policy with synthetic data to run it on."""
 
-import tempfile
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 from fairpromote.errors import InputError, suggest
+from fairpromote.files import scratch_folder
 
 _POLICIES = Path(__file__).with_name("example_policies")
 EXAMPLES = sorted(path.stem for path in _POLICIES.glob("*.yaml"))
@@ -51,16 +52,12 @@ def write_example(name: str, folder: Path) -> Path:
 
     if name not in EXAMPLES:
         raise InputError(f"There is no example {name[:60]!r}. {suggest(name, EXAMPLES)}")
-    try:
-        if folder.is_symlink() or folder.exists():
-            raise InputError(f"{folder}: this exists, and stays as it is. Name a new folder with --out.")
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial.") as scratch:
-            made = Path(scratch, "example")
-            made.mkdir()
-            policy = _POLICIES / f"{name}.yaml"
-            _MAKERS[read_document(policy, [])["data"]["path"]](made)
-            (made / "policy.yaml").write_bytes(policy.read_bytes())
-            made.rename(folder)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write there: {error.strerror}.") from None
+    if os.path.lexists(folder):
+        raise InputError(f"{folder}: this exists, and stays as it is. Name a new folder with --out.")
+    policy = _POLICIES / f"{name}.yaml"
+    with scratch_folder(folder) as scratch:
+        (made := scratch / "example").mkdir()
+        _MAKERS[read_document(policy, [])["data"]["path"]](made)
+        (made / "policy.yaml").write_bytes(policy.read_bytes())
+        made.rename(folder)
     return folder / "policy.yaml"

@@ -40,7 +40,7 @@ class Column:
             codes, values = pd.factorize(cells)
         except (TypeError, pa.ArrowException):  # lists or mappings in cells
             codes, values = pd.factorize(cells.map(str))
-        texts = pd.Series(values).astype("str")
+        texts = as_text(pd.Series(values))
         if pd.api.types.is_float_dtype(values.dtype):
             texts = texts.fillna("").replace("nan", "")
         return codes, texts
@@ -86,5 +86,7 @@ class Column:
 
     def is_blank(self, rows: Ints) -> Bools:
         cells = self.cells.iloc[rows]
-        texts = cells if cells.dtype.type is str else cells.map(str)
-        return (cells.isna() | (texts.astype("str").str.strip() == "")).to_numpy(bool)
+        if cells.dtype.kind in "biufmM":
+            return cells.isna().to_numpy(bool)
+        texts = cells if cells.dtype.type is str else cells.astype(object).map(str)
+        return (cells.isna() | (as_text(texts).str.strip() == "")).to_numpy(bool)

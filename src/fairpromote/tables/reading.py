@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -17,21 +17,54 @@ from fairpromote.names import key
 from fairpromote.policy.data import Reading
 from fairpromote.tables.sheet import Sheet
 from fairpromote.tables.table import Table
+from fairpromote.tables.text import TEXT
 
-TableLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+
+class ArrowStream(Protocol):
+    """A table of Arrow, Polars, DuckDB or any other library that hands its rows over as Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+TableLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame | ArrowStream
 
 
 def read_table(source: TableLike, reading: Reading | None = None, expected: Collection[str] = ()) -> Table:
     """Open a file or wrap a data frame. `expected` holds likely column names, which locate the header."""
     reading = reading or Reading()
-    if isinstance(source, pd.DataFrame):
-        sheet = _from_frame(source, "the data frame")
-    elif isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike):
         sheet = _from_file(Path(source), reading, {key(name) for name in expected})
         sheet.sha256 = sha256_of(Path(source))
+    elif is_frame(source):
+        sheet = _from_frame(as_frame(source), "the data frame")
     else:
-        raise DataError(f"The data is a path or a pandas DataFrame, not {type(source).__name__}.")
+        advice = " Call its `collect()` first." if hasattr(source, "collect") else ""
+        raise DataError(
+            f"The data is a path, or a pandas, Polars or Arrow table, not {type(source).__name__}.{advice}"
+        )
     return Table.of(sheet, reading)
+
+
+def is_frame(value: object) -> bool:
+    """Whether `as_frame` takes it. A single column, which can be an Arrow stream too, is no frame."""
+    is_stream = hasattr(type(value), "__arrow_c_stream__")
+    return isinstance(value, pd.DataFrame) or (
+        is_stream and (hasattr(value, "columns") or hasattr(value, "schema"))
+    )
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """A pandas, Polars or Arrow table as a pandas one. Categories, dates and long ids keep their types."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    arrow = pa.table(table.to_arrow() if hasattr(table, "to_arrow") else table)
+    frame = arrow.to_pandas(
+        date_as_object=False, types_mapper={pa.string(): TEXT, pa.large_string(): TEXT}.get
+    )
+    for at, column in enumerate(arrow.columns[: frame.shape[1]]):
+        if pa.types.is_integer(column.type) and column.null_count and frame.iloc[:, at].abs().max() >= 2**53:
+            frame.isetitem(at, pd.arrays.ArrowExtensionArray(column))
+    return frame
 
 
 def _from_file(path: Path, reading: Reading, expected: Collection[str]) -> Sheet:
@@ -84,7 +117,9 @@ def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _from_frame(frame: pd.DataFrame, name: str, path: Path | None = None) -> Sheet:
     levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
-    # The shallow copy is a snapshot: under copy-on-write, later edits to the caller's frame leave it alone.
-    frame = frame.reset_index(levels) if levels else frame.copy(deep=False)
+    # A snapshot, which later edits to the caller's frame leave alone. From pandas 3 a shallow copy is one.
+    frame = (
+        frame.reset_index(levels) if levels else frame.copy(deep=int(pd.__version__.partition(".")[0]) < 3)
+    )
     header = [str(column) for column in frame.columns]
     return Sheet(name, header, len(frame), lambda at: frame.iloc[:, at], lambda row: f"row {row + 1}", path)

@@ -17,6 +17,7 @@ from fairpromote.tables.column import Column
 from fairpromote.tables.labels import Labels
 from fairpromote.tables.numbers import Ambiguity
 from fairpromote.tables.sheet import Sheet
+from fairpromote.tables.text import TEXT, as_text
 
 _EPOCH = date(1970, 1, 1)
 _LARGEST = 1e30  # beyond it lie only placeholders, whose squares would overflow
@@ -102,7 +103,7 @@ class Table(PerPerson):
     def ids(self, name: str) -> pd.Series:
         """The column as identifiers, in which letter case and leading zeros do count."""
         cells = self.cells(name)
-        ids = cells.astype("str").str.strip()
+        ids = as_text(cells).str.strip()
         if pd.api.types.is_float_dtype(cells.dtype):
             ids = ids.str.removesuffix(".0")
         if (blank := (ids.isna() | (ids == "")).to_numpy(bool)).any():
@@ -137,7 +138,7 @@ class Table(PerPerson):
         labels = self.labels(name)
         if all(key(label) in YES | NO for label in labels.names):
             return pd.Series(np.where(labels.known, labels.having(lambda n: meaning(n) == "yes"), np.nan))
-        return pd.Series(pd.array(labels.names, dtype="str").take(labels.codes, allow_fill=True))
+        return pd.Series(pd.array(labels.names, dtype=TEXT).take(labels.codes, allow_fill=True))
 
     def _own(self, values: Floats) -> Floats:
         return values if self._rows is None else values[self._rows]

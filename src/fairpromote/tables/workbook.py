@@ -14,6 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from fairpromote.errors import DataError, listing, suggest
 from fairpromote.names import key
 from fairpromote.tables.sheet import HEADER_WITHIN, Sheet, find_header, header_score
+from fairpromote.tables.text import TEXT
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_CELLS = 100_000_000
@@ -65,7 +66,7 @@ def read_workbook(path: Path, expected: Collection[str], wanted: str | None) -> 
         cells = [row[position] for row in rows]
         if all(type(cell) is float or cell == "" for cell in cells):
             return pd.Series([None if cell == "" else cell for cell in cells], dtype=float)
-        return pd.Series(_as_text([cells])[0], dtype="str")
+        return pd.Series(_as_text([cells])[0], dtype=TEXT)
 
     return Sheet(
         f"{path} [{name}]",
