@@ -41,11 +41,14 @@ from .estimators import ThresholdOptimizer as ThresholdOptimizer
 from .files import atomic_write as atomic_write
 from .files import check_outputs as check_outputs
 from .files import read_utf8 as read_utf8
+from .host.columns import columns_as_given as columns_as_given
 from .host.encoder import Encoder as Encoder
 from .host.encoder import Term as Term
 from .host.estimator import EstimatorPredictor as EstimatorPredictor
 from .host.estimator import FeatureOptions as FeatureOptions
 from .host.estimator import FittedEstimator as FittedEstimator
+from .host.estimator import chance_from as chance_from
+from .host.estimator import exact_contributions as exact_contributions
 from .host.estimator import fit_estimator as fit_estimator
 from .host.estimator import fit_family as fit_family
 from .host.families import ModelFamily as ModelFamily
@@ -58,6 +61,7 @@ from .host.mitigation import Adjustment as Adjustment
 from .host.mitigation import DecisionMitigation as DecisionMitigation
 from .host.mitigation import FittingMitigation as FittingMitigation
 from .host.mitigation import Mitigation as Mitigation
+from .host.mitigation import Proposal as Proposal
 from .host.mitigation import Round as Round
 from .host.mitigation import Rule as Rule
 from .host.mitigation import by_group as by_group

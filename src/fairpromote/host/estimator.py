@@ -11,14 +11,18 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from fairpromote.arrays import Floats
+from fairpromote.cohort.model import Cohort
 from fairpromote.errors import InputError
 from fairpromote.host.encoder import Encoder
 from fairpromote.host.families import ModelFamily, make_estimator
-from fairpromote.host.predictor import People, Predictor, Scores, Training
+from fairpromote.host.predictor import People, Predictor, Preparation, Scores, Training
 from fairpromote.policy.base import ColumnNames, Options
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_SUREST = 15
+"""Log odds at which a chance is within a millionth of 1."""
 
 
 class FeatureOptions(Options):
@@ -32,18 +36,64 @@ class FittedEstimator:
 
     def predict(self, people: People) -> Scores:
         """A classifier's score is its chance of a positive, with 0.5 its own boundary; a regressor's, its forecast."""
-        from scipy.special import expit
         from sklearn.base import is_classifier
 
-        inputs = self.encoder.transform(people.features) if self.encoder else people.features
-        if not is_classifier(self.estimator):
-            forecast = self.estimator.predict(inputs)
+        estimator, inputs = self.estimator, self._inputs(people)
+        if not is_classifier(estimator):
+            forecast = estimator.predict(inputs)
             return Scores(forecast, prediction=forecast)
-        if hasattr(self.estimator, "predict_proba"):
-            return Scores(self.estimator.predict_proba(inputs)[:, 1])
-        if hasattr(self.estimator, "decision_function"):
-            return Scores(expit(self.estimator.decision_function(inputs)))
-        return Scores(self.estimator.predict(inputs))
+        if hasattr(estimator, "predict_proba"):
+            chance = estimator.predict_proba(inputs)[:, 1]
+            if chance.max(initial=0) > 1 - 1e-6 and type(estimator).__name__ == "LogisticRegression":
+                chance = chance_from(estimator.decision_function(inputs))
+            return Scores(chance)
+        if hasattr(estimator, "decision_function"):
+            return Scores(chance_from(estimator.decision_function(inputs)))
+        return Scores(estimator.predict(inputs))
+
+    def contributions(self, people: People) -> pd.DataFrame | None:
+        import pandas as pd
+
+        if (parts := exact_contributions(self.estimator, self._inputs(people))) is None:
+            return None
+        if self.encoder is None:
+            return pd.DataFrame(parts, columns=people.features.columns)
+        codes, names = pd.factorize(pd.Index([term.feature for term in self.encoder.terms]))
+        return pd.DataFrame(parts @ np.eye(len(names))[codes], columns=names)
+
+    def _inputs(self, people: People) -> Any:
+        return self.encoder.transform(people.features) if self.encoder else people.features
+
+
+def chance_from(log_odds: Floats) -> Floats:
+    """The logistic function, slowed near 1, where floats would otherwise tie the very best people."""
+    from scipy.special import expit
+
+    return expit(np.minimum(log_odds, _SUREST) + np.log1p(np.maximum(log_odds - _SUREST, 0)))
+
+
+def exact_contributions(estimator: Any, inputs: Any) -> Floats | None:
+    """Each input's part in the margin of a linear or XGBoost model with one output. None for any other."""
+    library = type(estimator).__module__
+    if (
+        library.startswith("sklearn.linear_model")
+        and np.size(getattr(estimator, "coef_", ())) == inputs.shape[1]
+    ):
+        return np.asarray(inputs, dtype=float) * np.ravel(estimator.coef_)
+    if not library.startswith("xgboost"):
+        return None
+    import xgboost
+
+    booster, rounds, missing = estimator, 0, np.nan
+    if isinstance(estimator, xgboost.XGBModel):
+        booster, missing = estimator.get_booster(), estimator.missing
+        rounds = int(booster.attr("best_iteration") or -1) + 1
+    matrix = xgboost.DMatrix(inputs, missing=missing, enable_categorical=True)
+    # These add up to the margin exactly, and take a hundredth of the time of Shapley values.
+    parts = booster.predict(
+        matrix, pred_contribs=True, approx_contribs=True, iteration_range=(0, rounds), validate_features=False
+    )
+    return parts[:, :-1].astype(float) if parts.ndim == 2 else None
 
 
 def _threads_for(estimator: Any) -> AbstractContextManager[Any]:
@@ -64,26 +114,18 @@ def fit_estimator(
     estimator: Any, features: pd.DataFrame, target: Any, weights: Floats | None, encode: bool = True
 ) -> FittedEstimator:
     """Fit with weights, which are never quietly ignored."""
-    from sklearn.compose import TransformedTargetRegressor
     from sklearn.exceptions import ConvergenceWarning
-    from sklearn.pipeline import Pipeline
-    from sklearn.utils.validation import has_fit_parameter
 
-    weighted = {}
-    if weights is not None:
-        last, prefix = estimator, ""
-        while isinstance(last, Pipeline | TransformedTargetRegressor):
-            if isinstance(last, Pipeline):
-                prefix, last = f"{prefix}{last.steps[-1][0]}__", last.steps[-1][1]
-            else:
-                last = last.regressor
-        if not has_fit_parameter(last, "sample_weight"):
-            raise InputError(f"{type(last).__name__} takes no sample weights, which this mitigation needs.")
-        weighted = {f"{prefix}sample_weight": weights}
     encoder = Encoder(features) if encode else None
+    inputs = encoder.transform(features) if encoder else features
     # A model that stopped early is judged on held-out people like any other.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), _threads_for(estimator):
-        estimator.fit(encoder.transform(features) if encoder else features, target, **weighted)
+        if weights is None:
+            estimator.fit(inputs, target)
+        else:
+            from fairpromote.host.weighting import fit_weighted
+
+            fit_weighted(estimator, inputs, target, weights)
     return FittedEstimator(encoder, estimator)
 
 
@@ -116,18 +158,45 @@ class EstimatorPredictor(Predictor):
 
     Options: ClassVar[type[Options]] = FeatureOptions
     encode: ClassVar[bool] = True
-    """Set to False for a pipeline that wants the data frame, with its text and gaps."""
+    """Set to False for a pipeline that wants the data frame, with its types and gaps."""
 
     def estimator(self) -> Any:
         """An unfitted classifier, or a regressor for a numeric outcome."""
         raise NotImplementedError("an EstimatorPredictor needs an `estimator` method")
 
+    def prepare(self, cohort: Cohort) -> Preparation | None:
+        from fairpromote.host.columns import columns_as_given, has_types
+
+        if self.encode or not has_types(cohort.table):
+            return None
+        return Preparation(features=columns_as_given(cohort.table, self.features(cohort.table.columns)))
+
     def fit(self, training: Training) -> FittedEstimator:
         from sklearn.base import clone
 
-        estimator = clone(
-            self.estimator()
-        )  # one that was fitted already may have seen the people to be scored
+        estimator = self.estimator()
+        parts = [estimator, *estimator.get_params().values()]
+        for trained in filter(_is_trained, parts):
+            raise InputError(
+                f"The {self} returned a {type(trained).__name__} that is trained already. It would be refitted, "
+                "or judged on people that it has seen. To audit a trained model, pass it as `model=` or "
+                "--model, with `predictor: fitted`."
+            )
+        estimator = clone(estimator)
         unseeded = [k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None]
         estimator.set_params(**dict.fromkeys(unseeded, self.setting.seed))
         return _fit_to_outcome(estimator, training, self.encode)
+
+
+def _is_trained(part: Any) -> bool:
+    from sklearn.exceptions import NotFittedError
+    from sklearn.frozen import FrozenEstimator
+    from sklearn.utils.validation import check_is_fitted
+
+    if isinstance(part, type) or not hasattr(part, "__sklearn_tags__") or not hasattr(part, "predict"):
+        return isinstance(part, FrozenEstimator)
+    try:
+        check_is_fitted(part)
+    except NotFittedError:
+        return False
+    return True

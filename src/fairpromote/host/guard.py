@@ -22,18 +22,37 @@ class GuardedModel:
     culprit: str
     sees_groups: bool = False
     hidden: tuple[str, ...] = ()
+    sees_added: bool = True
 
-    def predict(self, people: People) -> Scores:
+    def _shown(self, people: People) -> People:
         # Built anew, so that a `Training` passed in cannot carry its outcome along.
-        shown = People(
+        return People(
             features=_shown(people, self.hidden),
             pools=people.pools,
+            period=people.period,
             baseline=people.baseline,
             records=people.records,
             attributes=people.attributes if self.sees_groups else {},
+            added=people.added if self.sees_added else None,
         )
+
+    def predict(self, people: People) -> Scores:
         with blame(self.culprit):
-            return _checked_scores(self.model.predict(shown), len(people), self.culprit)
+            return _checked_scores(self.model.predict(self._shown(people)), len(people), self.culprit)
+
+    def contributions(self, people: People) -> Any:
+        """A data frame, or None where the model cannot tell."""
+        with blame(self.culprit):
+            parts = (
+                self.model.contributions(self._shown(people))
+                if hasattr(self.model, "contributions")
+                else None
+            )
+        if parts is not None and (not hasattr(parts, "columns") or len(parts) != len(people)):
+            raise PluginError(
+                f"The {self.culprit} must return contributions as a data frame, a row a person."
+            )
+        return parts
 
 
 class GuardedPredictor(Predictor):
@@ -44,9 +63,9 @@ class GuardedPredictor(Predictor):
         self.inner, self._hidden = inner, hidden
 
     def fit(self, training: Training) -> GuardedModel:
-        shown = replace(training, features=_shown(training, self._hidden), attributes={})
+        shown = replace(training, features=_shown(training, self._hidden), attributes={}, added=None)
         with blame(self):
-            return GuardedModel(self.inner.fit(shown), str(self), hidden=self._hidden)
+            return GuardedModel(self.inner.fit(shown), str(self), hidden=self._hidden, sees_added=False)
 
     def without(self, feature: str) -> Predictor:
         return GuardedPredictor(self.inner.without(feature), (*self._hidden, feature))
@@ -67,7 +86,7 @@ class GuardedPredictor(Predictor):
 
 for _trait in (
     *("name", "Options", "learns", "supplies_outcome", "gives_decisions", "group_aware"),
-    *("features", "spare_features", "points", "variants"),
+    *("features", "spare_features", "points", "variants", "lower_is_better", "outcome_is_held_out"),
 ):
     setattr(GuardedPredictor, _trait, property(attrgetter(f"inner.{_trait}")))
 
@@ -85,6 +104,7 @@ def _checked_scores(returned: Any, people: int, culprit: str) -> Scores:
         checked_array(scores.rank, np.int64, "ranks", people, culprit),
         checked_array(scores.selected, bool, "decisions", people, culprit),
         {name: np.asarray(values) for name, values in scores.extra.items()},
+        checked_array(scores.chance_below, float, "chances", people, culprit),
     )
 
 

@@ -17,6 +17,7 @@ from fairpromote.errors import DataError, listing
 from fairpromote.host.plugin import Plugin
 from fairpromote.host.predictor import Model, Predictor, Training
 from fairpromote.host.seats import Lottery
+from fairpromote.host.sections import Section
 from fairpromote.tables.labels import Labels
 
 
@@ -31,6 +32,18 @@ class Mitigation(Plugin):
     reads_outcome: ClassVar[bool] = True
 
 
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    """The one system that a mitigation offers for adoption, fitted on everybody."""
+
+    policy: Mapping[str, Any]
+    """Keys to paste into a policy; none if the system cannot be written as one."""
+    meets_policy: bool
+    """On the people that it was fitted on. If not, the mitigated system cannot pass."""
+    notes: Sequence[str] = ()
+    sections: Sequence[Section] = ()
+
+
 class FittingMitigation(Mitigation):
     """Acts before or during fitting, in each fold."""
 
@@ -40,6 +53,14 @@ class FittingMitigation(Mitigation):
     def fit(self, predictor: Predictor, training: Training) -> Model:
         """Fit `predictor` on changed data, or many times. `training.attributes` holds the groups."""
         raise NotImplementedError("a mitigation needs a `fit` method")
+
+    def added_features(self) -> Sequence[str]:
+        """Columns of the table that it reads beyond the predictor's. They come as `added`."""
+        return ()
+
+    def propose(self, predictor: Predictor, training: Training) -> Proposal | None:
+        """What to adopt. `evaluate` calls this once, with everybody there is to learn from."""
+        return None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,6 +26,8 @@ class Setting:
     requirements: Requirements
     """What the policy asks, as the audit reads it."""
     make_trials: Callable[[Setting, Training, int], Trials]
+    model: Any = None
+    """The trained model that the user gave, for a predictor that `takes_model`."""
 
     @property
     def seed(self) -> int:

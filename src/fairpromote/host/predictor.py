@@ -28,12 +28,15 @@ class People(PerPerson):
     features: pd.DataFrame
     """Floats or text, with NaN for a gap."""
     pools: Labels | None = None
+    period: Labels | None = None
     baseline: Floats | None = None
     """Today's value of a numeric outcome."""
     attributes: dict[str, Attribute] = field(default_factory=dict)
     """Filled for a mitigation that may read groups; always empty for a predictor."""
     records: Any = None
     """From `Preparation.records`. Whatever changes `features` passes these on as they are."""
+    added: pd.DataFrame | None = None
+    """The columns that a mitigation's `added_features` names. A predictor is never shown them."""
 
     def __len__(self) -> int:
         return len(self.features)
@@ -67,9 +70,15 @@ class Scores(PerPerson):
     """Decisions already made, which take the place of the selection rule."""
     extra: dict[str, Any] = field(default_factory=dict)
     """Further arrays, one entry for each person, for the predictor's sections and for `decide`."""
+    chance_below: Floats | None = None
+    """The model's chance that the real level is below `rank`, by which like is compared with like."""
 
 
 class Model(Protocol):
+    """It may also have `contributions(people)`: a data frame with a column for each feature, whose rows sum
+    to the score, up to a constant and on any scale on which the score rises. None means that it cannot tell.
+    """
+
     def predict(self, people: People) -> Scores | Floats: ...
 
 
@@ -79,6 +88,8 @@ class Preparation:
 
     left_out: dict[str, Bools] = field(default_factory=dict)
     """People of the cohort to drop, by the reason that the report gives."""
+    ineligible: dict[str, Bools] = field(default_factory=dict)
+    """The same for those outside the question by design, whose absence casts no doubt on the verdict."""
     history: Ints | None = None
     """Positions in the cohort, repeats and the left out allowed, of extra entries to learn from.
 
@@ -94,6 +105,12 @@ class Preparation:
     """Further outcomes, handed only to fitting."""
     barred: Bools | None = None
     """People who count but cannot be selected. Their score becomes minus infinity."""
+    strata: Labels | None = None
+    """Groups are compared only within these, as within pools. Their names may be quoted as reasons."""
+    period: Labels | None = None
+    """Each entry's round, with names in the order of time, in place of the policy's `period`."""
+    current: Bools | None = None
+    """The entries of the present spell of somebody still on staff, from which cases are listed."""
     context: Any = None
     """Whatever else it worked out. Handed whole to `sections` and `prepare_candidates`, and never to `fit`."""
 
@@ -121,6 +138,20 @@ class Predictor(Plugin):
     """If not, `fit` is called once, with nobody to learn from."""
     supplies_outcome: ClassVar[bool] = False
     """Whether `prepare` derives the outcome, so that the policy needs none."""
+    takes_model: ClassVar[bool] = False
+    """Whether it reads `setting.model`."""
+    merges_rows: ClassVar[bool] = False
+    """Whether `prepare` settles several rows for one person and period, which are otherwise refused."""
+
+    @property
+    def outcome_is_held_out(self) -> bool:
+        """If not, its scores may have been fitted to these very outcomes, and checks on those are inconclusive."""
+        return True
+
+    @property
+    def lower_is_better(self) -> bool:
+        """Whether its scores are the negatives of the numbers that users know, and state cutoffs in."""
+        return False
 
     @property
     def gives_decisions(self) -> bool:
@@ -147,6 +178,18 @@ class Predictor(Plugin):
     def prepare_candidates(self, candidates: Cohort, context: Any) -> Preparation | None:
         """As `prepare`, for people with no outcome. `context` is that of `prepare_to_decide`, if it ran."""
         return self.prepare_to_decide(candidates)
+
+    def changes_for(self, columns: Sequence[str], candidate_columns: Sequence[str]) -> Mapping[str, Any]:
+        """Changes of options under which `decide` can score candidates whose table has other columns."""
+        return {}
+
+    def recorded_decisions(self, people: Cohort) -> tuple[str, Bools] | None:
+        """The column of decisions that it reads, and who is marked as selected there. A blank is a no."""
+        return None
+
+    def words_for(self, feature: str) -> str | None:
+        """What a reason calls a feature that is no column of the table. None keeps it out of reasons."""
+        return None
 
     def fit(self, training: Training) -> Model:
         """Return a new model each time, and keep nothing from the fit on `self`."""
