@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import r2_score, roc_auc_score
 
 import fairpromote
 from fairpromote import Training
@@ -10,6 +11,9 @@ from fairpromote.bibliometrics.features import Request, write_features
 from fairpromote.bibliometrics.sample import write_sample
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.errors import InputError
+from fairpromote.pipeline.options import RunOptions
+from fairpromote.pipeline.planning.plan import load_plan
+from fairpromote.pipeline.run import run
 from fairpromote.plugins.predictors.impact import bias
 from fairpromote.plugins.predictors.impact.families import estimator_for
 from fairpromote.plugins.predictors.impact.models import fit_forecaster
@@ -49,7 +53,7 @@ def section_rows(report, title):
 
 def training(table, columns=("h_index", "papers", "recent_papers", "citations")):
     future = table.future_h_index.to_numpy(float)
-    today = Today(table.h_index.to_numpy(float))
+    today = Today(table.h_index.to_numpy(float), "h_index")
     return Training(
         features=table[list(columns)] * 1.0, records=today, outcome=Outcome(future > 6, future, 6)
     )
@@ -83,8 +87,63 @@ def test_linear_is_ols_and_unpenalised_logistic(authors):
     scores, design = fit(people, model="linear").predict(people), sm.add_constant(people.features)
     ols = sm.OLS(people.outcome.value, design).fit().predict()
     assert scores.prediction == pytest.approx(np.maximum(ols, people.records.value))
-    assert scores.score == pytest.approx(
-        sm.Logit(people.outcome.positive, design).fit(disp=0).predict(), abs=0.01
+    logit, unsure = sm.Logit(people.outcome.positive, design).fit(disp=0).predict(), scores.score < 0.89
+    assert unsure.mean() > 0.7
+    assert scores.score[unsure] == pytest.approx(logit[unsure], abs=0.015)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_very_top_is_in_the_order_of_the_forecasts(model, authors):
+    fitted = fit(training(authors), model=model)
+    stars = authors.nlargest(30, "h_index")
+    stars = pd.concat([authors, stars.assign(h_index=stars.h_index + np.arange(30) * 10)])
+    scores = fitted.predict(training(stars))
+    top = np.argsort(-scores.score)[:40]
+    assert scores.prediction[top].tolist() == sorted(scores.prediction, reverse=True)[:40]
+    assert (np.diff(scores.score[top[:20]].round(7)) < 0).all()
+    assert scores.score.max() < 1
+
+
+def made_up_authors(people, seed, whole=True):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame({"h_index": random.poisson(5, people), "papers": random.lognormal(2, 0.8, people)})
+    gain = random.gamma(4, table.papers / 8)
+    return table.assign(future_h_index=table.h_index + (random.poisson(gain) if whole else gain))
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_intervals_cover_four_in_five_of_new_people_and_of_the_leaders(whole):
+    known, new = (training(made_up_authors(6000, seed, whole), ["h_index", "papers"]) for seed in (0, 1))
+    scores = fit(known).predict(new)
+    low, high = scores.extra["prediction_low"], scores.extra["prediction_high"]
+    covered = (low <= new.outcome.value) & (new.outcome.value <= high)
+    assert 0.77 < covered.mean() < 0.85
+    assert 0.75 < covered[np.argsort(-scores.score)[:1000]].mean() < 0.85
+    assert (low >= new.records.value).all()
+    assert (high % 1 == 0).all() == whole
+
+
+def test_too_few_people_give_no_interval(authors):
+    people = training(authors[:40])
+    assert np.isnan(fit(people).predict(people).extra["prediction_low"]).all()
+
+
+def test_contributions_add_up_to_the_forecast_and_credit_todays_count(authors):
+    people = training(authors)
+    fitted = fit(people)
+    parts = fitted.contributions(people)
+    assert np.ptp(parts.sum(axis=1) - fitted.predict(people).prediction) < 1e-4
+    assert parts.std().idxmax() == "h_index"
+
+
+def test_accuracy_by_group_equals_scikit_learns(authors):
+    found = run(load_plan(policy()), authors, RunOptions())
+    women = authors.assign(forecast=found.gated.audit.observed.prediction).query("gender == 'female'")
+    gains = (women.future_h_index - women.h_index, women.forecast - women.h_index)
+    (section,) = (section for section in found.sections if section.title == "Forecasts by group")
+    assert section.tables[1].rows[0][:2] == ("female", len(women))
+    assert section.tables[1].rows[0][2:4] == pytest.approx(
+        [r2_score(women.future_h_index, women.forecast), r2_score(*gains)]
     )
 
 
@@ -224,6 +283,16 @@ def test_acl_anthology_forecast(acceptance, validation_data, tmp_path):
     (tmp_path / "policy.yaml").write_text(
         "\n".join(line for line in lines if not line.startswith("alternatives"))
     )
-    overall = fairpromote.evaluate(tmp_path / "policy.yaml").to_dict()["systems"][0]["overall"]
-    assert overall["size"] == 3324
-    assert (overall["pa_r2"] >= 0.55, overall["r2"] > 0.865, overall["auc"] >= 0.96) == (True, True, True)
+    found = run(load_plan(tmp_path / "policy.yaml"), None, RunOptions())
+    observed, (everybody, by_gender) = found.gated.audit.observed, found.sections[0].tables
+    _, size, r2, past_adjusted, *_ = everybody.rows[0]
+    assert (size, r2 > 0.865, past_adjusted >= 0.55) == (3324, True, True)
+    assert roc_auc_score(observed.outcome.positive, observed.score) >= 0.96
+    assert [0.77 <= row[5] <= 0.85 for row in by_gender.rows] == [True, True]
+    future, today = observed.outcome.value, observed.outcome.baseline
+    for top in (20, 100):
+        # Ties in today's h-index go to whoever did best, which flatters the naive rule.
+        assert (
+            future[np.argsort(-observed.score)[:top]].mean()
+            >= future[np.lexsort((-future, -today))[:top]].mean()
+        )

@@ -139,6 +139,39 @@ def test_quartiles_by_field(sections):
     assert list(map(float, found["papers"].split("/"))) == np.percentile(theorists, [25, 50, 75]).tolist()
 
 
+def test_quartiles_by_period(sections):
+    waits = FELLOWS.query("2005 <= elected_year <= 2009").eval("elected_year - start")
+    found = row(sections["Quartiles at election"], "2005 to 2009", table=1)
+    assert found["Fellows"] == len(waits)
+    assert (
+        list(map(float, found["years to election"].split("/"))) == waits.quantile([0.25, 0.5, 0.75]).tolist()
+    )
+
+
+def test_classes_of_alpha_the_spread_of_output_and_the_distribution_of_waits(sections):
+    section = sections["Fellows' pace by gender"]
+    totals = [
+        career(author).loc[:year, "papers"].cumsum().to_numpy()
+        for author, year in WOMEN["elected_year"].items()
+    ]
+    alphas = np.array(
+        [
+            np.polyfit(np.log(np.arange(len(own)) + 1), np.log(own), 1)[0] if len(own) > 1 else 0
+            for own in totals
+        ]
+    ).round(4)
+    shares = [(alphas <= 1).mean(), ((alphas > 1) & (alphas < 2)).mean(), (alphas >= 2).mean()]
+    assert list(row(section, "alpha of papers", "female", table=1).values())[3:] == pytest.approx(shares)
+    _, spread, waits = (
+        next(line for line in chart.series if line.label == "female") for chart in section.charts
+    )
+    in_fourth_year = [own[3] / (own[-1] / len(own)) for own in totals if len(own) > 3]
+    assert spread.y[3] == pytest.approx(np.std(in_fourth_year, ddof=1), rel=1e-5)
+    assert waits.y[waits.x.index("5 to 9")] == pytest.approx(
+        WOMEN.eval("elected_year - start").between(5, 9).mean()
+    )
+
+
 def test_the_trees_leaves_share_out_the_candidates(sections, policy):
     _, people, scores, _, elected = zip(*sections["The model as a shallow tree"].tables[0].rows, strict=True)
     expected = forecasts(policy)

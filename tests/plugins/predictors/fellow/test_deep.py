@@ -1,3 +1,4 @@
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
+from fairpromote.plugins.predictors.fellow.analyses.forecast import _attention_by_factor
 from fairpromote.plugins.predictors.fellow.circles import POOLED_HOPS, circles_of
 from fairpromote.plugins.predictors.fellow.deep.networks import Batch, CareerNetwork, CircleGCN
 from fairpromote.plugins.predictors.fellow.deep.training import draw_epoch, losses
@@ -120,6 +122,16 @@ def test_a_changed_feature_changes_the_score(fitted, change):
     people = study.people.take(study.folds[0][1])
     moved = model.predict(replace(people, features=people.features.assign(**change))).score
     assert (moved != model.predict(people).score).mean() > 0.5
+
+
+def test_a_factor_that_the_network_ignores_moves_no_attention(fitted):
+    _, study, model = fitted
+    model, people = deepcopy(model), study.people.take(study.folds[0][1])
+    productivity = study.context.panel.factors["productivity"]
+    model.network.projection.weight.data[:, : len(productivity)] = 0
+    moved = dict(_attention_by_factor(study.context, model, people).rows)
+    assert moved["productivity"] == 0
+    assert min(moved["circle"], moved["employer"]) > 0
 
 
 def test_the_gcn_is_trained_with_the_model(fitted):

@@ -110,7 +110,8 @@ def test_decide_gives_both_answers_that_evaluate_judged(tmp_path, options):
     # With no years of election and few of their co-authors, they still stand beside the same Fellows.
     candidates = WORLD.people[["author_id", "gender", "employer"]][::-3]
     decided = fairpromote.decide(policy, candidates, force=True).set_index("author_id")
-    competing = decided.index.isin(expected.index)
+    never_elected = WORLD.people["author_id"][WORLD.people["elected_year"].isna()]
+    competing = decided.index.isin(expected.index) & decided.index.isin(never_elected)
     for answer in ("score", "years_to_go"):
         np.testing.assert_allclose(
             decided[answer][competing].astype(float), expected[answer][decided.index[competing]], rtol=1e-4
@@ -123,6 +124,32 @@ def test_decide_stands_in_the_latest_year(tmp_path):
     decided = fairpromote.decide(WORLD.policy(tmp_path, LINEAR), WORLD.people, force=True)
     waiting = WORLD.people["elected_year"].isna() & WORLD.people["author_id"].isin(WORLD.careers["author_id"])
     assert decided["score"].notna().tolist() == waiting.tolist()
+
+
+@pytest.mark.parametrize("listed_in", ["data", "candidates"])
+def test_decide_nominates_nobody_who_was_elected_after_the_careers_end(tmp_path, listed_in):
+    ended = WORLD.changed(careers=WORLD.careers.query(f"year <= {AS_OF}"))
+    years, candidates = WORLD.people["elected_year"], WORLD.people
+    if listed_in == "data":
+        candidates = candidates.drop(columns="elected_year")
+    else:
+        ended = ended.changed(people=WORLD.people.assign(elected_year=years.where(years <= AS_OF)))
+    decided = fairpromote.decide(ended.policy(tmp_path, LINEAR), candidates, force=True, seats=20)
+    assert (years > AS_OF).sum() > 20
+    assert decided["selected"].sum() == 20
+    assert not decided["selected"][years.notna()].any()
+    assert decided["left_out"][years.notna()].str.contains("already elected").all()
+
+
+def test_the_distance_without_the_extra_says_how_to_install_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(extra, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"`distance` needs gensim.*fairpromote\[deep\]"):
+        fairpromote.evaluate(WORLD.policy(tmp_path, {"factors": ["time", "distance"]}))
+
+
+def test_every_factor_but_the_calendar_has_words(tmp_path):
+    predictor, study = studied(WORLD.policy(tmp_path, {"model": "logistic", "employer": "employer"}))
+    assert [name for name in study.features if not predictor.words_for(name)] == ["year"]
 
 
 def test_gender_is_a_factor_only_with_a_basis(tmp_path):

@@ -20,6 +20,9 @@ def fields(
     encoder: Annotated[
         str, typer.Option(help="A BERT-family model: its name on the Hugging Face Hub, or a folder.")
     ] = DEFAULT_ENCODER,
+    revision: Annotated[
+        str | None, typer.Option(help="The encoder's branch, tag or commit on the Hub. Default: its latest.")
+    ] = None,
     as_of: Annotated[
         int | None, typer.Option(help="Learn only from rows whose `year` is this or earlier.")
     ] = None,
@@ -31,14 +34,12 @@ def fields(
       fairpromote fields papers.csv --as-of 2016 --out fields.json
     """
     from fairpromote import atomic_write, check_outputs
+    from fairpromote.plugins.predictors.fellow.encoder import TitleEncoder
     from fairpromote.plugins.predictors.fellow.titles import read_labelled, train_classifier
 
     check_outputs([out], [table])
     titles, labels = read_labelled(table, title, field, as_of)
-    # A folder is stored in full, since the policy is run from somewhere else.
-    if Path(encoder).is_dir():
-        encoder = str(Path(encoder).resolve())
-    classifier, accuracy = train_classifier(titles, labels, encoder)
+    classifier, accuracy = train_classifier(titles, labels, TitleEncoder(encoder, revision))
     with atomic_write(out) as scratch:
         scratch.write_text(classifier.model_dump_json(), encoding="utf-8")
     guess = labels.sizes.max() / len(titles)

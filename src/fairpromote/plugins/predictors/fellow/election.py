@@ -30,8 +30,9 @@ class Election:
     policy: Policy
     panel: Panel
     honours: pd.Series
-    """Every year of election on record, by id. Only outcomes and analyses read the later ones."""
+    """Every year of election on record, by id. No factor reads the later ones."""
     known_through: int
+    deciding: bool = False
 
     @classmethod
     def to_judge(cls, cohort: Cohort, options: FellowOptions, policy: Policy) -> "Election":
@@ -55,7 +56,7 @@ class Election:
                 "`decide_as_of`; or, if nobody was elected in the later years, set `known_through`."
             )
         panel = _panel(records, year, "decide_as_of", options, policy)
-        return cls(cohort, options, policy, panel, records.until(year).elected, year)
+        return cls(cohort, options, policy, panel, records.elected, year, deciding=True)
 
     @property
     def as_of(self) -> int:
@@ -128,9 +129,10 @@ class Election:
             if column:
                 names = self._categories(column).texts("")[person]
                 features[factor] = as_text(names).str.lower()
-        honoured = self.elected <= self.as_of
+        # A forecast is judged on later elections. A decision leaves out whoever is known to have had one.
+        honoured = np.isfinite(self.elected) if self.deciding else self.elected <= self.as_of
         left_out = {
-            f"elected by {self.as_of}": honoured,
+            "already elected" if self.deciding else f"elected by {self.as_of}": honoured,
             f"no paper by {self.as_of}": (self.last_row < 0) & ~honoured,
         }
         return Preparation(left_out=left_out, features=features, records=Snapshots(self.panel, rows))

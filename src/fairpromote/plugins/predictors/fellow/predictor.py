@@ -9,6 +9,7 @@ from typing import Any
 from fairpromote import Cohort, Evidence, Model, Predictor, Preparation, Section, Training, key
 from fairpromote.plugins.predictors.fellow.extra import missing_extra
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
+from fairpromote.plugins.predictors.fellow.words import words_for
 
 
 class Fellow(Predictor):
@@ -40,8 +41,13 @@ class Fellow(Predictor):
             yield f"{options.elected!r} is the outcome, so it cannot be a factor."
         if options.is_deep:
             yield from missing_extra(f"`model: {options.model}`", "torch")
+        if options.coauthors and "distance" in options.wanted_factors:
+            yield from missing_extra("the factor `distance`", "gensim")
         if options.field_classifier:
             yield from missing_extra("`field_classifier`", "torch", "transformers")
+
+    def words_for(self, feature: str) -> str | None:
+        return words_for(feature)
 
     def prepare(self, cohort: Cohort) -> Preparation:
         from fairpromote.plugins.predictors.fellow.election import Election

@@ -1,7 +1,7 @@
 """Fields from titles: a pretrained BERT-family encoder under a softmax layer that the user trains."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -21,15 +21,15 @@ from fairpromote import (
     read_utf8,
     stratified_folds,
 )
-from fairpromote.plugins.predictors.fellow.extra import missing_extra
+from fairpromote.plugins.predictors.fellow.encoder import TitleEncoder
 from fairpromote.plugins.predictors.fellow.fields import MAX_FIELDS
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
 from fairpromote.plugins.predictors.fellow.records import open_table, read_years
 from fairpromote.plugins.predictors.fellow.trajectories import Timeline
 
-BATCH = 64
-MAX_TOKENS = 64
 FOLDS = 5
+_SAME_ENCODER = 0.999
+"""The least cosine between fingerprints. Other hardware rounds differently."""
 
 
 class FieldClassifier(BaseModel):
@@ -39,6 +39,10 @@ class FieldClassifier(BaseModel):
     version: Literal[1] = 1
     encoder: str
     """A model's name on the Hugging Face Hub, or a folder."""
+    revision: str | None = None
+    """The encoder's commit on the Hub. A folder has none, nor has a file from before this was recorded."""
+    fingerprint: list[float] | None = None
+    """The encoder's vector for a fixed title, by which a folder that was changed is noticed."""
     fields: list[str]
     weights: list[list[float]]
     intercepts: list[float]
@@ -47,6 +51,8 @@ class FieldClassifier(BaseModel):
     def _is_whole(self) -> Self:
         counts = {len(self.fields), len(self.weights), len(self.intercepts)}
         widths = set(map(len, self.weights))
+        if self.fingerprint:
+            widths.add(len(self.fingerprint))
         if len(self.fields) < 2 or len(counts) > 1 or len(widths) > 1:
             raise ValueError("it needs as many weights and an intercept for each of two fields or more")
         return self
@@ -61,54 +67,16 @@ class FieldClassifier(BaseModel):
                 f"{path}: not a field classifier ({cause}). Write one with `fairpromote fields`."
             ) from None
 
-    def scores(self, vectors: Floats) -> Floats:
-        if vectors.shape[1] != len(self.weights[0]):
+    def scores(self, titles: pd.Series) -> Floats:
+        """Each title's chance of each field."""
+        encoder = TitleEncoder(self.encoder, self.revision)
+        probed = encoder.fingerprint()
+        changed = len(probed) != len(self.weights[0])
+        if changed or (self.fingerprint and np.dot(probed, self.fingerprint) < _SAME_ENCODER):
             raise InputError(
                 f"{self.encoder} is not the encoder that the field classifier was trained on. Train it again."
             )
-        return softmax(vectors @ np.transpose(self.weights) + self.intercepts, axis=1)
-
-
-def _load_encoder(name: str) -> tuple[Any, Any]:
-    if advice := missing_extra("Reading titles", "torch", "transformers"):
-        raise InputError(*advice)
-    from safetensors import SafetensorError
-    from transformers import AutoModel, AutoTokenizer, logging
-
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        # A policy names this model, so neither its code nor a pickle may be loaded.
-        model = AutoModel.from_pretrained(name, trust_remote_code=False, use_safetensors=True)
-        return AutoTokenizer.from_pretrained(name, trust_remote_code=False), model.eval()
-    except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(
-            f"Cannot load the encoder {name!r}: {str(error).strip().splitlines()[0]} Give the name of a "
-            "BERT-family model on the Hugging Face Hub, or a folder, with safetensors weights."
-        ) from None
-
-
-def encode(titles: pd.Series, encoder: str) -> Floats:
-    """The mean of each title's token vectors, at unit length."""
-    tokenizer, model = _load_encoder(encoder)
-    import torch
-
-    if tokenizer.pad_token is None or model.config.is_encoder_decoder:
-        raise InputError(f"{encoder} is not a BERT-family encoder. Choose one that is.")
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    model.to(device)
-    # Like lengths together, to save on padding; and each title once.
-    distinct = sorted(set(titles), key=lambda title: (len(title), title))
-    vectors = np.empty((len(distinct), model.config.hidden_size), dtype=np.float32)
-    for start in range(0, len(distinct), BATCH):
-        some = distinct[start : start + BATCH]
-        tokens = tokenizer(
-            some, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt"
-        ).to(device)
-        with torch.no_grad():
-            total = (model(**tokens).last_hidden_state * tokens["attention_mask"][..., None]).sum(dim=1)
-        vectors[start : start + BATCH] = torch.nn.functional.normalize(total.float()).cpu().numpy()
-    return vectors[pd.Index(distinct).get_indexer(titles)]
+        return softmax(encoder.encode(titles) @ np.transpose(self.weights) + self.intercepts, axis=1)
 
 
 def _titles(cells: pd.Series) -> pd.Series:
@@ -139,10 +107,11 @@ def read_labelled(path: Path, title: str, field: str, until: int | None) -> tupl
     return rows["title"].reset_index(drop=True), fields
 
 
-def train_classifier(titles: pd.Series, fields: Labels, encoder: str) -> tuple[FieldClassifier, float]:
+def train_classifier(
+    titles: pd.Series, fields: Labels, encoder: TitleEncoder
+) -> tuple[FieldClassifier, float]:
     """The classifier, and its accuracy on titles that it was not trained on."""
-
-    vectors = encode(titles, encoder).astype(float)
+    vectors = encoder.encode(titles).astype(float)
 
     # Encoders differ in how far apart they put titles, and the penalty should not.
     spread = max(float(np.sqrt(vectors.var(axis=0).sum())), 1e-9)
@@ -153,8 +122,15 @@ def train_classifier(titles: pd.Series, fields: Labels, encoder: str) -> tuple[F
     weights, intercepts = model.coef_ / spread, model.intercept_
     if len(fields.names) == 2:
         weights, intercepts = np.vstack([0 * weights, weights]), np.append(0, intercepts)
-    layer = {"fields": list(fields.names), "weights": weights.tolist(), "intercepts": intercepts.tolist()}
-    return FieldClassifier.model_validate({"encoder": encoder, **layer}), float(accuracy)
+    classifier = FieldClassifier(
+        encoder=encoder.name,
+        revision=encoder.revision,
+        fingerprint=encoder.fingerprint(),
+        fields=list(fields.names),
+        weights=weights.tolist(),
+        intercepts=intercepts.tolist(),
+    )
+    return classifier, float(accuracy)
 
 
 def papers_by_title(options: FellowOptions, timeline: Timeline) -> pd.DataFrame:
@@ -180,7 +156,7 @@ def papers_by_title(options: FellowOptions, timeline: Timeline) -> pd.DataFrame:
         )
     written = written.sort_values(["author", "paper"], ignore_index=True)
     code, titles = pd.factorize(written["title"])
-    scores = classifier.scores(encode(pd.Series(titles), classifier.encoder))[code]
+    scores = classifier.scores(pd.Series(titles))[code]
     shares = pd.DataFrame(scores, columns=classifier.fields)
     totals = shares.groupby([written["author"], written["year"]]).sum()
     return totals.rename_axis(columns="field").stack().rename("papers").reset_index()

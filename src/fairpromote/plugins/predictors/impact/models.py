@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.dummy import DummyRegressor
 
 from fairpromote import (
@@ -19,12 +20,18 @@ from fairpromote import (
     logistic_regression,
     stratified_folds,
 )
+from fairpromote.plugins.predictors.impact.attribution import contributions, typical_of
 from fairpromote.plugins.predictors.impact.blend import Blend, fit_blend
 from fairpromote.plugins.predictors.impact.families import GRIDS, estimator_for
+from fairpromote.plugins.predictors.impact.intervals import FEWEST_ERRORS, HIGH, LOW, Intervals
 from fairpromote.plugins.predictors.impact.options import ImpactOptions
 
 _SMALLEST_CHANCE = 1e-9
 _FOLDS = 5
+_INTERVAL_FOLDS = 3
+_SURE = 0.9
+"""Above this chance, people are in the order of their forecasts."""
+_NUDGE = 0.01
 Losses = Callable[[dict[str, Any], Training, Training], Floats]
 """Fits with some settings on the first people, and gives the loss on each of the second."""
 
@@ -41,25 +48,43 @@ class Level:
 
 @dataclass(frozen=True)
 class Forecaster:
-    columns: list[str]
-    regression: Level | Blend | None
-    """None where a mitigation has replaced the outcome with labels of its own."""
+    typical: People
+    """One of the people it was fitted on."""
     classifier: FittedEstimator
-    calibration: Any
-    """In the blend, a second opinion on the chance, read off the forecast."""
     tuned: dict[str, dict[str, Any]]
     """The settings that cross-validation chose, by task."""
+    regression: Level | Blend | None = None
+    """None, like all below, where a mitigation has replaced the outcome with labels of its own."""
+    calibration: Any = None
+    """A second opinion on the chance, read off the forecast."""
+    threshold: float = 0.0
+    intervals: Intervals | None = None
 
     def predict(self, people: People) -> Scores:
-        people = People(features=people.features[self.columns], records=people.records)
-        forecast = self.regression.forecast(people) if self.regression else None
+        today = people.records.value
+        people = People(features=people.features[list(self.typical.features)], records=people.records)
         chance = np.asarray(self.classifier.predict(people).score, dtype=float)
-        if self.calibration:
-            chance = (chance + self.calibration.predict_proba(_on_log_scale(forecast))[:, 1]) / 2
-        return Scores(chance, forecast)
+        if self.regression is None:
+            return Scores(self._nudged(chance, today))
+        forecast = self.regression.forecast(people)
+        by_forecast = self.calibration.predict_proba(_on_log_scale(forecast))[:, 1]
+        if isinstance(self.regression, Blend):
+            chance = (chance + by_forecast) / 2
+        # A classifier cannot tell apart those who are all but sure to pass, so the forecast orders them.
+        chance = np.where(by_forecast > _SURE, by_forecast, np.minimum(chance, _SURE))
+        unknown = dict.fromkeys((LOW, HIGH), np.full(len(today), np.nan))
+        limits = self.intervals.around(today, forecast) if self.intervals else unknown
+        return Scores(self._nudged(chance, forecast), forecast, extra=limits)
+
+    def contributions(self, people: People) -> pd.DataFrame | None:
+        return contributions(self.regression.forecast, self.typical, people) if self.regression else None
+
+    def _nudged(self, chance: Floats, count: Floats) -> Floats:
+        """Rises with the count even where the chance has reached one, and alike in every fold."""
+        return (1 - _NUDGE) * chance + _NUDGE * count / (count + max(self.threshold, 0) + 1)
 
 
-def _on_log_scale(forecast: Any) -> Floats:
+def _on_log_scale(forecast: Floats) -> Floats:
     return np.log1p(forecast)[:, None]
 
 
@@ -81,17 +106,29 @@ class _Fitter:
     def fit(self, training: Training) -> Forecaster:
         outcome = training.outcome
         assert outcome is not None
-        regression, calibration, tuned = None, None, {}
-        if outcome.value is not None:
-            tuned["forecast"] = self._tuned(self._squared_errors, training)
-            regression = self._regression(tuned["forecast"], training)
-        if regression and self.options.model == "blend":
-            # The slight penalty keeps the slope finite where the forecasts separate the classes.
-            calibration = logistic_regression(C=100, solver="newton-cholesky")
-            calibration.fit(_on_log_scale(regression.forecast(training)), outcome.positive, training.weights)
-        tuned["chance"] = self._tuned(self._log_losses, training)
-        classifier = self._classifier(tuned["chance"], training)
-        return Forecaster(list(training.features), regression, classifier, calibration, tuned)
+        tuned = {"chance": self._tuned(self._log_losses, training)}
+        typical, classifier = typical_of(training), self._classifier(tuned["chance"], training)
+        if outcome.value is None:
+            return Forecaster(typical, classifier, tuned)
+        tuned["forecast"] = self._tuned(self._squared_errors, training)
+        regression = self._regression(tuned["forecast"], training)
+        # The slight penalty keeps the slope finite where the forecasts separate the classes.
+        calibration = logistic_regression(C=100, solver="newton-cholesky")
+        calibration.fit(_on_log_scale(regression.forecast(training)), outcome.positive, training.weights)
+        intervals = self._intervals(tuned["forecast"], training, outcome.value)
+        return Forecaster(
+            typical, classifier, tuned, regression, calibration, outcome.threshold or 0, intervals
+        )
+
+    def _intervals(self, chosen: dict[str, Any], training: Training, future: Floats) -> Intervals | None:
+        """From a second model, which is judged on the part of the people that it was not fitted on."""
+        strata = np.zeros(len(training), dtype=np.int64)
+        learn, judge = stratified_folds(strata, training.person, _INTERVAL_FOLDS, self.seed)[0]
+        if min(len(learn), len(judge)) < FEWEST_ERRORS:
+            return None
+        unseen = training.take(judge)
+        forecast = self._regression(chosen, training.take(learn)).forecast(unseen)
+        return Intervals.of(unseen.records.value, forecast, future[judge])
 
     def _tuned(self, losses: Losses, training: Training) -> dict[str, Any]:
         """The settings with the least loss, by cross-validation among the people to learn from."""

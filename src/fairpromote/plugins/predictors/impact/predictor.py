@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -55,12 +56,22 @@ class Impact(Predictor):
         elif implied and key(today) != key(implied) and key(today) in map(key, FEATURES):
             yield f"today's value of {outcome.column!r} is {implied!r}, but `outcome.baseline` is {today!r}."
 
-    def features(self, columns: Sequence[str]) -> Sequence[str]:
-        options = self.options
+    def _standard_features(self, columns: Sequence[str]) -> list[str]:
         usable = set(map(key, columns)) - set(map(key, self.setting.policy.protected_columns))
-        standard = FEATURES if options.model == "blend" else PAPER_FEATURES
-        chosen = options.features or [name for name in standard if key(name) in usable]
-        return [*chosen, *(options.extra_features or ())]
+        standard = FEATURES if self.options.model == "blend" else PAPER_FEATURES
+        return [name for name in standard if key(name) in usable]
+
+    def features(self, columns: Sequence[str]) -> Sequence[str]:
+        return [
+            *(self.options.features or self._standard_features(columns)),
+            *(self.options.extra_features or ()),
+        ]
+
+    def changes_for(self, columns: Sequence[str], candidate_columns: Sequence[str]) -> dict[str, Any]:
+        """An export gives fewer features than a corpus does. Those that the policy lists are never dropped."""
+        usual, theirs = self._standard_features(columns), self._standard_features(candidate_columns)
+        shared = [name for name in usual if name in theirs]
+        return {} if self.options.features or shared in ([], usual) else {"features": shared}
 
     def prepare(self, cohort: Cohort) -> Preparation:
         table, name = cohort.table, self.today_column
@@ -78,7 +89,7 @@ class Impact(Predictor):
             table.refuse(
                 rule.column, faulty, f"is below today's {name!r}. It must be the total by then, not the gain."
             )
-        return Preparation(records=Today(today))
+        return Preparation(records=Today(today, name))
 
     def fit(self, training: Training) -> Model:
         from fairpromote.plugins.predictors.impact.models import fit_forecaster
@@ -86,8 +97,9 @@ class Impact(Predictor):
         return fit_forecaster(self.options, training, self.setting.seed)
 
     def sections(self, evidence: Evidence) -> Iterable[Section]:
-        from fairpromote.plugins.predictors.impact import bias, importance
+        from fairpromote.plugins.predictors.impact import accuracy, bias, importance
 
         assert self.today_column is not None
+        yield from accuracy.sections(evidence, evidence.cohort.table.numbers(self.today_column))
         yield from bias.sections(evidence, self.setting.policy)
         yield from importance.sections(evidence, self.today_column, self.setting.seed)

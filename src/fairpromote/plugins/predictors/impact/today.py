@@ -8,3 +8,5 @@ class Today(PerPerson):
     """Each author's present count. It travels beside the features, which a mitigation may rewrite."""
 
     value: Floats
+    column: str = ""
+    """Where the table holds it."""

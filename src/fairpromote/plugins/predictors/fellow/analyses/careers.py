@@ -59,13 +59,13 @@ class Careers:
     def at_election(self, column: str, who: Bools) -> Floats:
         return self.values[column].to_numpy()[self.row_at_election[who]]
 
-    def mean_by_age(self, label: str, values: Floats, who: Bools) -> Series:
-        """Over these people's years up to election. `values` has an entry for each row of the panel."""
+    def by_age(self, label: str, values: Floats, who: Bools, summary: str = "mean") -> Series:
+        """The mean or "std" over these people, at each age up to their election. `values` follows the panel."""
         panel = self.election.panel
         rows, _ = panel.rows_up_to(self.row_at_election[who])
-        people, totals = np.bincount(panel.age[rows]), np.bincount(panel.age[rows], values[rows])
-        ages = np.flatnonzero(people >= self.fewest)
-        return Series(label, ages.tolist(), (totals[ages] / people[ages]).tolist())
+        at_age = pd.Series(values[rows]).groupby(panel.age[rows])
+        shown = at_age.agg(summary)[at_age.size() >= self.fewest]
+        return Series(label, shown.index.tolist(), shown.tolist())
 
     def median(self, values: Floats) -> float | None:
         return float(np.median(values)) if len(values) >= self.fewest else None

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote import Attribute, Floats, Ints, Section, SectionTable
+from fairpromote import Attribute, Bools, Floats, Ints, Section, SectionTable
 from fairpromote.plugins.predictors.fellow.analyses.careers import Careers, members
 from fairpromote.plugins.predictors.fellow.trajectories import alpha
 
 YEARS_EACH_SIDE = 3
+PERIOD = 5
 ALL_FIELDS = "(all)"
 _AT_ELECTION = ("papers", "citations", "h_index", "i10", "coauthors", "fellows_within_1")
 
@@ -50,7 +51,7 @@ def _alpha_after(careers: Careers, count: str, then: Ints, now: Ints) -> Floats:
     return alpha(careers.values[count].to_numpy()[rows], career_year)[:, -1]
 
 
-def quartiles_by_field(careers: Careers) -> Section | None:
+def quartiles_at_election(careers: Careers) -> Section | None:
     election, fellow = careers.election, careers.fellow
     if fellow.sum() < careers.fewest:
         return None
@@ -64,17 +65,28 @@ def quartiles_by_field(careers: Careers) -> Section | None:
     measures |= {name: careers.at_election(name, fellow) for name in _AT_ELECTION if name in careers.values}
     fields = {ALL_FIELDS: np.ones(len(ids), dtype=bool)}
     fields |= {name: main_field == name for name in sorted(set(main_field) - {""})}
-    rows: list[Any] = [
-        (name, int(who.sum()), *(_quartiles(values[who]) for values in measures.values()))
-        for name, who in fields.items()
-        if who.sum() >= careers.fewest
-    ]
+    years = election.elected[fellow]
+    periods = {
+        f"{start} to {min(start + PERIOD - 1, election.as_of)}": (years >= start) & (years < start + PERIOD)
+        for start in range(election.first_election // PERIOD * PERIOD, election.as_of + 1, PERIOD)
+    }
+
+    def table(kind: str, parts: dict[str, Bools]) -> SectionTable:
+        rows: list[Any] = [
+            (name, int(who.sum()), *(_quartiles(values[who]) for values in measures.values()))
+            for name, who in parts.items()
+            if who.sum() >= careers.fewest
+        ]
+        return SectionTable(f"By {kind}", (kind, "Fellows", *measures), rows)
+
     text = (
-        f"Lower quartile / median / upper quartile for those elected by {election.as_of}, each under the field "
-        f"of most of their papers until then. Fields with fewer than {careers.fewest} are in the first row only."
+        f"Lower quartile / median / upper quartile for those elected by {election.as_of}, by the field of most "
+        f"of their papers until then and by the period of their election. Fields and periods with fewer than "
+        f"{careers.fewest} are in the first row only."
     )
-    table = SectionTable("", ("field", "Fellows", *measures), rows)
-    return Section("Quartiles at election", text, [table], by_group=False)
+    return Section(
+        "Quartiles at election", text, [table("field", fields), table("period", periods)], by_group=False
+    )
 
 
 def _quartiles(values: Floats) -> str:

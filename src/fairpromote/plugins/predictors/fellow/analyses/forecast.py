@@ -11,10 +11,11 @@ from fairpromote import Chart, Evidence, Floats, People, Section, SectionTable, 
 from fairpromote.plugins.predictors.fellow.answers import YEARS_TO_GO
 from fairpromote.plugins.predictors.fellow.election import Election
 from fairpromote.plugins.predictors.fellow.options import FACTORS
-from fairpromote.plugins.predictors.fellow.panel import Snapshots
+from fairpromote.plugins.predictors.fellow.panel import EMPLOYER, GENDER, Snapshots
 
 TREE_DEPTH = 3
 YEARS_BACK = 20
+ATTENTION_SAMPLE = 500
 _SCORES = {
     "hazard": "The score is the chance of election within {horizon} years, from a yearly hazard in which those "
     "still waiting count for the years that they were seen.",
@@ -149,10 +150,22 @@ def attention(election: Election, evidence: Evidence) -> Section | None:
     layer = "The first layer's attention" if election.options.model == "transformer" else "Attention"
     return Section(
         "Where the model looks",
-        f"{layer} on each year of a career, where 1 is an even spread. It shows where the unmitigated model "
-        "looks, and not what decides a score.",
-        charts=[
-            Chart("Attention by year", "line", f"years before {election.as_of}", "relative attention", series)
-        ],
+        f"{layer} on each year of a career, where 1 is an even spread; and the share of it that moves to other "
+        "years when a factor is hidden. It shows where the unmitigated model looks, and not what decides a score.",
+        [_attention_by_factor(election, evidence.models[0], people)],
+        [Chart("Attention by year", "line", f"years before {election.as_of}", "relative attention", series)],
         by_group=False,
     )
+
+
+def _attention_by_factor(election: Election, model: Any, people: People) -> SectionTable:
+    by_id = np.argsort(people.records.row)
+    sample = people.take(np.random.default_rng(election.policy.seed).permutation(by_id)[:ATTENTION_SAMPLE])
+    factors = {str(factor): columns for factor, columns in election.panel.factors.items()}
+    factors |= {name.strip("()"): [name] for name in (EMPLOYER, GENDER) if name in people.features}
+    usual, rows = model.attention_by_years_back(sample), []
+    for factor, columns in factors.items():
+        without = model.attention_by_years_back(sample, [factor, *columns])
+        rows.append((factor, float(np.nansum(np.abs(without - usual), axis=1).mean() / 2)))
+    rows.sort(key=lambda row: -row[1])
+    return SectionTable("Attention by factor", ("factor", "share of attention moved"), rows)

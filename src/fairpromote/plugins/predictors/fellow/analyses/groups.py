@@ -1,5 +1,8 @@
 """How the way to election differs between groups."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 
 from fairpromote import Attribute, Chart, Floats, Section, SectionTable, Series, survival_section
@@ -7,6 +10,7 @@ from fairpromote.plugins.predictors.fellow.analyses.careers import MAX_LINES, Ca
 from fairpromote.plugins.predictors.fellow.graph import HOPS
 
 AGE = "years since the first paper"
+WAIT_BAND = 5
 
 
 def time_to_election(careers: Careers, attribute: Attribute) -> Section:
@@ -44,14 +48,6 @@ def pace(careers: Careers, attribute: Attribute) -> Section:
             own = values[fellow & who]
             p_value = None if code == reference else _mann_whitney(own, others, careers.fewest)
             rows.append((measure, name, careers.count(len(own)), careers.median(own), p_value))
-    papers, panel = careers.values["papers"].to_numpy(), careers.election.panel
-    yearly_mean = np.ones(len(panel.length))
-    authors = panel.author[careers.row_at_election[fellow]]
-    yearly_mean[authors] = careers.at_election("papers_per_year", fellow)
-    curves = [
-        careers.mean_by_age(name, papers / yearly_mean[panel.author], fellow & who)
-        for name, who in members(attribute, MAX_LINES)
-    ]
     against = f" The test is against {groups.names[reference]}." if groups.names else ""
     return Section(
         f"Fellows' pace by {attribute.name}",
@@ -59,9 +55,59 @@ def pace(careers: Careers, attribute: Attribute) -> Section:
         f"of the running total on the log of the career year: above 1, output is speeding up.{against} It "
         "leaves out those still waiting, whom the time to election counts. Figures for fewer than "
         f"{careers.fewest} people are blank.",
-        [SectionTable("", ("measure", "group", "Fellows", "median", "Mann-Whitney p"), rows)],
-        _chart("Papers so far, over the yearly mean at election", "years' worth of papers", curves),
+        [
+            SectionTable("", ("measure", "group", "Fellows", "median", "Mann-Whitney p"), rows),
+            _alpha_classes(careers, attribute, measures),
+        ],
+        [*_output_curves(careers, attribute), *_waits(careers, attribute)],
     )
+
+
+def _alpha_classes(careers: Careers, attribute: Attribute, measures: dict[str, Floats]) -> SectionTable:
+    rows: list[Any] = []
+    for measure in (name for name in measures if name.startswith("alpha")):
+        for name, who in members(attribute):
+            # Rounded, or a steady paper a year would fall either side of 1 by chance.
+            alpha = measures[measure][careers.fellow & who].round(4)
+            classes = (alpha <= 1, (alpha > 1) & (alpha < 2), alpha >= 2)
+            shares = [float(inside.mean()) if len(alpha) >= careers.fewest else None for inside in classes]
+            rows.append((measure, name, careers.count(len(alpha)), *shares))
+    columns = ("measure", "group", "Fellows", "up to 1", "between 1 and 2", "2 and over")
+    return SectionTable("Shares by alpha", columns, rows)
+
+
+def _output_curves(careers: Careers, attribute: Attribute) -> Iterator[Chart]:
+    panel, fellow = careers.election.panel, careers.fellow
+    yearly_mean = np.ones(len(panel.length))
+    yearly_mean[panel.author[careers.row_at_election[fellow]]] = careers.at_election(
+        "papers_per_year", fellow
+    )
+    output = careers.values["papers"].to_numpy() / yearly_mean[panel.author]
+    titles = {"mean": "Papers so far, over the yearly mean at election", "std": "Its standard deviation"}
+    for summary, title in titles.items():
+        lines = [
+            careers.by_age(name, output, fellow & who, summary) for name, who in members(attribute, MAX_LINES)
+        ]
+        yield from _chart(title, "years' worth of papers", lines)
+
+
+def _waits(careers: Careers, attribute: Attribute) -> list[Chart]:
+    """The distribution of years to election, in bands."""
+    waits = {
+        name: careers.years_to_election[careers.fellow & who] for name, who in members(attribute, MAX_LINES)
+    }
+    waits = {name: own for name, own in waits.items() if len(own) >= careers.fewest}
+    if not waits:
+        return []
+    starts = range(0, int(max(map(max, waits.values()))) + 1, WAIT_BAND)
+    bands = [f"{start} to {start + WAIT_BAND - 1}" for start in starts]
+    series = [
+        Series(
+            name, bands, (np.bincount(own.astype(int) // WAIT_BAND, minlength=len(bands)) / len(own)).tolist()
+        )
+        for name, own in waits.items()
+    ]
+    return [Chart("Years to election", "bar", AGE, "share of the group's Fellows", series)]
 
 
 def _mann_whitney(own: Floats, others: Floats, fewest: int) -> float | None:
@@ -102,9 +148,7 @@ def collaboration(careers: Careers, attribute: Attribute) -> Section | None:
     charts = []
     for title, column in measures.items():
         values = careers.values[column].to_numpy()
-        charts += _chart(
-            title, "mean", [careers.mean_by_age(label, values, who) for label, who in lines.items()]
-        )
+        charts += _chart(title, "mean", [careers.by_age(label, values, who) for label, who in lines.items()])
     return Section(
         f"Collaboration with Fellows by {attribute.name}",
         f"Means in the year of election, or in {election.as_of} for those still waiting; the charts follow the "

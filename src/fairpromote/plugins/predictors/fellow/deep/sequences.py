@@ -1,6 +1,6 @@
 """People as padded batches of careers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -87,15 +87,19 @@ class Sequences:
         shift = self._ends[chosen] - np.cumsum(counts)
         return self._by_sequence[shift[within] + np.arange(len(within))], within
 
-    def batch(self, chosen: Ints) -> Batch:
+    def batch(self, chosen: Ints, hidden: Sequence[str] = ()) -> Batch:
+        """`hidden` numbers are at their mean and categories unknown; "circle" empties the GCN's input."""
         length, layout = self.length[chosen], self._layout
         rows = self._start[chosen, None] + np.minimum(np.arange(length.max()), length[:, None] - 1)
         numbers = self._values[rows] + self._shift[chosen, None]
         numbers = (signed_log(numbers) - layout.mean.to_numpy()) / layout.spread.to_numpy()
+        numbers[..., layout.mean.index.isin(hidden)] = 0
+        categories = np.where([name in hidden for name in layout.categories], 0, self._categories[chosen])
+        circles = self._panel.circles[rows] * ("circle" not in hidden) if layout.circle else None
         return Batch(
             self.tensor(numbers),
-            torch.as_tensor(self._categories[chosen], device=self._device),
-            self.tensor(self._panel.circles[rows]) if layout.circle else None,
+            torch.as_tensor(categories, device=self._device),
+            None if circles is None else self.tensor(circles),
             torch.as_tensor(length, device=self._device),
         )
 

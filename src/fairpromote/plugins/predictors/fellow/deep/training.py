@@ -1,6 +1,7 @@
 """Fitting a network, and scoring with it. The last epoch is the one kept: none is picked."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,12 +39,12 @@ class DeepModel:
         return scores_from(output, self.options)
 
     @torch.no_grad()
-    def attention_by_years_back(self, people: People) -> Floats:
+    def attention_by_years_back(self, people: People, hidden: Sequence[str] = ()) -> Floats:
         """For each person, the attention on the latest year, the one before, and so on; NaN before they began."""
         sequences = Sequences(people, self.layout, self.device)
         attention = np.full((len(sequences), sequences.length.max()), np.nan)
         for chosen in sequences.in_batches(np.arange(len(sequences)), SCORING_BATCH):
-            weights = self.network.attention(sequences.batch(chosen)).cpu().numpy()
+            weights = self.network.attention(sequences.batch(chosen, hidden)).cpu().numpy()
             place = sequences.length[chosen, None] - 1 - np.arange(weights.shape[1])
             reversed_weights = np.take_along_axis(weights, np.maximum(place, 0), axis=1)
             attention[chosen, : weights.shape[1]] = np.where(place >= 0, reversed_weights, np.nan)
