@@ -86,6 +86,9 @@ def test_terminal_and_page_show_no_ids_and_keep_text_as_text(cli, tmp_path):
 def test_salaries_match_their_published_summary(cli):
     lines = [line.split() for line in cli("describe", POLICIES / "data/salaries.csv").out.splitlines()]
     assert ["salary", "397", "0", "113,706", "30,289"] in lines
+    salaries = pd.read_csv(POLICIES / "data/salaries.csv").salary
+    percentiles = next(line for line in lines if line[:2] == ["salary", "57,800"])
+    assert [percentiles[2], percentiles[-2]] == [f"{salaries.quantile(at):,.0f}" for at in (0.05, 0.95)]
     assert ["Female", "39", "0.098"] in lines
 
 
@@ -120,3 +123,17 @@ def test_bad_usage_exits_2(cli, tmp_path, flags, message):
     staff(50).to_csv(path := tmp_path / "staff.csv", index=False)
     ran = cli("describe", path, *flags)
     assert (ran.code, message in ran.err) == (2, True)
+
+
+def test_many_departments_are_categories_and_as_many_people_are_not():
+    numbers = np.arange(600) % 81
+    table = pd.DataFrame(
+        {
+            "university": [f"Place {at}" for at in numbers],
+            "where": [f"College of {at}" for at in numbers],
+            "who": [f"Person {at}" for at in numbers],
+        }
+    )
+    found = describe(read_table(table), by="university")
+    assert [variable.kind for variable in found.overall.variables] == ["category", "category", "id or name"]
+    assert len(found.groups) == 81

@@ -14,7 +14,7 @@ from fairpromote.names import key
 from fairpromote.tables.kinds import MAX_CATEGORIES, Variable, are_too_varied, names_people, read_variable
 from fairpromote.tables.table import Table
 
-PERCENTILES = (0, 10, 25, 50, 75, 90, 100)
+PERCENTILES = (0, 5, 10, 25, 50, 75, 90, 95, 100)
 MAX_BINS = 24
 DENSITY_POINTS = 256
 
@@ -111,7 +111,7 @@ def describe(
         if key(by) in hidden or names_people(table, by) or are_too_varied(labels):
             raise DataError(
                 f"{table.sheet.name}, column {by!r}: its {len(labels.names):,} values look like ids, names or "
-                f"amounts. Give --by a column of up to {MAX_CATEGORIES} groups, with two rows a group on average."
+                f"amounts. Give --by a column of up to {MAX_CATEGORIES:,} groups, with two rows a group on average."
             )
         others = [variable for variable in variables if key(variable.name) != key(by)]
         for code, label in [*enumerate(labels.names), (-1, UNKNOWN)]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from fairpromote.errors import InputError, suggest
 from fairpromote.files import scratch_folder
@@ -12,38 +13,29 @@ EXAMPLES = sorted(path.stem for path in _POLICIES.glob("*.yaml"))
 _AUTHORS, _BIAS, _SEED = 2500, 0.5, 0
 
 
-def _staff(folder: Path) -> None:
+def _write_data(path: str, folder: Path) -> None:
+    """Make the `data.path` that an example names."""
+    from fairpromote.starting.synthetic import synthetic_round, synthetic_years
     from fairpromote.tables.writing import write_table
     from fairpromote.testing.synthetic import synthetic_staff
 
-    write_table(synthetic_staff(1200), folder / "synthetic-staff.csv")
+    tables: dict[str, Callable[[], Any]] = {
+        "synthetic-staff.csv": lambda: synthetic_staff(1200),
+        "synthetic-round.csv": synthetic_round,
+        "synthetic-years.csv": synthetic_years,
+    }
+    if path in tables:
+        write_table(tables[path](), folder / path)
+        return
 
-
-def _community(folder: Path) -> Path:
+    from fairpromote.bibliometrics.features import Request, write_features, write_yearly
     from fairpromote.bibliometrics.sample import write_sample
 
-    write_sample(folder / "synthetic-records", _AUTHORS, _BIAS, _SEED)
-    return folder / "synthetic-records"
-
-
-def _authors(folder: Path) -> None:
-    from fairpromote.bibliometrics.features import Request, write_features
-
-    write_features(Request(_community(folder), as_of=2019, horizon=5), folder / "synthetic-authors.csv")
-
-
-def _careers(folder: Path) -> None:
-    from fairpromote.bibliometrics.features import Request, write_yearly
-
-    write_yearly(Request(_community(folder), as_of=2024), folder / "synthetic-careers")
-
-
-# What makes each `data.path` that an example names.
-_MAKERS: dict[str, Callable[[Path], None]] = {
-    "synthetic-staff.csv": _staff,
-    "synthetic-authors.csv": _authors,
-    "synthetic-careers/people.csv": _careers,
-}
+    write_sample(records := folder / "synthetic-records", _AUTHORS, _BIAS, _SEED)
+    if path == "synthetic-authors.csv":
+        write_features(Request(records, as_of=2019, horizon=5), folder / path)
+    else:
+        write_yearly(Request(records, as_of=2024), (folder / path).parent)
 
 
 def write_example(name: str, folder: Path) -> Path:
@@ -57,7 +49,7 @@ def write_example(name: str, folder: Path) -> Path:
     policy = _POLICIES / f"{name}.yaml"
     with scratch_folder(folder) as scratch:
         (made := scratch / "example").mkdir()
-        _MAKERS[read_document(policy, [])["data"]["path"]](made)
+        _write_data(read_document(policy, [])["data"]["path"], made)
         (made / "policy.yaml").write_bytes(policy.read_bytes())
         made.rename(folder)
     return folder / "policy.yaml"

@@ -12,15 +12,18 @@ from fairpromote.tables.labels import Labels
 from fairpromote.tables.table import Table
 
 Kind = Literal["number", "yes/no", "date", "category", "id or name", "empty"]
-MAX_CATEGORIES = 60
+MAX_CATEGORIES = 1000
+_MAX_UNEXPLAINED = 60
+"""More categories than this could be people, unless the header or the values say that they are units."""
 
 _ID_WORDS = {
     "id", "ids", "uuid", "orcid", "ssn", "email", "mail", "phone", "surname", "username", "login", "address",
 }  # fmt: skip
 _NAME_WORDS = {"name", "names", "firstname", "lastname", "fullname", "number", "no", "nr"}
-_NOT_A_PERSON = {
-    "department", "dept", "team", "division", "unit", "school", "university", "institution", "company", "job",
-    "role", "title", "rank", "grade", "level", "field", "region", "site", "location", "country", "group", "of",
+_UNITS = {
+    "department", "dept", "team", "division", "unit", "school", "university", "college", "institute",
+    "institution", "affiliation", "employer", "company", "job", "role", "title", "rank", "grade", "level", "field",
+    "discipline", "region", "site", "location", "office", "branch", "city", "country", "nationality", "group",
 }  # fmt: skip
 _PEOPLE = {
     "employee", "person", "author", "candidate", "applicant", "manager", "supervisor", "staff", "member",
@@ -59,7 +62,7 @@ def header_words(header: str) -> KeysView[str]:
 def names_people(table: Table, name: str) -> bool:
     """Whether the header says that the column holds ids or names. One called `manager` may be a mere flag."""
     words = header_words(name)
-    if not words or words & _NOT_A_PERSON:
+    if not words or words & _UNITS or "of" in words:
         return False
     if not (words & _ID_WORDS or [*words][-1] in _NAME_WORDS or words <= _PEOPLE):
         return False
@@ -67,9 +70,17 @@ def names_people(table: Table, name: str) -> bool:
     return len(labels.names) > 2 or labels.sizes.max(initial=0) == 1
 
 
-def are_too_varied(labels: Labels) -> bool:
+def are_too_varied(labels: Labels, most: int = MAX_CATEGORIES) -> bool:
     """Whether showing these as categories could show individuals."""
-    return len(labels.names) > min(MAX_CATEGORIES, max(labels.sizes.sum() / 2, 2))
+    return len(labels.names) > min(most, max(labels.sizes.sum() / 2, 2))
+
+
+def _may_be_people(name: str, labels: Labels) -> bool:
+    some = labels.names[:MAX_CATEGORIES]
+    are_units = (
+        header_words(name) & _UNITS or sum(bool(header_words(one) & _UNITS) for one in some) > len(some) / 3
+    )
+    return are_too_varied(labels, MAX_CATEGORIES if are_units else _MAX_UNEXPLAINED)
 
 
 def read_variable(table: Table, name: str, is_id: bool = False) -> Variable:
@@ -80,7 +91,7 @@ def read_variable(table: Table, name: str, is_id: bool = False) -> Variable:
         return Variable(name, "empty")
     if cells.dtype.kind != "f":
         labels = table.labels(name)
-        return Variable(name, "id or name" if are_too_varied(labels) else "category", labels)
+        return Variable(name, "id or name" if _may_be_people(name, labels) else "category", labels)
     values, column = cells.to_numpy(), table.column(name)
 
     def is_read_as(reading: object) -> bool:

@@ -10,3 +10,7 @@ protected:
 predictor: {name: column, score: exam}
 selection: {rule: above_median}
 exclude_below: {share: 0.02}
+disclosure:
+  first_used: 2025-03-01
+  data_explanation: Made-up exam scores of everybody who sought promotion in 2026.
+  exclusion_reason: A category under 2% of the data has too few people for a steady ratio.
