@@ -10,6 +10,8 @@ from .arrays import PerPerson as PerPerson
 from .audit.auditor import Audit as Audit
 from .audit.checks import CheckKind as CheckKind
 from .audit.checks import Inequality as Inequality
+from .audit.controls import Adjusted as Adjusted
+from .audit.controls import Adjuster as Adjuster
 from .audit.metrics import CountMetric as CountMetric
 from .audit.metrics import Mean as Mean
 from .audit.metrics import Metric as Metric
@@ -22,11 +24,11 @@ from .audit.requirements import Requirement as Requirement
 from .audit.requirements import Requirements as Requirements
 from .audit.stats.pooling import pool_weights as pool_weights
 from .audit.summaries import defined as defined
-from .cohort.building import drop_non_records as drop_non_records
 from .cohort.groups import Attribute as Attribute
 from .cohort.groups import joint_groups as joint_groups
 from .cohort.model import Cohort as Cohort
 from .cohort.outcome import Outcome as Outcome
+from .cohort.rows import drop_non_records as drop_non_records
 from .errors import DataError as DataError
 from .errors import FairpromoteError as FairpromoteError
 from .errors import InputError as InputError
@@ -102,10 +104,15 @@ from .policy.data import Reading as Reading
 from .policy.model import Policy as Policy
 from .tables.labels import Labels as Labels
 from .tables.labels import cross as cross
+from .tables.periods import Periods as Periods
+from .tables.periods import read_periods as read_periods
+from .tables.reading import as_frame as as_frame
+from .tables.reading import is_frame as is_frame
 from .tables.reading import read_table as read_table
 from .tables.table import Table as Table
 from .tables.text import as_text as as_text
 from .tables.yes_no import blanks_to_drop as blanks_to_drop
+from .tables.yes_no import holding as holding
 from .tables.yes_no import read_yes_no as read_yes_no
 
 __version__: str

@@ -13,6 +13,7 @@ from typer.core import TyperCommand, TyperGroup
 from fairpromote._version import __version__
 from fairpromote.cli import commands
 from fairpromote.cli.console import print_error
+from fairpromote.cli.output import checked_stdout
 from fairpromote.errors import ExitCode, FairpromoteError, PluginError, blame
 
 
@@ -78,7 +79,8 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="fairpromote")
+        with checked_stdout():
+            app(arguments, prog_name="fairpromote")
     except FairpromoteError as error:
         print_error(error)
         sys.exit(error.exit_code)

@@ -66,7 +66,7 @@ def test_a_model_that_memorises_gains_nothing_from_repeated_people():
     memorising = policy(
         "tree",
         settings={"max_depth": None, "min_samples_leaf": 1},
-        data={"id": "id"},
+        data={"id": "id", "duplicates": "keep"},
         validation={"folds": 5},
     )
     assert overall(evaluate(memorising, repeated))["auc"] < 0.6

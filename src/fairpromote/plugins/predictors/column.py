@@ -126,14 +126,10 @@ class Column(Predictor):
         return [*self.options.parts, *filter(None, (self.options.decision, self.options.selected_count))]
 
     def recorded_decisions(self, people: Cohort) -> tuple[str, Bools] | None:
+        from fairpromote import holding
+
         name = self.options.decision
-        if not name:
-            return None
-        labels = people.table.labels(name)
-        codes = [
-            code for value in self.options.positive or ["yes"] if (code := labels.find(value)) is not None
-        ]
-        return name, np.isin(labels.codes, codes)
+        return (name, holding(people.table, name, self.options.positive or ["yes"])) if name else None
 
     def prepare(self, cohort: Cohort) -> Preparation:
         import pandas as pd
