@@ -101,6 +101,8 @@ class Preparation:
     records: PerPerson | None = None
     """Inputs that fit in no table, such as sequences or graphs. Handed to fitting and scoring."""
     outcome: Outcome | None = None
+    outcome_name: str | None = None
+    """What the report calls that outcome, such as "elected by 2021"."""
     targets: pd.DataFrame | None = None
     """Further outcomes, handed only to fitting."""
     barred: Bools | None = None

@@ -72,9 +72,19 @@ class Registry:
             _load(str(path), lambda: _import_file(path), self.entries, self.broken)
 
     def _add_object(self, plugin: Any) -> None:
+        if not isinstance(plugin, ModuleType | Metric | CheckKind) and not (
+            isinstance(plugin, type) and issubclass(plugin, Plugin)
+        ):
+            is_model = hasattr(plugin, "predict") or (callable(plugin) and not isinstance(plugin, type))
+            raise InputError(
+                "`plugins` takes files, modules, classes of predictors and mitigations, metrics and kinds of check, "
+                f"not {repr(plugin)[:60]}." + " To audit a trained model, pass it as `model=`." * is_model
+            )
         origin = getattr(plugin, "__name__", None) or str(getattr(plugin, "name", plugin))
         alone = SimpleNamespace(**{f"fairpromote_{_kind_of(plugin)}s": lambda: [plugin]})
         _load(origin, lambda: plugin if isinstance(plugin, ModuleType) else alone, self.entries, self.broken)
+        if origin in self.broken:
+            raise InputError(f"`plugins`: {origin} is no plugin: {self.broken[origin]}")
 
     def of_kind(self, kind: Kind) -> dict[str, Any]:
         """What is provided under each name. Where two share a name, the first stands here."""
