@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 MAX_FITTED = 25_000
 """Of a larger group, models are fitted on this many. The estimate corrects their errors on everybody."""
+_MIXED_GROUPS = 2
 
 
 class Adjuster:
@@ -36,8 +38,8 @@ class Adjuster:
         self._selected, self._controls, self._person = selected, controls, person
         self._stratum = strata.codes if strata else np.zeros(len(selected), dtype=np.intp)
         self._strata = len(strata.names) if strata else 1
-        # Keyed by the identity of the labels, which each entry keeps alive.
-        self._sides: dict[tuple[int, int], tuple[Labels, Side]] = {}
+        # Keyed by the identity of the labels, which `_sides` keeps alive.
+        self._sides: dict[int, tuple[Labels, Callable[[int], Side]]] = {}
         self._pairs: dict[tuple[int, int, int], AdjustedPair] = {}
 
     @cached_property
@@ -46,25 +48,35 @@ class Adjuster:
 
     def compare(self, groups: Labels, group: int, rival: int) -> AdjustedPair:
         """How the people of one group fared, beside those of the rival's who are like them."""
+        if id(groups) not in self._sides:
+            design = self.design.with_numbers(self._mix_of_strata(groups))
+            sides = cache(lambda code: self.side(design, np.flatnonzero(groups.codes == code), MAX_FITTED))
+            self._sides[id(groups)] = groups, sides
         if (key := (id(groups), group, rival)) not in self._pairs:
-            self._pairs[key] = AdjustedPair(self._side_of(groups, group), self._side_of(groups, rival))
+            side_of = self._sides[id(groups)][1]
+            self._pairs[key] = AdjustedPair(side_of(group), side_of(rival))
         return self._pairs[key]
 
-    def _side_of(self, groups: Labels, code: int) -> Side:
-        if (key := (id(groups), code)) not in self._sides:
-            self._sides[key] = groups, self.side(np.flatnonzero(groups.codes == code), MAX_FITTED)
-        return self._sides[key][1]
+    def _mix_of_strata(self, groups: Labels) -> Iterator[Floats]:
+        """The largest groups' shares of each person's stratum.
 
-    def side(self, members: Ints, most_fitted: int) -> Side:
-        rows = Rows(self.design.matrix(members), self._stratum[members], self._selected[members])
+        A small stratum's own rate is hardly known, and often goes with who is in it. Ignoring that biases the ratio.
+        """
+        if self._strata > 1:
+            sizes = np.maximum(np.bincount(self._stratum), 1)
+            for code in np.argsort(-groups.sizes, kind="stable")[:-1][:_MIXED_GROUPS]:
+                yield (np.bincount(self._stratum, groups.codes == code) / sizes)[self._stratum]
+
+    def side(self, design: Design, members: Ints, most_fitted: int) -> Side:
+        rows = Rows(design.matrix(members), self._stratum[members], self._selected[members])
         person = None if self._person is None else self._person[members]
-        return Side(self.design, self._strata, members, rows, person, self._sample(rows, most_fitted))
+        return Side(design, self._strata, members, rows, person, self._sample(rows, most_fitted))
 
     def _sample(self, rows: Rows, most: int) -> Ints:
         """Evenly spaced along a line that the people's own values set, so that the file's order has no say."""
         if len(rows) <= most:
             return np.arange(len(rows))
-        direction = np.random.default_rng(0).random(len(self.design.precision) + self._strata)
+        direction = np.random.default_rng(0).random(rows.matrix.shape[1] + self._strata)
         line = np.argsort(rows.times(direction) + rows.selected * np.pi)
         return np.sort(line[((np.arange(most) + 0.5) * len(rows) / most).astype(np.intp)])
 
@@ -74,7 +86,7 @@ def expected_chances(
 ) -> tuple[Floats, pd.DataFrame]:
     """Each person's chance of selection, by one fit that sees no group; and each control's part, in log odds."""
     adjuster = Adjuster(selected, controls, strata)
-    everybody = adjuster.side(np.arange(len(selected)), 4 * MAX_FITTED)
+    everybody = adjuster.side(adjuster.design, np.arange(len(selected)), 4 * MAX_FITTED)
     parts = controls.iloc[:, :0].reset_index(drop=True)
     for control, block in adjuster.design.blocks():
         effects = control.effects(everybody.fit.coefficients[block])

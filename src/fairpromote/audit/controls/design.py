@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -94,10 +94,17 @@ class Design:
     """An intercept, and then each control's block."""
 
     controls: list[Control]
+    """The stated ones first."""
+    stated: int
 
     @classmethod
     def of(cls, controls: pd.DataFrame) -> Design:
-        return cls([_read(str(name), cells) for name, cells in controls.items()])
+        return cls([_read(str(name), cells) for name, cells in controls.items()], controls.shape[1])
+
+    def with_numbers(self, numbers: Iterable[Floats]) -> Design:
+        """With further numbers that help the fit, and are not reported."""
+        varying = [_number("", values, np.sort(values)) for values in numbers if np.ptp(values)]
+        return Design([*self.controls, *varying], self.stated)
 
     def blocks(self) -> Iterator[tuple[Control, slice]]:
         start = 1

@@ -91,14 +91,15 @@ class AdjustedPair:
         own_chance, chance = rival.fit.chances(group.rows) * self._kept, rival.fit.chances(rival.rows)
         own_variance, variance = own_chance * (1 - own_chance), chance * (1 - chance)
         residual, modelled = rival.rows.selected - chance, own_chance.sum() / people
-        expected = float(np.clip(modelled + self._weight @ residual / people, 0, 1))
+        weight = _balanced(self._weight, rival, chance, own_chance.sum())
+        expected = float(np.clip(modelled + weight @ residual / people, 0, 1))
         if rival.rows.selected.all() or not rival.rows.selected.any():
             expected = float(rival.rows.selected[0])
 
         # Each of the rival's people moves the expected number by their weight, and again through the fit.
         imbalance = group.rows.totals(own_variance, group.strata)
-        imbalance -= rival.rows.totals(self._weight * variance, rival.strata)
-        direction, influence = rival.fit.curvature.solve(imbalance), self._weight.copy()
+        imbalance -= rival.rows.totals(weight * variance, rival.strata)
+        direction, influence = rival.fit.curvature.solve(imbalance), weight.copy()
         influence[rival.sample] += rival.fitted_rows.times(direction)
         noise = max(np.square(influence) @ variance, np.square(influence * residual).sum())
         noise *= rival.design_effect(influence * residual)
@@ -162,6 +163,20 @@ def _counterparts(group: Side, rival: Side) -> tuple[Bools, Floats]:
     # Scaled to match in each stratum exactly, so that no model of the strata has to be right.
     total = rival.by_stratum(weight)
     return kept, weight * (group.by_stratum(kept) / np.where(total > 0, total, 1))[rival.rows.stratum]
+
+
+def _balanced(weight: Floats, rival: Side, chance: Floats, total: float) -> Floats:
+    """Tilted within each stratum until the weighted chances come to `total`.
+
+    In small strata the odds alone leave much of a difference in the controls, and the fit too flat to make it up.
+    """
+    mean = rival.by_stratum(weight * chance) / np.maximum(rival.by_stratum(weight), 1e-300)
+    centred = chance - mean[rival.rows.stratum]
+    spread = np.sqrt(np.average(np.square(centred), weights=weight))
+    if spread < 1e-6:
+        return weight
+    lacking = (total - weight @ chance) / weight.sum()
+    return weight * (1 + np.clip(lacking / spread, -1, 1) * centred / spread)
 
 
 def _odds_of_group(group: Side, rival: Side) -> list[Floats]:

@@ -63,7 +63,8 @@ def control_parts(
     unadjusted = other.weight @ other.rows.selected
     gap, explained = unadjusted - own.weight @ own.rows.selected, unadjusted - expected
     lead = other.rows.matrix.T @ other.weight - own.rows.matrix.T @ own.weight
-    log_odds = np.array([lead[block] @ fit.coefficients[block] for _, block in design.blocks()])
+    stated = list(design.blocks())[: design.stated]
+    log_odds = np.array([lead[block] @ fit.coefficients[block] for _, block in stated])
     # Log odds become people at the curve's mean slope. What that misses is shared out by size.
     chances = ((fit.chances(side.rows), side.weight) for side in (own, other))
     people = log_odds * np.mean([np.average(chance * (1 - chance), weights=w) for chance, w in chances])
@@ -75,7 +76,7 @@ def control_parts(
             float(part / gap) if abs(gap) >= 1 else None,
             *_difference(control, own, other, tail / len(people)),
         )
-        for control, part in zip(design.controls, people.tolist(), strict=True)
+        for (control, _), part in zip(stated, people.tolist(), strict=True)
     )
 
 
