@@ -61,6 +61,7 @@ from .host.folds import stratified_folds as stratified_folds
 from .host.hooks import hookimpl as hookimpl
 from .host.mitigation import Adjustment as Adjustment
 from .host.mitigation import DecisionMitigation as DecisionMitigation
+from .host.mitigation import Fallen as Fallen
 from .host.mitigation import FittingMitigation as FittingMitigation
 from .host.mitigation import Mitigation as Mitigation
 from .host.mitigation import Proposal as Proposal

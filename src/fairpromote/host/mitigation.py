@@ -63,6 +63,17 @@ class FittingMitigation(Mitigation):
         return None
 
 
+@dataclass(frozen=True)
+class Fallen:
+    """Those who count in the bottom line but fell at a stage. Their codes are those of the round beside them."""
+
+    attributes: dict[str, Attribute]
+    pools: Labels | None
+    """-1 for a race that nobody reaches."""
+    beside: int
+    """The size of the round that it was made for, so that a part of that round can scale it."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Round(PerPerson):
     """Some people with held-out scores, and what the selection rule alone made of them."""
@@ -78,6 +89,9 @@ class Round(PerPerson):
     lottery: Lottery
     outcome: Outcome | None = None
     person: Ints | None = None
+    stated_pools: Labels | None = None
+    """The policy's own pools, which `pools` splits by period."""
+    fallen: Fallen | None = None
 
     def __len__(self) -> int:
         return len(self.score)
