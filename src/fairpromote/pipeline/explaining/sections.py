@@ -1,176 +1,117 @@
-"""Where a gap comes from: proxies for each attribute, each feature's part in the gap, and calibration."""
+"""The sections that `--explain` adds for each protected attribute."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairpromote.arrays import Floats, Ints
+from fairpromote.arrays import Ints, take_rows
 from fairpromote.audit.auditor import Audit
-from fairpromote.audit.stats.estimates import Estimates
-from fairpromote.audit.stats.intervals import value_limits
-from fairpromote.audit.summaries import defined
-from fairpromote.host import Chart, Section, SectionTable, Series, stratified_folds
+from fairpromote.audit.findings import Finding
+from fairpromote.host.seats import pool_codes
+from fairpromote.host.sections import Section, SectionTable
+from fairpromote.pipeline.explaining.bands import plain
+from fairpromote.pipeline.explaining.calibration import calibration
+from fairpromote.pipeline.explaining.decisions import rates_table, shortfall_table
+from fairpromote.pipeline.explaining.proxies import ABOUT_PROXIES, proxies
+from fairpromote.pipeline.explaining.scores import additive_parts, gap_tables
 from fairpromote.pipeline.options import Progress
 from fairpromote.pipeline.split import Study
-from fairpromote.tables.labels import Labels
 
-_BANDS = 10
-_MAX_CATEGORIES = 50
 _MAX_ROWS = 200_000
-_PRIOR_PEOPLE = 10
+_NOTHING = Section(
+    "Where the gap comes from",
+    "This needs `controls`, or scores with features or an outcome.",
+    by_group=False,
+)
 
 
 def explain(study: Study, audit: Audit, progress: Progress) -> list[Section]:
-    # In the study's own order, so that the folds below do not depend on the file's.
+    # In the study's own order, so that samples and folds do not depend on the file's.
     order = study.places(study.order if study.held_out is None else study.order[study.held_out[study.order]])
     features = study.of_judged(study.features)
-    features = features[[name for name in features if not name.startswith(" ")]]
-    sections = []
-    for done, name in enumerate(study.policy.protected):
-        progress(f"Explaining the gap by {name}", done, len(study.policy.protected))
-        groups, score = audit.attributes[name].groups, audit.observed.score
-        rows = order[groups.known[order] & (True if score is None else np.isfinite(score[order]))]
-        if len(np.unique(groups.codes[rows])) < 2 or score is None:
-            continue
-        if features.shape[1] > 1 or not np.array_equal(features.to_numpy().ravel(), score):
-            sections.append(_sources(study, audit, name, features, rows))
-        if audit.observed.outcome is not None:
-            sections.append(_calibration(audit, name, rows))
-    nothing = Section(
-        "Where the gap comes from", "This needs scores, with features or an outcome.", by_group=False
-    )
-    return sections or [nothing]
+    features = plain(features[[name for name in features if not name.startswith(" ")]])
+    sections: list[Section] = []
+    for done, name in enumerate(audit.policy.protected):
+        progress(f"Explaining the gap by {name}", done, len(audit.policy.protected))
+        groups = audit.attributes[name].groups
+        if np.count_nonzero(groups.sizes) > 1:
+            sections += _Explanation(audit, name).sections(features, order[groups.known[order]])
+    return sections or [_NOTHING]
 
 
-def _bands(values: Any, most: int = _BANDS) -> Ints:
-    """Numbers by quantile and text by its commonest categories. A gap is a band of its own."""
-    values = pd.Series(values)
-    if values.dtype.kind not in "biuf":
-        common = values.value_counts().sort_index().nlargest(_MAX_CATEGORIES).index
-        return common.get_indexer(values) + 1
-    numbers = values.to_numpy(float)
-    known = numbers[~np.isnan(numbers)]
-    edges = np.unique(known)[:-1]
-    if len(edges) >= most:
-        edges = np.unique(np.quantile(known, np.arange(1, most) / most, method="lower"))
-    return np.where(np.isnan(numbers), 0, np.searchsorted(edges, numbers) + 1)
+@dataclass(frozen=True)
+class _Explanation:
+    audit: Audit
+    attribute: str
 
+    def sections(self, features: pd.DataFrame, rows: Ints) -> Iterator[Section]:
+        observed, controls = self.audit.observed, self.audit.controls
+        if controls is not None and controls.shape[1]:
+            yield self._of_decisions(controls, rows)
+        if observed.score is None or not len(rows := rows[np.isfinite(observed.score[rows])]):
+            return
+        is_the_score = any(np.array_equal(features, sign * observed.score[:, None]) for sign in (1, -1))
+        if features.shape[1] and not is_the_score:
+            yield self._of_scores(features, rows)
+        if observed.outcome is not None:
+            yield calibration(self.audit, self.attribute, rows)
 
-def proxy_strength(bands: Ints, groups: Labels, folds: list[tuple[Ints, Ints]]) -> float | None:
-    """How well one feature tells a person's group: the held-out AUC of the group that it reveals best.
+    def _findings(self) -> list[Finding]:
+        """For each group, the finding on the system's own step that names its rival in the verdict."""
+        stage = "decision" if self.audit.funnel else None
+        found = [
+            finding
+            for finding in self.audit.findings
+            if (finding.attribute, finding.stage, finding.period) == (self.attribute, stage, None)
+            and finding.group not in (None, finding.reference)
+            and finding.verdict != "excluded"
+        ]
+        found.sort(key=lambda f: (f.metric == "selection_rate", f.gating, f.verdict != "pass"))
+        return list({finding.group: finding for finding in found}.values())
 
-    Each fold is scored apart. Scores pooled over folds would mix in each fold's own base rate.
-    """
-    width, height = len(groups.names), int(bands.max()) + 1
-    wins, pairs = np.zeros((2, width))
-    for fold in folds:
-        seen, held = (
-            np.bincount(bands[r] * width + groups.codes[r], minlength=height * width).reshape(height, width)
-            for r in fold
+    def _sample(self, rows: Ints) -> tuple[Ints, str]:
+        if len(rows) <= _MAX_ROWS:
+            return rows, ""
+        chosen = np.random.default_rng(self.audit.policy.seed).choice(rows, _MAX_ROWS, replace=False)
+        return chosen, f" Measured on a random {_MAX_ROWS:,} people."
+
+    def _proxies(self, columns: pd.DataFrame, rows: Ints) -> SectionTable:
+        groups, person = self.audit.attributes[self.attribute].groups, self.audit.observed.person
+        people = columns.iloc[rows], groups.take(rows), take_rows(person, rows)
+        return proxies(self.attribute, *people, self.audit.policy.seed)
+
+    def _of_decisions(self, controls: pd.DataFrame, rows: Ints) -> Section:
+        groups = self.audit.attributes[self.attribute].groups.take(rows)
+        selected, (sample, sampled) = self.audit.observed.selected[rows], self._sample(rows)
+        tables = [
+            shortfall_table(self._findings()),
+            *(rates_table(str(name), cells.iloc[rows], groups, selected) for name, cells in controls.items()),
+            self._proxies(controls, sample),
+        ]
+        text = (
+            "A control accounts for part of a gap when it differs by group and bears on selection. That is "
+            f"association, not cause, and a control may carry a bias of its own. {ABOUT_PROXIES}{sampled}"
         )
-        prior = seen.sum(axis=0) / seen.sum()
-        chance = (seen + _PRIOR_PEOPLE * prior) / (seen.sum(axis=1, keepdims=True) + _PRIOR_PEOPLE)
-        others = held.sum(axis=1, keepdims=True) - held
-        beats = (np.sign(chance[:, None] - chance[None]) + 1) / 2
-        wins += np.einsum("ag,bg,abg->g", held, others, beats)
-        pairs += held.sum(axis=0) * others.sum(axis=0)
-    # The AUC of a handful of people is mostly noise, and would win the maximum by chance.
-    measurable = (groups.sizes >= min(10, groups.sizes.max())) & (pairs > 0)
-    return float((wins[measurable] / pairs[measurable]).max()) if measurable.any() else None
-
-
-def additive_parts(features: pd.DataFrame, score: Floats) -> tuple[Floats, float]:
-    """Each feature's part in each score, from an additive fit to the scores; and the R² of that fit."""
-    from scipy import sparse
-    from sklearn.linear_model import Ridge
-
-    blocks = []
-    for _, values in features.items():
-        bands = _bands(values)
-        block = sparse.csr_array((np.ones(len(bands)), (np.arange(len(bands)), bands)))
-        if values.dtype.kind in "biuf" and values.std() > 0:
-            # A large scale frees the straight line from the penalty, so that a linear score is split exactly.
-            line = 1000 * ((values - values.mean()) / values.std()).fillna(0).to_numpy(float)
-            block = sparse.hstack([block, line[:, None]], format="csr")
-        blocks.append(block)
-    design = sparse.hstack(blocks, format="csr")
-    centred = score - score.mean()
-    fit = Ridge(alpha=1.0, fit_intercept=False, solver="cholesky").fit(design, centred)
-    weights = np.split(fit.coef_, np.cumsum([block.shape[1] for block in blocks])[:-1])
-    parts = np.column_stack([block @ weight for block, weight in zip(blocks, weights, strict=True)])
-    return parts, float(fit.score(design, centred))
-
-
-def _sources(study: Study, audit: Audit, name: str, features: pd.DataFrame, rows: Ints) -> Section:
-    seed, attribute = study.policy.seed, audit.attributes[name]
-    sampled = len(rows) > _MAX_ROWS
-    if sampled:
-        rows = np.random.default_rng(seed).choice(rows, _MAX_ROWS, replace=False)
-    score: Any = audit.observed.score
-    groups, score, features = attribute.groups.take(rows), score[rows], features.iloc[rows]
-    person = audit.observed.person
-    folds = stratified_folds(groups.codes, None if person is None else person[rows], 5, seed)
-    strengths = [
-        (str(column), proxy_strength(_bands(values), groups, folds)) for column, values in features.items()
-    ]
-    strengths.sort(key=lambda entry: -(entry[1] or 0))
-
-    parts, fit = additive_parts(features, score)
-    present = np.flatnonzero(groups.sizes).tolist()
-    means = {code: np.column_stack([parts, score])[groups.codes == code].mean(axis=0) for code in present}
-    reference = (
-        attribute.reference if attribute.reference in means else max(means, key=lambda code: means[code][-1])
-    )
-    gaps: list[Any] = []
-    for code in (code for code in present if code != reference):
-        *shares, gap = means[code] - means[reference]
-        ranked = sorted(zip(features.columns, shares, strict=True), key=lambda entry: -abs(entry[1]))
-        for source, part in [("(whole gap)", gap), *ranked, ("(unexplained)", gap - sum(shares))]:
-            gaps.append((groups.names[code], source, float(part), float(part / gap) if gap else None))
-    text = (
-        "A proxy's AUC is 0.5 when it says nothing of a person's group and 1 when it gives the group away. "
-        f"The gap is split by an additive fit to the scores (R² {fit:.2f}); it shows association, not cause."
-    )
-    return Section(
-        f"Where the gap by {name} comes from",
-        text + (f" Both use a random {_MAX_ROWS:,} people." if sampled else ""),
-        [
-            SectionTable(f"Proxies for {name}", ("feature", "held-out AUC"), strengths),
-            SectionTable(
-                f"Gap in mean score from {groups.names[reference]}",
-                ("group", "feature", "gap", "share"),
-                gaps,
-            ),
-        ],
-    )
-
-
-def _calibration(audit: Audit, name: str, rows: Ints) -> Section:
-    observed: Any = audit.observed
-    groups, score, positive = (
-        audit.attributes[name].groups.take(rows),
-        observed.score[rows],
-        observed.outcome.positive[rows],
-    )
-    bands = _bands(score, most=5 if len(rows) < 2000 else _BANDS)
-    table: list[Any] = []
-    curves = []
-    for code in np.flatnonzero(groups.sizes):
-        own = groups.codes == code
-        people = np.bincount(bands[own])
-        used = np.flatnonzero(people)
-        mean, rate = (
-            np.bincount(bands[own], values[own])[used] / people[used] for values in (score, positive)
+        return Section(
+            f"What the controls say of the gap by {self.attribute}", text, [t for t in tables if t.rows]
         )
-        limits = value_limits(Estimates("share", rate, people[used] * 1.0), audit.tail)
-        for band, *numbers in zip(used, mean, rate, *limits, strict=True):
-            table.append((groups.names[code], int(band), int(people[band]), *map(defined, numbers)))
-        curves.append(Series(groups.names[code], mean.tolist(), rate.tolist()))
-    columns = ("group", "band", "people", "mean score", "positive rate", "low", "high")
-    return Section(
-        f"Calibration by {name}",
-        "If a score means the same for every group, people in one band of scores succeed equally often.",
-        [SectionTable("Outcome by band of score", columns, table)],
-        [Chart("Outcome against score", "line", "mean score", "positive rate", curves)],
-    )
+
+    def _of_scores(self, features: pd.DataFrame, rows: Ints) -> Section:
+        rows, sampled = self._sample(rows)
+        scores: Any = self.audit.observed.score
+        groups = self.audit.attributes[self.attribute].groups.take(rows)
+        code_of: dict[Any, int] = {name: code for code, name in enumerate(groups.names)}
+        rivals = {code_of[finding.group]: code_of[finding.reference] for finding in self._findings()}
+        parts, fit = additive_parts(features.iloc[rows], scores[rows])
+        pool = pool_codes(self.audit.pools, len(scores))[0][rows]
+        gaps = gap_tables(pd.DataFrame(parts, columns=features.columns), scores[rows], groups, pool, rivals)
+        text = (
+            f"{ABOUT_PROXIES} The gap is split by an additive fit to the scores (R² {fit:.2f}); it shows "
+            f"association, not cause.{sampled}"
+        )
+        return Section(
+            f"Where the gap by {self.attribute} comes from", text, [self._proxies(features, rows), *gaps]
+        )
