@@ -1,0 +1,113 @@
+"""What each score would cost and how near it comes to the policy, and the choice among them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairpromote import Floats, Scores, Setting, Training
+from fairpromote.plugins.mitigations.blind_optimization.limits import Limits, can_aim_at
+from fairpromote.plugins.mitigations.blind_optimization.path import Path, Stop
+from fairpromote.plugins.mitigations.blind_optimization.seats import Seats
+
+MOST_BY_LOTTERY = 0.1
+HALVINGS = 4
+
+
+@dataclass(frozen=True)
+class Candidate:
+    stop: Stop | None
+    """None for the system as stated."""
+    cost: float
+    misses: bool
+    """Whether these very people are outside a bound."""
+    short: float
+    """How far, in standard errors, new people can be expected to fall short of the bounds' margins."""
+    is_allowed: bool
+
+
+class Judge:
+    """Sets scores beside the stated system's, at the same number of seats."""
+
+    def __init__(
+        self, setting: Setting, training: Training, stated: Scores, max_cost: float, confidence: float | None
+    ) -> None:
+        assert stated.score is not None
+        self.stated, self.stated_score, self.max_cost = stated, stated.score, max_cost
+        self.trials = setting.trials(training)
+        self.seats = Seats(setting, training, self.trials.select(stated.score).selected)
+        self._taken = self.seats.take(stated.score)
+        self.limits = Limits(setting, training, self._taken.even, confidence)
+        # With no outcome, what counts is how far those selected lead the rest on the stated score.
+        merit = training.outcome.positive if training.outcome else stated.score - stated.score.mean()
+        self.merit: Floats = merit / max(merit @ self._taken.even, 1e-9)
+        others = setting.requirements.only(lambda each: each.gates and not can_aim_at(each))
+        self._others = replace(setting, requirements=others).trials(training) if len(others) else None
+
+    def cost(self, score: Floats) -> float:
+        return float(self.merit @ (self._taken.even - self.seats.take(score).even))
+
+    @cached_property
+    def as_stated(self) -> Candidate:
+        slack = self.limits.slack(self._taken.chance)
+        return Candidate(None, 0, bool((slack < -1e-9).any()), self._short(slack), True)
+
+    def _short(self, slack: Floats) -> float:
+        return float(np.linalg.norm(np.maximum(self.limits.margin - slack - 1e-9, 0)))
+
+    def _meets_others(self, score: Floats) -> bool:
+        return (
+            not self._others
+            or not self._others.judge(replace(self.stated, score=score)).audit.on_estimates.miss
+        )
+
+    @cached_property
+    def _stated_meets_others(self) -> bool:
+        return self._meets_others(self.stated_score)
+
+    def _candidate(self, path: Path, stop: Stop, rescaled: Callable[[Floats], Floats]) -> Candidate:
+        score = path.score(stop)
+        taken = self.seats.take(score)
+        slack, cost = self.limits.slack(taken.chance), float(self.merit @ (self._taken.even - taken.even))
+        is_allowed = (
+            cost <= self.max_cost + 1e-9
+            and taken.tied_share <= max(MOST_BY_LOTTERY, self._taken.tied_share)
+            and (not self._others or not self._stated_meets_others or self._meets_others(rescaled(score)))
+        )
+        return Candidate(
+            stop, cost, bool((slack < -1e-9).any()), self._short(path.slacks(stop, slack)[1]), is_allowed
+        )
+
+    def along(self, path: Path, rescaled: Callable[[Floats], Floats]) -> list[Candidate]:
+        return [each for start in path.starts for each in self._from(start, path, rescaled)]
+
+    def _from(self, start: Stop, path: Path, rescaled: Callable[[Floats], Floats]) -> list[Candidate]:
+        """Up to where the margins are kept or the cost is too great, and then closing in on that point."""
+        found = [self._candidate(path, start, rescaled)]
+
+        def is_past(candidate: Candidate) -> bool:
+            return not candidate.short or (not candidate.is_allowed and any(c.is_allowed for c in found))
+
+        before = start
+        for stop in path.stops(start, self.limits.margin) if found[0].short else ():
+            found.append(self._candidate(path, stop, rescaled))
+            if is_past(found[-1]):
+                for _ in range(HALVINGS):
+                    found.append(self._candidate(path, middle := before.towards(stop, 0.5), rescaled))
+                    before, stop = (before, middle) if is_past(found[-1]) else (middle, stop)
+                break
+            before = stop
+        return found
+
+
+def best_of(candidates: Sequence[Candidate]) -> Candidate | None:
+    """Within the bounds if any is; then with as much margin as can be had; then the cheapest."""
+    able = [each for each in candidates if each.is_allowed]
+    able = [each for each in able if not each.misses] or able
+    if not able:
+        return None
+    least, most = (extreme(each.short for each in able) for extreme in (min, max))
+    # Where the margins are out of reach, the last tenth of the way is not worth its price.
+    enough = least and least + (most - least) / 10
+    return min((each for each in able if each.short <= enough), key=lambda each: (each.cost, each.short))
