@@ -101,6 +101,8 @@ class Limits:
         # Any one of the bounds can be the one that slips.
         sure = NormalDist().inv_cdf(1 - (1 - confidence) / max(len(aimed), 1)) if confidence else 0
         self.margin = np.minimum(sure, ROOM_USED * self.room)
+        self.lacks_room = bool(((self.room > 0) & (self.margin < sure)).any())
+        """Whether some groups are so small that even equal rates would leave their bounds in doubt."""
 
     def slack(self, chance: Floats) -> Floats:
         return self._slack([part.tally.selected(chance) for part in self._parts])

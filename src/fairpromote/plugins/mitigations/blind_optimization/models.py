@@ -43,11 +43,10 @@ class Trees:
 
     def total(self, features: pd.DataFrame) -> Floats:
         matrix = self.encoder.transform(features)[:, self.usable]
-        margins = (
-            weight * booster.inplace_predict(matrix, predict_type="margin").astype(float)
-            for weight, booster in self.boosters
-        )
-        return sum(margins, np.zeros(len(matrix)))
+        total = np.zeros(len(matrix))
+        for weight, booster in self.boosters:
+            total += weight * booster.inplace_predict(matrix, predict_type="margin").astype(float)
+        return total
 
 
 @dataclass(frozen=True)

@@ -64,12 +64,15 @@ def _point(repair: Repair, stop: Stop | None) -> _Point:
 
 
 def _measure(repair: Repair) -> str:
-    return "successes found" if repair.training.outcome else "the lead of those selected on the stated score"
+    return (
+        "the successes found" if repair.training.outcome else "the lead of those selected on the stated score"
+    )
 
 
 def _outcome(repair: Repair, here: _Point, curve: list[_Point]) -> Iterator[str]:
     judge, is_changed = repair.judge, repair.model.score is not None
-    change = f"{'gives up' if here.cost > 0 else 'adds'} {abs(here.cost):.1%} {'of' if here.cost > 0 else 'to'} {_measure(repair)}"
+    change = f"gives up {here.cost:.1%} of" if here.cost > 0 else f"adds {abs(here.cost):.1%} to"
+    change = f"{change} {_measure(repair)}"
     ratio = "" if here.worst_ratio is None else f" has a worst ratio of {here.worst_ratio:.2f}, and"
     if not here.meets_policy:
         nearest = (
@@ -86,7 +89,7 @@ def _outcome(repair: Repair, here: _Point, curve: list[_Point]) -> Iterator[str]
         yield "The score as stated meets the policy on these people, and is left as it is."
     else:
         yield f"On the people that it was fitted to, the repaired score{ratio} {change}."
-    if here.meets_policy and repair.chosen.short:
+    if here.meets_policy and (repair.chosen.short or judge.limits.lacks_room):
         yield "It has less margin than `confidence` asks for, so a new round may fall outside the bounds."
     unaimed = [
         str(each)
