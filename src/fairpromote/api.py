@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -20,6 +21,7 @@ def evaluate(
     policy: PolicyLike,
     data: TableLike | None = None,
     *,
+    model: Any = None,
     plugins: Iterable[PluginLike] = (),
     explain: bool = False,
     all_mitigations: bool = False,
@@ -29,14 +31,15 @@ def evaluate(
 ) -> Report:
     """Judge the policy's systems on its data, or on `data`: a path or a data frame.
 
-    `plugins` takes files, modules, predictor and mitigation classes, and metrics. The other keywords are
+    `model` is a trained model or its file, for the predictor that audits one. `plugins` takes files,
+    modules, predictor and mitigation classes, and metrics. The other keywords are
     the command's options of the same names.
     """
     earlier = None if baseline is None else Path(baseline)
     options = RunOptions(
         explain=explain, all_mitigations=all_mitigations, baseline=earlier, jobs=jobs, dask=dask
     )
-    return Report(run(load_plan(policy, plugins), data, options))
+    return Report(run(load_plan(policy, plugins, model), data, options))
 
 
 def decide(
@@ -46,11 +49,13 @@ def decide(
     force: bool = False,
     *,
     seats: int | None = None,
+    reasons: bool = True,
+    model: Any = None,
     plugins: Iterable[PluginLike] = (),
     jobs: int | None = None,
     dask: str | None = None,
 ) -> pd.DataFrame:
-    """The candidates in their own order, with `score`, `selected`, `tied` and `left_out` beside them.
+    """The candidates in their own order, with `score`, `selected`, `reasons` and more beside them.
 
     Raises PolicyNotMet unless the gated system meets its policy; `force` skips that evaluation. The audit
     of the new selection rates is in the frame's `attrs["audit"]`, shaped as the JSON report, and a
@@ -58,8 +63,10 @@ def decide(
     """
     from fairpromote.pipeline.deciding import decide as deciding
 
-    options = RunOptions(jobs=jobs, dask=dask)
-    frame, results = deciding.decide(load_plan(policy, plugins), candidates, data, force, seats, options)
+    options = RunOptions(reasons=reasons, jobs=jobs, dask=dask)
+    frame, results = deciding.decide(
+        load_plan(policy, plugins, model), candidates, data, force, seats, options
+    )
     frame.attrs["audit"] = Report(results).to_dict()
     if results.verdict != "pass":
         message = f"The audit of the new selection rates says {results.verdict}: see attrs['audit']."

@@ -68,7 +68,7 @@ def test_a_policy_that_gave_no_verdict_is_in_every_report(cli):
         (["--data=1.csv", "--report=1.csv"], "reads that file"),
         (["--data=1.csv", "--report=0.csv"], "reads that file"),
         (["--baseline=old.json", "--report=old.json"], "reads that file"),
-        (["--under-ranked=0.csv"], "reads that file"),
+        (["--cases=0.csv"], "reads that file"),
         (["--report=out.md", "--report=./out.md"], "named twice"),
         (["--baseline=old.json"], "not one policy's JSON report"),
         (["0.yaml", "--baseline=old.json"], "for one policy"),

@@ -59,7 +59,9 @@ def test_scores_come_from_a_model_fitted_on_everybody():
 
 
 def test_the_file_keeps_what_was_typed_and_runs_no_formula(command, tmp_path):
-    ran = command("id,group,score,note\n007,a,0.90,=1+1\n010,b,.8,-5\n011,a,0.1,\n012,b,0.2,x\n")
+    ran = command(
+        "id,group,score,note\n007,a,0.90,=1+1\n010,b,.8,-5\n011,a,0.1,\n012,b,0.2,x\n", "--no-reasons"
+    )
     assert ran.code == 0
     assert (tmp_path / "out.csv").read_text().splitlines()[:3] == [
         "id,group,score_input,note,score,selected,tied,left_out",

@@ -24,11 +24,17 @@ class Faults:
             print_error(error)
             self.found.append((policy, str(error), error.exit_code))
 
-    def load(self, policies: Iterable[Path], plugins: list[Path]) -> list[tuple[Path, Plan]]:
+    def load(
+        self,
+        policies: Iterable[Path],
+        plugins: list[Path],
+        model: Path | None = None,
+        trust_model: bool = False,
+    ) -> list[tuple[Path, Plan]]:
         plans = []
         for policy in dict.fromkeys(policies):
             with self.of(policy):
-                plans.append((policy, load_plan(policy, plugins)))
+                plans.append((policy, load_plan(policy, plugins, model, trust_model)))
                 for origin, why in plans[-1][1].registry.broken.items():
                     if origin not in self._warned and Path(origin) in plugins:
                         self._warned.add(origin)

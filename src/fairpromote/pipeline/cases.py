@@ -1,38 +1,144 @@
-"""The people whose rank is below the one their record predicts. No report holds this, since it names them."""
+"""People who were passed over though their record says otherwise. No report holds this, since it names them."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairpromote.arrays import Bools, Floats, Ints
+from fairpromote.cohort.model import Cohort
 from fairpromote.errors import InputError
+from fairpromote.host.predictor import Predictor
+from fairpromote.names import key
+from fairpromote.pipeline.reasons.comparators import comparators
+from fairpromote.pipeline.reasons.parts import typical_rows
+from fairpromote.pipeline.reasons.prospects import Prospects, prospects_of
+from fairpromote.pipeline.reasons.sentences import Factor, Phrases, named_values, sentences
 from fairpromote.pipeline.results import Results
-from fairpromote.tables.table import Table
+from fairpromote.policy.model import Policy
+from fairpromote.tables.labels import Labels
+from fairpromote.tables.text import as_text
+
+FOR_REVIEW = "For review: not a finding about this person"
+LIKELY = 0.5
+"""Anybody with this chance is listed. Where few are selected, so is a record as good as most of theirs."""
+NOTABLE = 0.1
+"""A reason must have this share of the weight of the person's strongest."""
 
 
-def under_ranked(results: Results) -> pd.DataFrame:
-    """By the gated system's held-out ranks, the furthest below first.
+def cases(results: Results) -> pd.DataFrame:
+    """A row for each person, the strongest record first."""
+    policy = results.policy
+    if policy.data.count:
+        raise InputError("Cases are people, and this table holds counts of them (`data.count`).")
+    assert results.scorer is not None
+    prospects = prospects_of(results)
+    people = prospects.people
+    person = people.table.rows if people.person is None else people.person
+    expected, waited, is_latest = _expectations(prospects, person, _times(people, policy))
+    rows = np.flatnonzero(is_latest & _passed_over(prospects, expected))
+    own = expected[rows, prospects.standing[rows]]
+    order = np.lexsort((person[rows], -np.round(prospects.merit[rows], 9), -np.round(own, 9)))
+    rows, own = rows[order], own[order]
 
-    Each is named by `data.id`, with their pools and the row's time; without an id, by their whole row.
-    """
-    gated, policy = results.gated, results.policy
-    observed = gated.audit.observed
-    outcome, rank = observed.outcome, observed.rank
-    if outcome is None or outcome.level is None or rank is None or gated.rows is None:
-        raise InputError(f"{gated.label} predicts no ranks, so nobody can be listed as under-ranked.")
-    below = np.flatnonzero(outcome.level < rank)
-    table = Table.of(results.provenance.sheet, policy.data).take(gated.rows[below])
-    names = table.columns
-    if policy.data.id:
-        times = (policy.predictor.options.get("time"), policy.validation.time)
-        names = [policy.data.id, *policy.pools, *(str(time) for time in times if time)]
-    levels = np.array(outcome.levels, dtype=object)
-    found = {
-        "real_rank": levels[outcome.level[below]],
-        "predicted_rank": levels[rank[below]],
-        "ranks_below": rank[below] - outcome.level[below],
-        "score": np.nan if observed.score is None else observed.score[below],
-    }
-    cells = {f"{name} (table)" if name in found else name: table.cells(name) for name in names}
-    listed = pd.DataFrame(cells | found)
-    # Sorted by the cells as well, so that the order of the file has no say among equals.
-    by_cells = listed.astype("str").sort_values(list(cells)).index
-    return listed.loc[by_cells].sort_values(["ranks_below", "score"], ascending=False, ignore_index=True)
+    names = people.table.ids(policy.data.id) if policy.data.id else as_text(people.table.rows + 1)
+    columns: dict[str, Any] = {policy.data.id or "row": names.array.take(rows)}
+    for title, labels in _descriptions(prospects, policy).items():
+        columns[title] = as_text([*labels.names, None]).array.take(labels.codes[rows])
+    columns["expected"] = np.round(own, 4)
+    columns["reasons"] = _reasons(prospects, rows, waited[rows], results.scorer.predictor, policy).array
+    columns["comparators"] = _comparators(prospects, rows, person, names).array
+    return pd.DataFrame(columns).assign(note=FOR_REVIEW)
+
+
+def _times(people: Cohort, policy: Policy) -> Floats | Ints:
+    split = policy.validation
+    if people.period is None and split.time and split.test_from is not None:
+        return people.table.comparable_with(split.time, split.test_from)[0]
+    return np.zeros(len(people)) if people.period is None else people.period.codes
+
+
+def _expectations(prospects: Prospects, person: Ints, time: Floats | Ints) -> tuple[Floats, Ints, Bools]:
+    """Each row's chances so far, the decisions that they add up, and whether it speaks for its person today."""
+    chances, current, entries = prospects.chances, prospects.current, len(person)
+    repeats = np.bincount(person).max() > 1
+    if current is None:
+        current = time == time.max() if repeats else np.ones(entries, dtype=bool)
+    if not repeats:
+        return chances, np.ones(entries, dtype=int), current
+
+    order = np.lexsort((chances[:, 0], prospects.standing, time, current, person))
+    is_first = np.diff(person[order], prepend=-1) != 0
+    is_latest = np.empty(entries, dtype=bool)
+    is_latest[order] = np.roll(is_first, -1)
+    if not prospects.per_decision:
+        return chances, np.ones(entries, dtype=int), is_latest & current
+    # A wait starts anew after each selection, and where the predictor says that the present spell began.
+    starts = is_first | np.roll(prospects.standing[order] > 0, 1)
+    if prospects.current is not None:
+        starts |= current[order] & ~np.roll(current[order], 1)
+    spell = np.empty(entries, dtype=int)
+    spell[order] = np.cumsum(starts)
+    missed = pd.Series(np.log1p(-chances[order, 0].clip(max=1 - 1e-12)), index=order).groupby(spell[order])
+    so_far = -np.expm1(missed.cumsum().sort_index().to_numpy())
+    return so_far[:, None], missed.cumcount().sort_index().to_numpy() + 1, is_latest & current
+
+
+def _passed_over(prospects: Prospects, expected: Floats) -> Bools:
+    listed = np.zeros(len(expected), dtype=bool)
+    for level, chance in enumerate(expected.T):
+        if (above := prospects.standing > level).any():
+            # Strictly above the mean, or a record that says nothing would list everybody.
+            as_good = (chance >= np.quantile(chance[above], 0.25)) & (chance > chance.mean() + 1e-9)
+            listed |= (prospects.standing == level) & (as_good | (chance >= LIKELY))
+    return listed
+
+
+def _descriptions(prospects: Prospects, policy: Policy) -> dict[str, Labels]:
+    people, outcome = prospects.people, prospects.people.outcome
+    found: dict[str, Labels | None] = {name: people.attributes[name].groups for name in policy.protected}
+    found |= {"pool": people.pools, "period": people.period}
+    if outcome and outcome.levels and outcome.level is not None and not prospects.per_decision:
+        found["rank"] = Labels(outcome.level, outcome.levels)
+    if people.stages:
+        found["stage"] = Labels(people.stages.passed, (*people.stages.names, "decision"))
+    return {title: labels for title, labels in found.items() if labels}
+
+
+def _reasons(
+    prospects: Prospects, rows: Ints, waited: Ints, predictor: Predictor, policy: Policy
+) -> pd.Series:
+    typical, protected = typical_rows(prospects.features), set(map(key, policy.protected_columns))
+    scorer = None if prospects.per_decision else predictor
+    weighed = []
+    for name, part in prospects.parts.items():
+        if name not in typical or key(name) in protected:
+            continue
+        if named := named_values(name, prospects.features[name], prospects.people.table, scorer):
+            words, values = named
+            usual = values.take(np.full(len(rows), typical[name])).between(" against a typical ")
+            weighed.append((part[rows], [values.take(rows).between(f"{words} is "), usual]))
+    strongest = np.max([np.zeros(len(rows)), *(part for part, _ in weighed)], axis=0)
+    factors = [Factor(np.where(part >= NOTABLE * strongest, part, 0), phrases) for part, phrases in weighed]
+
+    # The wait and the person's class set the chance as much as any control, so they lead.
+    first = np.full(len(rows), np.inf)
+    times = Phrases.of_numbers(waited.astype(float), 0).between("not selected ", " times running")
+    leading = [Factor(np.where(waited > 1, first, 0), [times])]
+    if prospects.strata:
+        leading.append(Factor(first, [Phrases.of_labels(prospects.strata).take(rows)]))
+    has_reason = (strongest > 0) | (waited > 1) | bool(prospects.strata)
+    opening = Phrases.of(has_reason.astype(int), ["no one part of the record stands out", ""])
+    return sentences(opening, [*leading, *factors], Phrases.same("", len(rows)))
+
+
+def _comparators(prospects: Prospects, rows: Ints, person: Ints, names: pd.Series) -> pd.Series:
+    standing, peers = prospects.standing, prospects.peers
+    codes = np.zeros(len(standing), dtype=int) if peers is None else peers.codes
+    parts = np.column_stack([prospects.merit, *prospects.parts.values()])
+    found = np.full((len(rows), 3), -1)
+    for level in np.unique(standing[rows]):
+        own, granted = standing[rows] == level, np.flatnonzero(standing > level)
+        found[own] = comparators(rows[own], granted, codes, prospects.merit, parts, person)
+    first, *more = (pd.Series(names.array.take(place, allow_fill=True)) for place in found.T)
+    return sum((("; " + name).fillna("") for name in more), first)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,66 +18,91 @@ from fairpromote.host.plugin import Setting
 from fairpromote.host.predictor import Scores, Training
 from fairpromote.host.seats import Filled
 from fairpromote.pipeline.mitigate import Decisions
-from fairpromote.pipeline.notes import CutoffOutsideScores, MitigationSaid, SystemNote, Ties
+from fairpromote.pipeline.notes import CutoffOutsideScores, GivesGroupAway, MitigationSaid, SystemNote, Ties
 from fairpromote.pipeline.planning.plan import System
 from fairpromote.pipeline.results import SystemResult
+from fairpromote.pipeline.split import Study
 from fairpromote.policy.systems import Selection
 
 
 def audit_of(
-    setting: Setting,
-    people: Cohort | Training,
-    scores: Scores,
-    selected: Bools,
-    by_construction: bool = False,
-    baseline: Baseline | None = None,
+    setting: Setting, people: Cohort | Training, scores: Scores, selected: Bools, **more: Any
 ) -> Audit:
+    """`more` holds the keywords of `Audit` that only a whole run knows."""
     repeats = people.person is not None and np.bincount(people.person).max() > 1
-    person = people.person if repeats else None
-    observed = Observed(selected, scores.score, people.outcome, scores.prediction, scores.rank, person)
-    return Audit(setting.requirements, observed, people.attributes, people.pools, by_construction, baseline)
+    observed = Observed(
+        selected,
+        scores.score,
+        people.outcome,
+        scores.prediction,
+        scores.rank,
+        people.person if repeats else None,
+        chance_below=scores.chance_below,
+    )
+    return Audit(
+        setting.requirements, observed, people.attributes, people.pools, period=people.period, **more
+    )
 
 
 def judge(
     system: System,
     setting: Setting,
-    people: Cohort,
+    study: Study,
     models: Sequence[GuardedModel],
     scores: Scores,
     decisions: Decisions,
+    giveaways: Sequence[GivesGroupAway],
     baseline: Baseline | None = None,
 ) -> SystemResult:
+    people = study.judged if system.predictor.outcome_is_held_out else replace(study.judged, outcome=None)
     mitigation, filled = system.mitigation, decisions.filled
     # What the mitigation fitted in each fold. A model may have the attributes of a `Rule`, and need not.
     fits: list[Any] = (
         [m.model for m in models] if isinstance(mitigation, FittingMitigation) else decisions.rules
     )
-    by_construction = any(getattr(fit, "by_construction", False) for fit in fits)
+    audit = audit_of(
+        setting,
+        people,
+        scores,
+        filled.selected,
+        by_construction=any(getattr(fit, "by_construction", False) for fit in fits),
+        baseline=baseline,
+        strata=study.of_judged(study.strata),
+        controls=people.controls,
+        funnel=study.funnel(filled.selected),
+        whole=study.whole,
+    )
     said = Counter(note for fit in fits for note in dict.fromkeys(getattr(fit, "notes", ())))
     notes: list[SystemNote] = [MitigationSaid(text, folds, len(fits)) for text, folds in said.items()]
     if system.selection:
-        notes += _selection_notes(system.selection, scores, filled)
+        notes += _selection_notes(system.selection, scores, filled, system.predictor.lower_is_better)
     return SystemResult(
         label=system.label,
         role=system.role,
         predictor=system.predictor.name,
         mitigation=mitigation.name if mitigation else None,
-        group_aware=system.is_group_aware(people.table.columns),
+        group_aware=bool(giveaways) or system.is_group_aware(people.table.columns),
         randomised=bool(mitigation and mitigation.randomised),
-        audit=audit_of(setting, people, scores, filled.selected, by_construction, baseline),
+        audit=audit,
         rows=people.table.rows,
         feasible=all(getattr(fit, "feasible", True) for fit in fits),
         tied_seats=filled.tied_seats,
-        notes=notes,
+        max_cost=getattr(mitigation and mitigation.options, "max_cost", None),
+        notes=[*giveaways, *notes],
         details=[dict(fit.details) for fit in fits if getattr(fit, "details", None)],
     )
 
 
-def _selection_notes(selection: Selection, scores: Scores, filled: Filled) -> Iterator[SystemNote]:
+def _selection_notes(
+    selection: Selection, scores: Scores, filled: Filled, negated: bool
+) -> Iterator[SystemNote]:
     if filled.tied_seats:
         drawn_by_mitigation = np.isnan(filled.cutoff[0])
         settled_by = "lottery" if drawn_by_mitigation else selection.ties
         yield Ties(int(filled.tied.sum()), filled.tied_seats, settled_by)
     all_alike = filled.selected.all() or not filled.selected.any()
     if all_alike and selection.cutoff is not None and scores.score is not None:
-        yield CutoffOutsideScores(selection.cutoff, float(scores.score.min()), float(scores.score.max()))
+        sign = -1.0 if negated else 1.0
+        known = sign * scores.score[np.isfinite(scores.score)]
+        if len(known):
+            yield CutoffOutsideScores(sign * selection.cutoff, float(known.min()), float(known.max()))

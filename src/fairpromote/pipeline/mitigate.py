@@ -109,10 +109,9 @@ def settle(contest: Contest, people: Round, adjustment: Adjustment, culprit: obj
     """The decisions that an adjustment comes to. Where there are seats to fill, cutoffs act as offsets."""
     if adjustment.selected is not None:
         selected = adjustment.selected & (people.score > -np.inf)
-        if contest.seats is not None:
-            pool = contest.pool
-            if np.bincount(pool, selected.astype(float) - people.selected).any():
-                raise _ignores_seats(culprit)
+        change = np.bincount(contest.races.codes, selected.astype(float) - people.selected)
+        if contest.seats is not None and change.any():
+            raise _ignores_seats(culprit)
         return _as_filled(selected, adjustment.tied)
     stated: Any = adjustment.cutoff
     cutoff = np.where(np.isnan(stated), people.cutoff, stated)
@@ -120,7 +119,9 @@ def settle(contest: Contest, people: Round, adjustment: Adjustment, culprit: obj
         return at_cutoff(people.score, cutoff)
     # Brought in from infinity, so that people under such a cutoff keep their order and seats still fill.
     far = 4 * max(np.abs(values[np.isfinite(values)]).max(initial=1) for values in (people.score, cutoff))
-    return contest.fill(people.score - np.clip(cutoff, -far, far))
+    offset = np.clip(cutoff, -far, far)
+    filled = contest.fill(people.score - offset)
+    return replace(filled, cutoff=np.where(cutoff == np.inf, np.inf, filled.cutoff + offset))
 
 
 def _as_filled(selected: Bools, tied: Bools | None = None) -> Filled:

@@ -30,6 +30,14 @@ class CutoffOutsideScores:
 
 
 @dataclass(frozen=True)
+class GivesGroupAway:
+    """This feature by itself gives a person's group, so the system counts as group-aware."""
+
+    feature: str
+    attribute: str
+
+
+@dataclass(frozen=True)
 class ReaderSaid:
     """What the reader of the table remarked on, in its own words."""
 
@@ -51,6 +59,26 @@ class FilterNotApplied:
 
 
 @dataclass(frozen=True)
+class ColumnsAbsent:
+    """The candidates lack these columns of a section of the policy, which was then not applied to them.
+
+    Without a stage everybody counts as having passed it, and without a period all are in one round.
+    """
+
+    section: Literal["stages", "controls", "period"]
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class FeaturesLeftOut:
+    """The candidates lack these features, so the model that was judged and that decides does without them."""
+
+    features: tuple[str, ...]
+    costs: tuple[tuple[str, float, float], ...]
+    """A metric, and its held-out value on the policy's data with the features and without."""
+
+
+@dataclass(frozen=True)
 class UnseenCategories:
     """The candidates hold values of this feature that the model was not fitted on."""
 
@@ -69,5 +97,6 @@ class Forced:
     """`decide` skipped the evaluation of the system."""
 
 
-SystemNote = MitigationSaid | Ties | CutoffOutsideScores
-RunNote = ReaderSaid | GroupsAbsent | FilterNotApplied | UnseenCategories | SeatsUnfilled | Forced
+SystemNote = MitigationSaid | Ties | CutoffOutsideScores | GivesGroupAway
+_OfCandidates = GroupsAbsent | FilterNotApplied | ColumnsAbsent | FeaturesLeftOut | UnseenCategories
+RunNote = ReaderSaid | _OfCandidates | SeatsUnfilled | Forced

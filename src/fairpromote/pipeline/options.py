@@ -16,6 +16,8 @@ class RunOptions:
     all_mitigations: bool = False
     baseline: Path | None = None
     """An earlier JSON report to compare with."""
+    reasons: bool = True
+    """Whether `decide` says why."""
     jobs: int | None = None
     dask: str | None = None
     progress: Progress = lambda task, done, total: None

@@ -7,10 +7,12 @@ from fairpromote.arrays import Ints
 from fairpromote.audit.auditor import Audit
 from fairpromote.audit.findings import Verdict
 from fairpromote.cohort.model import Account
+from fairpromote.host.mitigation import Proposal
 from fairpromote.host.sections import Section
 from fairpromote.pipeline.notes import RunNote, SystemNote
 from fairpromote.pipeline.planning.plan import Role
 from fairpromote.pipeline.provenance import Provenance
+from fairpromote.pipeline.score import Scorer
 from fairpromote.policy.document import Place
 from fairpromote.policy.model import Policy
 
@@ -32,10 +34,15 @@ class SystemResult:
     notes: list[SystemNote] = field(default_factory=list)
     details: list[dict[str, Any]] = field(default_factory=list)
     """What the mitigation fitted, for each fold."""
+    max_cost: float | None = None
+    """The share of successes found that the mitigation may give up."""
+    proposal: Proposal | None = None
+    """The one system that the mitigation would have the user adopt."""
 
     @property
     def verdict(self) -> Verdict:
-        return self.audit.verdict if self.feasible else "fail"
+        nothing_to_adopt = self.proposal and not self.proposal.meets_policy and self.audit.verdict == "pass"
+        return self.audit.verdict if self.feasible and not nothing_to_adopt else "fail"
 
 
 @dataclass(kw_only=True)
@@ -48,7 +55,11 @@ class Results:
     """The gated one first."""
     outcome: Audit | None
     """What people really decided, audited as if it were a system's selection. It has no verdict."""
+    outcome_name: str | None = None
+    """A phrase for the outcome, where the predictor derives it."""
     provenance: Provenance
+    scorer: Scorer | None = None
+    """The gated system's people, models and held-out scores, to list cases from. Never rendered."""
     notes: list[RunNote] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     extras: dict[str, Any] = field(default_factory=dict)

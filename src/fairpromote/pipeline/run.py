@@ -7,6 +7,7 @@ from fairpromote.audit.auditor import Audit
 from fairpromote.audit.baseline import Baseline
 from fairpromote.audit.observed import Observed
 from fairpromote.cohort.building import build_cohort
+from fairpromote.cohort.controls import refuse_copies_of_decision
 from fairpromote.cohort.model import Account, Cohort
 from fairpromote.errors import InputError, PluginError, blame
 from fairpromote.files import read_utf8
@@ -16,17 +17,19 @@ from fairpromote.host.sections import Section
 from fairpromote.pipeline.comparing.every_mitigation import judge_every_mitigation
 from fairpromote.pipeline.comparing.systems import compare_systems
 from fairpromote.pipeline.explaining.sections import explain
+from fairpromote.pipeline.giveaways import require_basis, vet_features
 from fairpromote.pipeline.judge import judge
 from fairpromote.pipeline.mitigate import Examples, make_decisions
-from fairpromote.pipeline.notes import ReaderSaid
+from fairpromote.pipeline.notes import GivesGroupAway, ReaderSaid
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.planning import rules
 from fairpromote.pipeline.planning.plan import Plan, System
+from fairpromote.pipeline.prepare import adding, prepare_study
 from fairpromote.pipeline.provenance import Provenance
 from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.pipeline.score import Scorer, score_of
 from fairpromote.pipeline.select import Contest
-from fairpromote.pipeline.split import Study, prepare_study
+from fairpromote.pipeline.split import Study
 from fairpromote.policy.checks import Bounds, Check
 from fairpromote.tables.reading import TableLike, read_table
 
@@ -35,7 +38,8 @@ def load_cohort(plan: Plan, data: TableLike | None) -> Cohort:
     source, gated = plan.policy.data.path if data is None else data, plan.systems[0]
     if source is None:
         raise InputError("There is no data: give the policy a `data.path`, or pass --data.")
-    cohort = build_cohort(read_table(source, plan.policy.data, plan.source.words()), plan.policy)
+    table = read_table(source, plan.policy.data, plan.source.words())
+    cohort = build_cohort(table, plan.policy, gated.predictor.merges_rows)
     if gated.lacks_basis(cohort.table.columns):
         raise InputError(f"{gated.label}: {rules.NEEDS_BASIS}")
     return cohort
@@ -45,8 +49,9 @@ def check_table(plan: Plan, data: TableLike | None) -> Account:
     """Read every column that the policy names as a run would, and fit nothing."""
     runner = Runner(plan, load_cohort(plan, data), RunOptions())
     for system in plan.systems:
-        runner.contest(system)
-    return runner.study(plan.systems[0].predictor).cohort.account
+        runner.giveaways(system)
+        runner.study(system).contest(system.selection)
+    return runner.study(plan.systems[0]).whole.account
 
 
 def run(plan: Plan, data: TableLike | None, options: RunOptions) -> Results:
@@ -56,13 +61,15 @@ def run(plan: Plan, data: TableLike | None, options: RunOptions) -> Results:
     systems = [runner.judge(system) for system in plan.systems]
     further, skipped = judge_every_mitigation(plan, runner.judge) if options.all_mitigations else ([], {})
     systems += further
-    study, sheet = runner.study(gated.predictor), runner.cohort.table.sheet
+    study, sheet = runner.study(gated), runner.cohort.table.sheet
     results = Results(
         policy=plan.policy,
         check_places=[plan.source.place("checks", at) for at in range(len(plan.policy.checks))],
-        account=study.cohort.account,
+        account=study.whole.account,
         systems=systems,
         outcome=_audit_outcome(systems[0].audit),
+        outcome_name=study.outcome_name,
+        scorer=runner.scorer(gated),
         provenance=Provenance.of(plan, sheet, earlier),
         notes=[ReaderSaid(note) for note in sheet.notes],
         sections=runner.sections(gated, systems[0]),
@@ -82,44 +89,50 @@ class Runner:
     cohort: Cohort
     options: RunOptions
     baseline: Baseline | None = None
-    _studies: dict[Predictor, Study] = field(default_factory=dict)
+    _studies: dict[tuple[Predictor, tuple[str, ...]], Study] = field(default_factory=dict)
+    _giveaways: dict[int, list[GivesGroupAway]] = field(default_factory=dict)
     _scorers: dict[tuple[Predictor, FittingMitigation | None], Scorer] = field(default_factory=dict)
 
     def judge(self, system: System) -> SystemResult:
-        contest, scorer = self.contest(system), self.scorer(system)
-        scores, examples = scorer.judged.scores, partial(_examples, scorer)
-        decisions = make_decisions(system, contest, scores, examples, self.options)
+        giveaways, scorer = self.giveaways(system), self.scorer(system)
+        contest = scorer.study.contest(system.selection)
+        study, models, scores = scorer.study, scorer.judged.models, scorer.judged.scores
+        if scores.selected is not None and not system.predictor.learns:
+            read = rules.features_of(system.predictor, self.cohort.table.columns)
+            refuse_copies_of_decision(study.judged, scores.selected, read)
+        decisions = make_decisions(system, contest, scores, partial(_examples, scorer), self.options)
         setting, baseline = system.predictor.setting, self.baseline if system.role == "gated" else None
-        result = judge(
-            system, setting, scorer.study.judged, scorer.judged.models, scores, decisions, baseline
-        )
-        if system.role == "gated":
+        result = judge(system, setting, study, models, scores, decisions, giveaways, baseline)
+        if system.role == "gated" and system.predictor.outcome_is_held_out:
             result.audit.require_metrics()
-        return result
+        return replace(result, proposal=scorer.proposal())
 
-    def study(self, predictor: Predictor) -> Study:
-        if predictor not in self._studies:
-            self._studies[predictor] = prepare_study(self.plan.policy, self.cohort, predictor)
-        return self._studies[predictor]
+    def study(self, system: System) -> Study:
+        predictor, added = system.predictor, system.added_features
+        if (predictor, ()) not in self._studies:
+            self._studies[predictor, ()] = prepare_study(self.plan.policy, self.cohort, predictor)
+        if (predictor, added) not in self._studies:
+            self._studies[predictor, added] = adding(self._studies[predictor, ()], added)
+        return self._studies[predictor, added]
 
-    def contest(self, system: System) -> Contest | None:
-        study = self.study(system.predictor)
-        if system.selection is None:
-            return None
-        part = study.policy.validation.holdout if study.history is None else None
-        return Contest.of(study.judged, system.selection, study.of_judged(study.lottery), part)
+    def giveaways(self, system: System) -> list[GivesGroupAway]:
+        study = self.study(system)
+        if id(study) not in self._giveaways:
+            self._giveaways[id(study)] = vet_features(study, system.predictor)
+        require_basis(system, self._giveaways[id(study)])
+        return self._giveaways[id(study)]
 
     def scorer(self, system: System) -> Scorer:
         predictor, fitting = system.predictor, system.fitting_mitigation
         if (predictor, fitting) not in self._scorers:
-            contest = self.contest(system) if fitting else None
-            scorer = Scorer(self.study(predictor), predictor, fitting, self.options, contest)
+            contest = self.study(system).contest(system.selection) if fitting else None
+            scorer = Scorer(self.study(system), predictor, fitting, self.options, contest)
             self._scorers[predictor, fitting] = scorer
         return self._scorers[predictor, fitting]
 
     def sections(self, system: System, result: SystemResult) -> list[Section]:
         """What the predictor has to add to the report."""
-        predictor, study = system.predictor, self.study(system.predictor)
+        predictor, study = system.predictor, self.study(system)
         if type(predictor).sections is Predictor.sections:
             return []
         plain, own = self.scorer(replace(system, mitigation=None)).judged, self.scorer(system).judged
@@ -158,9 +171,5 @@ def _audit_outcome(gated: Audit) -> Audit | None:
     against = next(check.against for check in gated.policy.checks if check.compares_groups)
     rates = Check(metric="selection_rate", ratio=Bounds(min=0), against=against)
     policy = gated.policy.model_copy(update={"checks": [rates], "per_pool": False, "waivers": []})
-    return Audit(
-        replace(gated.requirements, policy=policy),
-        Observed(observed.outcome.positive, person=observed.person),
-        gated.attributes,
-        gated.pools,
-    )
+    real = Observed(observed.outcome.positive, person=observed.person)
+    return Audit(replace(gated.requirements, policy=policy), real, gated.attributes, gated.pools)

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from fairpromote.arrays import Bools, Floats
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.errors import DataError, blame
 from fairpromote.host.guard import GuardedModel, GuardedPredictor
-from fairpromote.host.mitigation import FittingMitigation, Mitigation
+from fairpromote.host.mitigation import FittingMitigation, Mitigation, Proposal
 from fairpromote.host.predictor import Predictor, Scores, Training
 from fairpromote.host.seats import Lottery
 from fairpromote.pipeline.options import RunOptions
@@ -48,10 +48,7 @@ def in_proportion(
     """The mitigation, told how many seats the people that it is fitted on would have."""
     if mitigation is None or contest is None or contest.selection.seats is None:
         return mitigation
-    seats = contest.among(training, Lottery({}, 0)).seats
-    assert seats is not None
-    stated = dict(zip(training.pools.names, seats.tolist(), strict=True)) if training.pools else int(seats[0])
-    return under_selection(mitigation, contest.selection.model_copy(update={"seats": stated}))
+    return under_selection(mitigation, contest.among(training, Lottery({}, 0)).as_stated())
 
 
 def score_of(scores: Scores) -> Floats:
@@ -76,6 +73,8 @@ class Fitted:
     models: list[GuardedModel]
     scores: Scores
     """For the people scored, in the cohort's order."""
+    served: list[Ints]
+    """The people whom each model scored."""
 
 
 def cross_fit(
@@ -92,7 +91,8 @@ def cross_fit(
         return partial(_fit_and_score, fit_for(training), training, held_out)
 
     models, parts = zip(*run_fits(task, gather, folds, options), strict=True)
-    return Fitted(list(models), rejoined(parts, [test for _, test in folds], models[0].culprit))
+    served = [test for _, test in folds]
+    return Fitted(list(models), rejoined(parts, served, models[0].culprit), served)
 
 
 def _fit_and_score(fit: Fit, training: Training, held_out: Training) -> tuple[GuardedModel, Scores]:
@@ -114,7 +114,8 @@ class Scorer:
     @cached_property
     def judged(self) -> Fitted:
         if self._is_fixed:
-            return replace(self._fixed, scores=self.study.of_judged(self._fixed.scores))
+            served = self.study.of_judged(np.arange(len(self.study.cohort)))
+            return Fitted(self._fixed.models, self.study.of_judged(self._fixed.scores), [served])
         return self._cross_fit(self.study.folds)
 
     @cached_property
@@ -131,6 +132,17 @@ class Scorer:
         training = self.study.training(np.arange(0) if self._is_fixed else self.study.order)
         return self._fit_for(training)(training)
 
+    def proposal(self) -> Proposal | None:
+        """The one system that the mitigation would have the user adopt, fitted on all there is to learn from."""
+        if self.mitigation is None or type(self.mitigation).propose is FittingMitigation.propose:
+            return None
+        self.options.progress(f"Fitting {self.mitigation.name} on everybody", 0, 1)
+        study = self.study.all_for_learning()
+        training = study.training(study.order)
+        mitigation = in_proportion(self.mitigation, self.contest, training) or self.mitigation
+        with blame(mitigation):
+            return mitigation.propose(GuardedPredictor(self.predictor), training)
+
     @property
     def _is_fixed(self) -> bool:
         return not self.predictor.learns and self.mitigation is None
@@ -140,7 +152,7 @@ class Scorer:
         model = fit_model(self.predictor, None, self.study.training(np.arange(0)))
         scores = model.predict(self.study.people)
         # Decisions that were already made stand, barred or not.
-        return Fitted([model], replace(barring(self.study.barred, scores), selected=scores.selected))
+        return Fitted([model], replace(barring(self.study.barred, scores), selected=scores.selected), [])
 
     def _fit_for(self, training: Training) -> Fit:
         return partial(fit_model, self.predictor, in_proportion(self.mitigation, self.contest, training))
@@ -150,5 +162,5 @@ class Scorer:
         fitted = cross_fit(self._fit_for, self.study.people, folds, self.options, task)
         if self.study.barred is None:
             return fitted
-        scored = np.sort(np.concatenate([test for _, test in folds]))
+        scored = np.sort(np.concatenate(fitted.served))
         return replace(fitted, scores=barring(self.study.barred[scored], fitted.scores))

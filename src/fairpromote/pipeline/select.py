@@ -8,12 +8,34 @@ import numpy as np
 from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import DataError, listing, suggest
-from fairpromote.host.mitigation import Round
-from fairpromote.host.predictor import Training
+from fairpromote.host.mitigation import Fallen, Round
+from fairpromote.host.predictor import People, Training
 from fairpromote.host.seats import Filled, Lottery, fill_seats, pool_codes
 from fairpromote.names import NameIndex
 from fairpromote.policy.systems import Selection
-from fairpromote.tables.labels import Labels
+from fairpromote.tables.labels import Labels, cross
+
+
+@dataclass(frozen=True)
+class Races:
+    """Where people compete with each other: in one pool, in one period."""
+
+    labels: Labels | None
+    """None if everybody is in one race."""
+    codes: Ints
+    sizes: Ints
+    pool: Ints
+    """Each race's."""
+
+    @classmethod
+    def of(cls, people: Cohort | People) -> "Races":
+        pool, sizes = pool_codes(people.pools, len(people))
+        if people.period is None:
+            return cls(people.pools, pool, sizes, np.arange(len(sizes)))
+        labels = cross([part for part in (people.pools, people.period) if part])
+        pool_of = np.zeros(len(labels.names), dtype=np.intp)
+        pool_of[labels.codes] = pool
+        return cls(labels, labels.codes, labels.sizes, pool_of)
 
 
 @dataclass(frozen=True)
@@ -21,45 +43,61 @@ class Contest:
     """Some people, and the rule and the seats that they compete under."""
 
     people: Cohort | Training
+    races: Races
     selection: Selection
     lottery: Lottery
     seats: Ints | None
-    """For each pool, if the rule sets a number."""
+    """For each race, if the rule sets a number."""
+    fallen: tuple[Cohort, int] | None = None
+    """Those who fell at a stage, and the number who passed them all."""
 
     @classmethod
     def of(
         cls, people: Cohort | Training, selection: Selection, lottery: Lottery, part: float | None = None
     ) -> "Contest":
         """A `part` of the people, such as a holdout, gets that part of a stated number of seats."""
-        seats = seats_for(selection, people.pools, len(people)) if selection.is_quota else None
-        if part and seats is not None and selection.seats is not None:
-            seats = _nearest_seats(seats, part)
-        return cls(people, selection, lottery, seats)
+        races, seats = Races.of(people), None
+        if selection.share is not None:
+            seats = _nearest_seats(races.sizes, selection.share)
+        elif selection.seats is not None:
+            seats = _stated_seats(selection.seats, people.pools)[races.pool]
+            seats = _nearest_seats(seats, part) if part else seats
+        return cls(people, races, selection, lottery, seats)
 
     def among(self, others: Cohort | Training, lottery: Lottery) -> "Contest":
         """The contest that gives other people, whose pools have the same codes, the same chance of a seat."""
-        if self.seats is None:
-            return replace(self, people=others, lottery=lottery)
-        here, there = (pool_codes(people.pools, len(people))[1] for people in (self.people, others))
-        usual = self.seats[here > 0].sum() / here.sum()
-        share = np.where(here > 0, self.seats / np.maximum(here, 1), usual)[: len(there)]
-        seats = np.rint(np.minimum(share, 1) * there).astype(np.int64)
-        return Contest(others, self.selection, lottery, seats)
+        races, seats = Races.of(others), None
+        if self.seats is not None:
+            here = self.races
+            offered, competing = (
+                np.bincount(here.pool, counts, races.pool.max() + 1)
+                for counts in (self.seats * (here.sizes > 0), here.sizes)
+            )
+            usual = offered.sum() / competing.sum()
+            share = np.where(competing > 0, offered / np.maximum(competing, 1), usual)
+            seats = np.rint(np.minimum(share, 1)[races.pool] * races.sizes).astype(np.int64)
+        return replace(self, people=others, races=races, lottery=lottery, seats=seats)
 
-    @property
-    def pool(self) -> Ints:
-        return pool_codes(self.people.pools, len(self.people))[0]
+    def as_stated(self) -> Selection:
+        """The rule that a policy would state for these seats: each pool's mean over its periods."""
+        assert self.seats is not None
+        races, pools = self.races, self.people.pools
+        count = len(pools.names) if pools else 1
+        held = np.bincount(races.pool, races.sizes > 0, count)
+        seats = np.rint(np.bincount(races.pool, self.seats, count) / np.maximum(held, 1)).astype(int).tolist()
+        stated = dict(zip(pools.names, seats, strict=True)) if pools else seats[0]
+        return self.selection.model_copy(update={"seats": stated})
 
     def fill(self, score: Floats) -> Filled:
         """Youden's cutoff is here fitted on these people themselves, so it serves training and no verdict."""
         if self.seats is not None:
-            return fill_seats(score, self.pool, self.seats, self.lottery, self.selection.ties)
+            return fill_seats(score, self.races.codes, self.seats, self.lottery, self.selection.ties)
         if self.selection.cutoff is not None:
             return at_cutoff(score, self.selection.cutoff)
         if self.selection.rule == "youden":
             assert self.people.outcome is not None
             return at_cutoff(score, youden_cutoff(score, self.people.outcome.positive))
-        return _above_median(score, self.people.pools)
+        return _above_median(score, self.races)
 
     def round(self, score: Floats, filled: Filled | None = None) -> Round:
         """These people as a mitigation sees them."""
@@ -69,23 +107,31 @@ class Contest:
             selected=filled.selected,
             cutoff=filled.cutoff,
             attributes=people.attributes,
-            pools=people.pools,
+            pools=self.races.labels,
             lottery=self.lottery,
             outcome=people.outcome,
             person=people.person,
+            stated_pools=people.pools,
+            fallen=self._fallen() if self.fallen else None,
         )
 
+    def _fallen(self) -> Fallen:
+        assert self.fallen
+        (fallen, finalists), ours = self.fallen, self.races.labels
+        theirs = Races.of(fallen).labels
+        if ours and theirs:
+            codes = {name: code for code, name in enumerate(ours.names)}
+            theirs = theirs.recode((codes.get(name, -1) for name in theirs.names), ours.names)
+        return Fallen(attributes=fallen.attributes, pools=theirs if ours else None, beside=finalists)
 
-def seats_for(selection: Selection, pools: Labels | None, people: int) -> Ints:
+
+def _stated_seats(stated: int | dict[str, int], pools: Labels | None) -> Ints:
     """The seats of each pool."""
-    sizes = pool_codes(pools, people)[1]
-    if selection.share is not None:
-        return _nearest_seats(sizes, selection.share)
-    if not isinstance(selection.seats, dict):
-        return np.full(len(sizes), selection.seats)
+    if not isinstance(stated, dict):
+        return np.full(len(pools.names) if pools else 1, stated)
     names = pools.names if pools else ()
     index, seats = NameIndex(names), np.full(len(names), -1)
-    for typed, number in selection.seats.items():
+    for typed, number in stated.items():
         if (code := index.find(typed)) is None:
             raise DataError(
                 f"`selection.seats` names the pool {typed!r}, which nobody is in. {suggest(typed, names)}"
@@ -111,10 +157,10 @@ def at_cutoff(score: Floats, cutoff: Floats | float) -> Filled:
     return Filled((score >= cutoff) & (score > -np.inf), np.broadcast_to(cutoff, score.shape), nobody, 0)
 
 
-def _above_median(score: Floats, pools: Labels | None) -> Filled:
-    """Strictly above the median of one's pool, which is to say above the lower of its middle scores."""
-    pool, sizes = pool_codes(pools, len(score))
-    ranked = score[np.lexsort((score, pool))] if pools else np.sort(score)
+def _above_median(score: Floats, races: Races) -> Filled:
+    """Strictly above the median of one's race, which is to say above the lower of its middle scores."""
+    pool, sizes = races.codes, races.sizes
+    ranked = score[np.lexsort((score, pool))] if races.labels else np.sort(score)
     starts = np.cumsum(sizes) - sizes
     middle = ranked[np.maximum(starts + (sizes - 1) // 2, 0)]
     return at_cutoff(score, np.nextafter(middle, np.inf)[pool])

@@ -1,6 +1,6 @@
-"""A cohort as one predictor sees it: its features, and who is held out from which fit."""
+"""Who is held out from which fit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -9,59 +9,123 @@ import numpy as np
 import pandas as pd
 
 from fairpromote.arrays import Bools, Ints, PerPerson, take_rows
+from fairpromote.audit.funnel import Funnel
 from fairpromote.cohort.groups import joint_groups
 from fairpromote.cohort.model import Cohort
-from fairpromote.errors import DataError, InputError, PluginError, blame
+from fairpromote.cohort.outcome import Outcome
+from fairpromote.errors import DataError, InputError, PluginError
 from fairpromote.host.folds import stratified_folds, stratified_order
 from fairpromote.host.mitigation import Adjustment
-from fairpromote.host.predictor import Predictor, Preparation, Scores, Training
+from fairpromote.host.predictor import Scores, Training
 from fairpromote.host.seats import Lottery
-from fairpromote.pipeline.planning import rules
+from fairpromote.pipeline.select import Contest
 from fairpromote.policy.model import Policy
-from fairpromote.policy.systems import Validation
+from fairpromote.policy.systems import Selection, Validation
+from fairpromote.tables.labels import Labels
 from fairpromote.tables.text import as_text
 
 INNER_FOLDS = 3
 PERSON_FOLDS = 5
 Fold = tuple[Ints, Ints]
 """Positions to learn from, and positions to score."""
+_PER_ENTRY = ("cohort", "features", "added", "targets", "barred", "records", "strata", "current")
 _Record = TypeVar("_Record", Scores, Adjustment)
 
 
 @dataclass(frozen=True)
-class Study(PerPerson):
+class Entrants:
+    """With stages: everybody who entered the first."""
+
+    cohort: Cohort
+    finalists: Ints
+    """Where the people of the study stand among them."""
+    decided: Bools
+    """False for those whom the predictor dropped."""
+    strata: Labels | None = None
+    current: Bools | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """The people who reach the system's own step. Most of its parts are those of a `Preparation`."""
+
     policy: Policy
     cohort: Cohort
+    whole: Cohort
+    """Everybody kept, those who fell at a stage included."""
     features: pd.DataFrame
+    added: pd.DataFrame | None = None
+    """The further features that a mitigation reads."""
     targets: pd.DataFrame | None = None
     barred: Bools | None = None
+    records: PerPerson | None = None
+    strata: Labels | None = None
+    current: Bools | None = None
     history: Bools | None = None
     """The entries that the predictor added to learn from."""
-    records: PerPerson | None = None
+    entrants: Entrants | None = None
     context: Any = None
+    outcome_name: str | None = None
 
     @cached_property
     def held_out(self) -> Bools | None:
         """Who is judged, if one split sets them apart. Under folds everybody is, in turn."""
+        held = self._set_apart() if self.history is None else ~self.history
+        if held is not None and self.history is None and (held.all() or not held.any()):
+            raise DataError(f"`validation` leaves nobody to {'learn from' if held.any() else 'judge'}.")
+        return held
+
+    def _set_apart(self) -> Bools | None:
         validation = self.policy.validation
-        if self.history is not None:
-            return ~self.history
         if validation.time and validation.test_from is not None:
             times, start = self.cohort.table.comparable_with(validation.time, validation.test_from)
             if np.isnan(times).any():
                 self.cohort.table.refuse(validation.time, np.isnan(times), "has no value to split on.")
-            held = times >= start
-        elif validation.holdout:
-            place, _ = stratified_order(*self._strata(self.order), self.policy.seed)
-            # Evenly spaced along the line, so that each stratum gives its share.
-            due_before, due_after = (np.floor(at * validation.holdout + 0.5) for at in (place, place + 1))
-            held = np.empty(len(place), dtype=bool)
-            held[self.order] = due_after > due_before
-        else:
+            return times >= start
+        if not validation.holdout:
             return None
-        if held.all() or not held.any():
-            raise DataError(f"`validation` leaves nobody to {'learn from' if held.any() else 'judge'}.")
+        place, _ = stratified_order(*self._strata(self.order), self.policy.seed)
+        # Evenly spaced along the line, so that each stratum gives its share.
+        due_before, due_after = (np.floor(at * validation.holdout + 0.5) for at in (place, place + 1))
+        held = np.empty(len(place), dtype=bool)
+        held[self.order] = due_after > due_before
         return held
+
+    def funnel(self, selected: Bools) -> Funnel | None:
+        """The people judged, whom `selected` is about, with the like part of those who did not get so far."""
+        if self.entrants is None:
+            return None
+        everybody, finalists = self.entrants.cohort, self.entrants.finalists
+        judged, chosen = np.ones((2, len(everybody)), dtype=bool)
+        if self.held_out is not None and self.history is None:
+            others = np.delete(np.arange(len(everybody)), finalists)
+            judged[finalists], judged[others] = self.held_out, self._like_part(everybody.take(others))
+            finalists = finalists[self.held_out]
+        chosen[:], chosen[finalists] = False, selected
+        rows = np.flatnonzero(judged)
+        people = everybody if judged.all() else everybody.take(rows)
+        return Funnel(people, chosen[rows], self.entrants.decided[rows])
+
+    def contest(self, selection: Selection | None, lottery: Lottery | None = None) -> Contest | None:
+        """Among the people judged."""
+        if selection is None:
+            return None
+        part = self.policy.validation.holdout if self.history is None else None
+        contest = Contest.of(self.judged, selection, lottery or self.of_judged(self.lottery), part)
+        funnel = self.funnel(np.zeros(len(self.judged), dtype=bool))
+        if funnel is None or (stages := funnel.people.stages) is None:
+            return contest
+        fell = np.flatnonzero(~stages.finalists & ~stages.withdrew)
+        return replace(contest, fallen=(funnel.people.take(fell), len(self.judged)) if len(fell) else None)
+
+    def _like_part(self, others: Cohort) -> Any:
+        """Who of these the split would set apart. Each stage's passes and falls give their share."""
+        if not len(others) or others.stages is None:
+            return True
+        fate = 2 * others.stages.passed + others.stages.withdrew
+        by_fate = replace(others, outcome=Outcome(fate > 0, level=fate))
+        features = pd.DataFrame(index=range(len(others)))
+        return Study(policy=self.policy, cohort=by_fate, whole=others, features=features)._set_apart()
 
     @property
     def training_side(self) -> Ints:
@@ -79,29 +143,22 @@ class Study(PerPerson):
     @cached_property
     def lottery(self) -> Lottery:
         cohort = self.cohort
-        keys: dict[str, Any] = {"person": cohort.person, "pool": cohort.pools.codes if cohort.pools else None}
+        keys: dict[str, Any] = {"person": cohort.person, "pool": cohort.pools and cohort.pools.codes}
         keys |= {f"group {name}": attribute.groups.codes for name, attribute in cohort.attributes.items()}
-        if cohort.outcome:
-            keys |= {
-                name: getattr(cohort.outcome, name) for name in ("positive", "value", "baseline", "level")
-            }
-        return Lottery(
-            {name: values for name, values in keys.items() if values is not None}, self.policy.seed
-        )
+        for name in ("positive", "value", "baseline", "level"):
+            keys[name] = getattr(cohort.outcome, name, None)
+        keys["period"] = cohort.period and cohort.period.codes
+        if cohort.controls is not None and cohort.person is None:
+            keys["controls"] = _hashed(cohort.controls)
+        return Lottery({name: known for name, known in keys.items() if known is not None}, self.policy.seed)
 
     @cached_property
     def order(self) -> Ints:
         """Everybody in an order set by what is known of them, so that shuffling the file changes nothing."""
-        content = np.zeros(len(self.cohort), dtype=np.uint64)
-        for _, values in self.features.items():
-            # Adding zero turns -0.0 into 0.0, which would hash apart.
-            is_number = values.dtype.kind in "biuf"
-            comparable = values.astype(float) + 0.0 if is_number else as_text(values).str.lower()
-            hashed = pd.util.hash_pandas_object(comparable, index=False).to_numpy()
-            content = content * np.uint64(1_000_003) + hashed
         keys = list(self.lottery.keys.values())
         first = keys[:1] if self.cohort.person is not None else []
-        return np.lexsort([*reversed(keys), content, *first])
+        last = [] if self.added is None else [_hashed(self.added)]
+        return np.lexsort([*last, *reversed(keys), _hashed(self.features), *first])
 
     def _strata(self, rows: Ints) -> tuple[Ints, Ints | None]:
         return strata_of(self.cohort)[rows], take_rows(self.cohort.person, rows)
@@ -155,21 +212,41 @@ class Study(PerPerson):
             person=cohort.person,
             targets=self.targets,
             barred=self.barred,
+            period=cohort.period,
+            added=self.added,
         )
 
     def training(self, rows: Ints) -> Training:
         return self.people.take(rows)
 
-    def all_for_learning(self) -> "Study":
-        """Everybody there is to learn from, in folds, with no split held back."""
+    def unsplit(self, rows: Ints | None = None) -> "Study":
+        """These entries, or else all, with no split held back."""
         validation = Validation(folds=self.policy.validation.folds or PERSON_FOLDS)
         study = replace(self, policy=self.policy.model_copy(update={"validation": validation}), history=None)
-        if self.history is None:
+        if rows is None:
             return study
+        parts = {name: take_rows(getattr(self, name), rows) for name in _PER_ENTRY}
+        entrants = self.entrants if self.history is None or not self.history[rows].any() else None
+        entrants = entrants and replace(entrants, finalists=entrants.finalists[rows])
+        return replace(study, **parts, entrants=entrants)
+
+    def all_for_learning(self) -> "Study":
+        if self.history is None:
+            return self.unsplit()
         if not self.history.any():
             raise InputError("The predictor found nobody to learn from in the policy's data.")
-        learnt_from = replace(study, context=None).take(np.flatnonzero(self.history))
-        return replace(learnt_from, context=self.context)
+        return self.unsplit(np.flatnonzero(self.history))
+
+
+def _hashed(features: pd.DataFrame) -> Ints:
+    content = np.zeros(len(features), dtype=np.uint64)
+    for _, values in features.items():
+        # Adding zero turns -0.0 into 0.0, which would hash apart.
+        is_number = values.dtype.kind in "biuf"
+        comparable = values.astype(float) + 0.0 if is_number else as_text(values).str.lower()
+        hashed = pd.util.hash_pandas_object(comparable, index=False).to_numpy()
+        content = content * np.uint64(1_000_003) + hashed
+    return content
 
 
 def strata_of(people: Cohort | Training) -> Ints:
@@ -191,46 +268,3 @@ def rejoined(parts: Sequence[_Record], rows: Sequence[Ints], culprit: object) ->
         return None if values[0] is None else np.concatenate(values)[order]
 
     return replace(parts[0], **join([vars(part) for part in parts]))
-
-
-def prepare_study(
-    policy: Policy,
-    cohort: Cohort,
-    predictor: Predictor,
-    prepare: Callable[[Cohort], Preparation | None] | None = None,
-) -> Study:
-    """`prepare` is the predictor's method for these people, if not its `prepare`."""
-    if leak := rules.outcome_leak(predictor, cohort.table.columns):
-        raise InputError(leak)
-    with blame(predictor):
-        prepared = (prepare or predictor.prepare)(cohort) or Preparation()
-    people = len(cohort)
-    history = np.arange(0) if prepared.history is None else prepared.history
-    parts = prepared.features, prepared.targets, prepared.barred, getattr(prepared.outcome, "positive", None)
-    if any(part is not None and len(part) != people + len(history) for part in parts):
-        raise PluginError(f"The {predictor} prepared something of the wrong length.")
-
-    kept, remaining = np.arange(people), cohort
-    for reason, left_out in prepared.left_out.items():
-        if left_out.any():
-            remaining, kept = remaining.without(left_out[kept], reason), kept[~left_out[kept]]
-    if len(history):
-        rows = np.concatenate([kept, history])
-        numbered = replace(cohort, person=np.arange(people)) if cohort.person is None else cohort
-        remaining = replace(numbered.take(rows), account=remaining.account)
-    entries = np.concatenate([kept, people + np.arange(len(history))]) if remaining is not cohort else None
-
-    def own(part: Any) -> Any:
-        return part if entries is None else take_rows(part, entries)
-
-    features = own(prepared.features)
-    if features is None:
-        names = rules.features_of(predictor, cohort.table.columns)
-        features = pd.DataFrame(
-            {name: remaining.table.feature(name) for name in names}, index=range(len(remaining))
-        )
-    if prepared.outcome:
-        remaining = replace(remaining, outcome=own(prepared.outcome))
-    is_history = None if prepared.history is None else np.arange(len(remaining)) >= len(kept)
-    targets, barred, records = own(prepared.targets), own(prepared.barred), own(prepared.records)
-    return Study(policy, remaining, features, targets, barred, is_history, records, prepared.context)

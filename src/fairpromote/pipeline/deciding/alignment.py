@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from fairpromote.cohort.groups import Attribute
-from fairpromote.cohort.model import Cohort
 from fairpromote.names import NameIndex
+from fairpromote.pipeline.split import Study
 from fairpromote.policy.model import Policy
 from fairpromote.tables.labels import Labels, cross
 
@@ -39,10 +39,17 @@ def align_attributes(
     return attributes
 
 
-def without_absent(cohort: Cohort) -> Cohort:
+def without_absent(study: Study) -> Study:
     """Without the groups and pools that only the fitted people were in. A reference stays."""
+    entrants = study.entrants
+    cohort = entrants.cohort if entrants else study.cohort
     attributes = {name: _present(attribute) for name, attribute in cohort.attributes.items()}
-    return replace(cohort, attributes=attributes, pools=cohort.pools.present() if cohort.pools else None)
+    cohort = replace(
+        cohort, attributes=attributes, pools=cohort.pools and cohort.pools.present(), outcome=None
+    )
+    if entrants is None:
+        return replace(study, cohort=cohort)
+    return replace(study, cohort=cohort.take(entrants.finalists), entrants=replace(entrants, cohort=cohort))
 
 
 def _present(attribute: Attribute) -> Attribute:

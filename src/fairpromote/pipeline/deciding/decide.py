@@ -6,24 +6,27 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from fairpromote.audit.summaries import overall_values
 from fairpromote.errors import InputError, PolicyNotMet, blame
 from fairpromote.host.mitigation import DecisionMitigation
 from fairpromote.host.predictor import Scores
-from fairpromote.host.seats import Lottery
 from fairpromote.pipeline.deciding.alignment import without_absent
-from fairpromote.pipeline.deciding.candidates import read_candidates
+from fairpromote.pipeline.deciding.candidates import open_candidates, read_candidates
+from fairpromote.pipeline.deciding.reasons import Explanation
 from fairpromote.pipeline.deciding.table import decision_table
+from fairpromote.pipeline.giveaways import require_basis, vet_features
 from fairpromote.pipeline.judge import judge
-from fairpromote.pipeline.mitigate import Examples, make_decisions
-from fairpromote.pipeline.notes import Forced, MitigationSaid, SeatsUnfilled
+from fairpromote.pipeline.mitigate import Decisions, Examples, make_decisions
+from fairpromote.pipeline.notes import FeaturesLeftOut, Forced, MitigationSaid, SeatsUnfilled
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.planning.plan import Plan, System
+from fairpromote.pipeline.planning.rules import features_of
+from fairpromote.pipeline.prepare import adding, prepare_study
 from fairpromote.pipeline.provenance import Provenance
 from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.pipeline.run import Runner, load_cohort
 from fairpromote.pipeline.score import Scorer, barring, score_of, under_selection
 from fairpromote.pipeline.select import Contest
-from fairpromote.pipeline.split import prepare_study
 from fairpromote.policy.checks import Bounds, Check
 from fairpromote.policy.model import Policy
 from fairpromote.policy.systems import Selection
@@ -31,57 +34,106 @@ from fairpromote.tables.reading import TableLike
 
 MOST_SEATS = 10**12
 FINDINGS_NAMED = 5
+COST_METRICS = ("pa_r2", "auc")
 
 
 def decide(
     plan: Plan, source: TableLike, data: TableLike | None, force: bool, seats: int | None, options: RunOptions
 ) -> tuple[pd.DataFrame, Results]:
     """The candidates with their decisions, and the audit of the new selection rates."""
-    system = _with_seats(plan.systems[0], seats)
-    predictor, mitigation = system.predictor, system.mitigation
-    if predictor.gives_decisions and not predictor.learns:
-        raise InputError(f"The {predictor} audits decisions already made. To decide, give it a `score`.")
-    cohort = load_cohort(plan, data)
-    study = prepare_study(plan.policy, cohort, predictor, predictor.prepare_to_decide).all_for_learning()
-    fits_on_candidates = isinstance(mitigation, DecisionMitigation) and not mitigation.reads_outcome
+    stated = plan.systems[0]
+    if stated.predictor.gives_decisions and not stated.predictor.learns:
+        raise InputError(
+            f"The {stated.predictor} audits decisions already made. To decide, give it a `score`."
+        )
+    runner = Runner(plan, load_cohort(plan, data), options)
+    cohort = runner.cohort
+    opened = open_candidates(plan, source, cohort.table)
+    gated = _narrowed(stated, cohort.table.columns, opened.columns)
+    system, predictor = _with_seats(gated, seats), gated.predictor
+    study = adding(
+        prepare_study(plan.policy, cohort, predictor, predictor.prepare_to_decide), system.added_features
+    )
+    study = study.all_for_learning()
+    require_basis(system, giveaways := vet_features(study, predictor))
+    fits_on_candidates = (
+        isinstance(system.mitigation, DecisionMitigation) and not system.mitigation.reads_outcome
+    )
     needs_groups = fits_on_candidates or system.is_group_aware(cohort.table.columns)
     candidates = read_candidates(
-        plan, source, study, needs_groups
+        system, opened, study, needs_groups
     )  # first, so that their faults show at once
-    if not force and (gated := Runner(plan, cohort, options).judge(plan.systems[0])).verdict != "pass":
-        raise _refusal(gated)
+    if not force and (evaluated := runner.judge(gated)).verdict != "pass":
+        raise _refusal(evaluated)
 
-    # The candidates already stand in an order that does not depend on the file's.
-    people, lottery = candidates.cohort, Lottery({}, plan.policy.seed)
-    contest = Contest.of(people, system.selection, lottery) if system.selection else None
+    competing = candidates.study.cohort
+    contest = candidates.study.contest(system.selection, candidates.lottery)
     scorer = Scorer(study, predictor, system.fitting_mitigation, options, contest)
-    scores = barring(candidates.barred, scorer.on_everybody.predict(candidates.people))
+    model = scorer.on_everybody
+    scores = barring(candidates.study.barred, model.predict(candidates.people))
     deciding = system if _leaves_a_choice(contest, scores) else replace(system, mitigation=None)
     decisions = make_decisions(deciding, contest, scores, partial(_examples, scorer), options)
 
-    policy, positions = _without_outcome(plan)
-    setting = replace(
-        predictor.setting, policy=policy, requirements=replace(plan.requirements, policy=policy)
-    )
-    result = judge(system, setting, without_absent(people), [scorer.on_everybody], scores, decisions)
+    policy, origins = _without_outcome(plan, candidates.study.policy)
+    requirements = replace(plan.requirements, policy=policy)
+    setting = replace(predictor.setting, policy=requirements.policy, requirements=requirements)
+    result = judge(system, setting, without_absent(candidates.study), [model], scores, decisions, giveaways)
     if not result.feasible and not force:
         raise _refusal(result)
+    notes = [*candidates.notes, *_unfilled(contest, decisions), *([Forced()] if force else [])]
+    if gated is not stated:
+        notes.append(_cost_of_narrowing(runner, stated, gated))
     results = Results(
-        policy=policy,
-        check_places=[plan.source.place("checks", at) for at in positions],
-        account=people.account,
+        policy=requirements.policy,
+        check_places=[plan.source.place("checks", at) for at in origins],
+        account=candidates.study.whole.account,
         systems=[result],
         outcome=None,
-        provenance=Provenance.of(plan, candidates.table.sheet),
-        notes=list(candidates.notes),
+        provenance=Provenance.of(plan, opened.sheet),
+        notes=notes,
     )
-    offered = 0 if contest is None or contest.seats is None else int(contest.seats.sum())
-    if (unfilled := offered - int(decisions.filled.selected.sum())) > 0:
-        results.notes.append(SeatsUnfilled(unfilled, offered))
-    if force:
-        results.notes.append(Forced())
+
+    explained = {}
+    if options.reasons and contest and scores.score is not None:
+        proxies = [giveaway.feature for giveaway in giveaways]
+        why = Explanation(
+            system,
+            model,
+            contest,
+            candidates.people,
+            competing.table,
+            scores.score,
+            decisions,
+            result.group_aware,
+            proxies,
+        )
+        explained = {"reasons": why.reasons.array, "short_by": why.short_by}
     levels = study.cohort.outcome.levels if study.cohort.outcome else ()
-    return decision_table(source, candidates, scores, decisions.filled, levels), results
+    sign = -1 if predictor.lower_is_better else 1
+    return decision_table(source, candidates, scores, decisions.filled, levels, explained, sign), results
+
+
+def _narrowed(system: System, columns: list[str], candidate_columns: list[str]) -> System:
+    """The system as it can score these candidates. This is then the one that must pass."""
+    with blame(system.predictor):
+        changes = system.predictor.changes_for(columns, candidate_columns)
+        return replace(system, predictor=system.predictor.with_options(changes)) if changes else system
+
+
+def _cost_of_narrowing(runner: Runner, stated: System, narrowed: System) -> FeaturesLeftOut:
+    columns = runner.cohort.table.columns
+    full, kept = (features_of(system.predictor, columns) for system in (stated, narrowed))
+    before, after = (overall_values(runner.judge(system).audit) for system in (stated, narrowed))
+    costs = [
+        (name, before[name], after[name]) for name in COST_METRICS if before.get(name) and after.get(name)
+    ]
+    return FeaturesLeftOut(tuple(name for name in full if name not in kept), tuple(costs))
+
+
+def _unfilled(contest: Contest | None, decisions: Decisions) -> list[SeatsUnfilled]:
+    offered = 0 if contest is None or contest.seats is None else int(contest.seats.sum())
+    unfilled = offered - int(decisions.filled.selected.sum())
+    return [SeatsUnfilled(unfilled, offered)] if unfilled > 0 else []
 
 
 def _with_seats(system: System, seats: int | None) -> System:
@@ -106,7 +158,8 @@ def _with_seats(system: System, seats: int | None) -> System:
 def _refusal(result: SystemResult) -> PolicyNotMet:
     verdict = result.verdict
     found = dict.fromkeys(
-        f"{verdict}: {finding.metric} for {finding.group or finding.attribute or 'everybody'}."
+        f"{verdict}: {finding.metric} for {finding.group or finding.attribute or 'everybody'}"
+        + (f" at {finding.stage}." if finding.stage else ".")
         for finding in (*result.audit.findings, *result.audit.gating_pool_findings)
         if finding.gating and finding.verdict == verdict
     )
@@ -125,7 +178,7 @@ def _leaves_a_choice(contest: Contest | None, scores: Scores) -> bool:
     """With no seats, or a seat for everybody, there is nothing for a mitigation to move."""
     if contest is None or contest.seats is None or scores.score is None:
         return True
-    able = np.bincount(contest.pool[scores.score > -np.inf], minlength=len(contest.seats))
+    able = np.bincount(contest.races.codes[scores.score > -np.inf], minlength=len(contest.seats))
     return bool(0 < np.minimum(contest.seats, able).sum() < able.sum())
 
 
@@ -136,14 +189,13 @@ def _examples(scorer: Scorer, contest: Contest) -> Examples:
     return Examples(contest.among(study.cohort, study.lottery), score_of(scorer.judged.scores), [everybody])
 
 
-def _without_outcome(plan: Plan) -> tuple[Policy, list[int]]:
-    """The policy's comparisons that need no outcome, and their positions. Failing any, four-fifths as a warning."""
-    policy = plan.policy
+def _without_outcome(plan: Plan, policy: Policy) -> tuple[Policy, list[int]]:
+    """The policy's comparisons that need no outcome, and their positions. Failing any, four-fifths."""
     kept = {
         at: check.model_copy(update={"max_drop": None, "overall": None})
         for at, check in enumerate(policy.checks)
         if check.compares_groups and not plan.requirements.metrics[check.metric].needs
-    } or {0: Check(metric="selection_rate", ratio=Bounds(min=0.8), against="best", severity="warn")}
+    } or {0: Check(metric="selection_rate", ratio=Bounds(min=0.8), against="best")}
     waivers = [
         waiver.model_copy(update={"check": list(kept).index(at)})
         for waiver in policy.waivers

@@ -1,5 +1,6 @@
 """A policy, checked and bound to its plugins. No data is read, and nothing heavy is imported."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -10,8 +11,9 @@ from pydantic import ValidationError
 
 from fairpromote.audit.requirements import Requirements
 from fairpromote.audit.validation import check_problems
-from fairpromote.errors import blame
+from fairpromote.errors import InputError, blame, listing
 from fairpromote.host.mitigation import FittingMitigation, Mitigation
+from fairpromote.host.models import load_model
 from fairpromote.host.plugin import Setting
 from fairpromote.host.predictor import Predictor, Training
 from fairpromote.host.registry import Kind, PluginLike, Registry
@@ -40,9 +42,16 @@ class System:
     def fitting_mitigation(self) -> FittingMitigation | None:
         return self.mitigation if isinstance(self.mitigation, FittingMitigation) else None
 
+    @property
+    def added_features(self) -> tuple[str, ...]:
+        """The columns that the mitigation reads, besides the predictor's."""
+        with blame(self.mitigation):
+            return tuple(self.fitting_mitigation.added_features()) if self.fitting_mitigation else ()
+
     def is_group_aware(self, columns: Sequence[str] = ()) -> bool:
         protected = set(map(key, self.predictor.setting.policy.protected_columns))
-        reads_protected = any(key(name) in protected for name in rules.features_of(self.predictor, columns))
+        read = *rules.features_of(self.predictor, columns), *self.added_features
+        reads_protected = any(key(name) in protected for name in read)
         return reads_protected or any(part.group_aware for part in (self.predictor, self.mitigation) if part)
 
     def lacks_basis(self, columns: Sequence[str] = ()) -> bool:
@@ -57,17 +66,24 @@ class Plan:
     requirements: Requirements
     systems: list[System]
     """The gated one first."""
+    model_file: Path | None = None
 
     @property
     def input_files(self) -> list[Path]:
         """Every file that the policy has the run read, its table aside."""
         plugins = [plugin for s in self.systems for plugin in (s.predictor, s.mitigation) if plugin]
         named = [value for plugin in plugins for _, value in plugin.options if isinstance(value, Path)]
-        return list(dict.fromkeys([*self.source.files, *self.registry.files, *named]))
+        files = [*self.source.files, *self.registry.files, *named, self.model_file]
+        return list(dict.fromkeys(filter(None, files)))
 
 
-def load_plan(policy: PolicyLike, plugins: Iterable[PluginLike] = ()) -> Plan:
-    """Read and check a policy. A PolicyError lists everything that is wrong with it."""
+def load_plan(
+    policy: PolicyLike, plugins: Iterable[PluginLike] = (), model: Any = None, trust_model: bool = False
+) -> Plan:
+    """Read and check a policy. A PolicyError lists everything that is wrong with it.
+
+    `model` is a trained model, or its file.
+    """
     source = PolicySource.read(policy)
     registry = Registry(plugins)
     draft = parse(source)
@@ -76,12 +92,23 @@ def load_plan(policy: PolicyLike, plugins: Iterable[PluginLike] = ()) -> Plan:
     rules.check_metric_names(draft, source, registry)
     check_problems(requirements, draft, source)
     rules.check_sections(draft, source)
-    setting = Setting(policy=draft.policy, selection=None, requirements=requirements, make_trials=_trials)
+    model_file = Path(model) if isinstance(model, str | os.PathLike) else None
+    if model_file:
+        model = load_model(model_file, trust_model)
+    setting = Setting(
+        policy=draft.policy, selection=None, requirements=requirements, make_trials=_trials, model=model
+    )
     systems = _Binder(draft, source, registry, setting).systems()
     if systems:
         rules.check_outcome_needs(draft, source, metrics, systems[0].predictor)
     source.raise_problems()
-    return Plan(draft.policy, source, registry, requirements, systems)
+    if model is not None and not any(system.predictor.takes_model for system in systems):
+        takers = [name for name, kind in registry.of_kind("predictor").items() if kind.takes_model]
+        raise InputError(
+            f"A model was given, and the {systems[0].predictor} would not use it. "
+            f"Set the policy's `predictor` to {listing(takers)}."
+        )
+    return Plan(draft.policy, source, registry, requirements, systems, model_file)
 
 
 @dataclass
@@ -94,12 +121,13 @@ class _Binder:
     def systems(self) -> list[System]:
         policy = self.draft.policy
         predictor = self._predictor(("predictor",), policy.predictor)
-        mitigation = self._bind("mitigation", ("mitigation",), policy.mitigation, policy.selection)
+        stated = _on_scores_of(predictor, policy.selection)
+        mitigation = self._bind("mitigation", ("mitigation",), policy.mitigation, stated)
         systems = []
         if predictor:
-            systems.append(self._checked((), System("", "gated", predictor, policy.selection, mitigation)))
+            systems.append(self._checked((), System("", "gated", predictor, stated, mitigation)))
             if mitigation:
-                systems.append(System("", "baseline", predictor, policy.selection, None))
+                systems.append(System("", "baseline", predictor, stated, None))
         for at, alternative in enumerate(policy.alternatives):
             if alternative is None:
                 continue
@@ -108,9 +136,10 @@ class _Binder:
             if alternative.predictor:
                 own = self._predictor((*keys, "predictor"), alternative.predictor)
             selection = alternative.selection or (None if own and own.gives_decisions else policy.selection)
+            selection = _on_scores_of(own, selection)
             if "mitigation" in alternative.model_fields_set:
-                stated = self.source.document["alternatives"][at]
-                where = (*keys, "mitigation") if isinstance(stated, dict) and "name" not in stated else keys
+                typed = self.source.document["alternatives"][at]
+                where = (*keys, "mitigation") if isinstance(typed, dict) and "name" not in typed else keys
                 chosen = self._bind("mitigation", where, alternative.mitigation, selection)
             else:
                 chosen = self._bind("mitigation", ("mitigation",), policy.mitigation, selection)
@@ -124,6 +153,10 @@ class _Binder:
         if self.draft.has("outcome", "selection"):
             for section, message in rules.mismatches(predictor, system.selection, mitigation):
                 self.source.add(keys or (section,), message)
+        outcome = self.draft.policy.outcome
+        if outcome and key(outcome.column) in map(key, system.added_features):
+            message = f"{outcome.column!r} is the outcome, so the {mitigation} may not read it."
+            self.source.add(keys or ("mitigation",), message)
         if system.role == "gated" and self.draft.has("group_aware_basis") and system.lacks_basis():
             section = "mitigation" if mitigation and mitigation.group_aware else "predictor"
             self.source.add((section,), rules.NEEDS_BASIS)
@@ -157,6 +190,13 @@ class _Binder:
                 for message in plugin.problems():
                     self.source.add(keys, message)
         return plugin
+
+
+def _on_scores_of(predictor: Predictor | None, selection: Selection | None) -> Selection | None:
+    """Where the lowest number is the best, scores are its negative, and so is their cutoff."""
+    if predictor and predictor.lower_is_better and selection and selection.cutoff is not None:
+        return selection.model_copy(update={"cutoff": -selection.cutoff})
+    return selection
 
 
 def _trials(setting: Setting, training: Training, folds: int) -> Trials:
