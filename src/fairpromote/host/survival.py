@@ -40,6 +40,12 @@ class Spells(PerPerson):
     def event_times(self) -> Floats:
         return np.unique(self.duration[self.event & self.watched])
 
+    def set_apart(self, pool: Ints) -> "Spells":
+        """On a line of time on which each pool has a stretch of its own, so that no two are at risk together."""
+        times, place = np.unique([self.duration, self.entry], return_inverse=True)
+        duration, entry = place.reshape(2, -1) + pool * float(len(times))
+        return Spells(duration, self.event, entry)
+
     def tally(self, times: Floats) -> tuple[Ints, Ints]:
         """How many are at risk at each time, and how many of them have the event."""
         seen = self.take(np.flatnonzero(self.watched))
@@ -120,6 +126,8 @@ def survival_section(
     event: Any,
     entry: Any = None,
     *,
+    pools: Labels | None = None,
+    person: Ints | None = None,
     event_name: str = "events",
     unit: str = "years",
     text: str = "",
@@ -127,44 +135,56 @@ def survival_section(
     """Kaplan-Meier curves and medians by group, and the log-rank test between the groups.
 
     `entry` is how far into their spell each person was when first watched; an event counts only after it.
+    The test compares only people of one pool. Where a wait comes in pieces, `person` says whose each is.
     `event_name` heads the count of events, such as "promoted", and `text` opens the section.
     """
     spells = Spells.of(duration, event, entry)
     watched = spells.watched
     members = {name: watched & (groups.codes == code) for code, name in enumerate(groups.names)}
-    parts = {name: spells.take(np.flatnonzero(who)) for name, who in members.items() if who.any()}
-    test = log_rank(list(parts.values()))
+    members = {name: who for name, who in members.items() if who.any()}
+    parts = {name: spells.take(np.flatnonzero(who)) for name, who in members.items()}
+    compared = spells.set_apart(pools.codes) if pools else spells
+    test = log_rank([compared.take(np.flatnonzero(who)) for who in members.values()])
     curves = {name: kaplan_meier(part) for name, part in parts.items()}
-    rows = [
-        (name, len(part.event), int(part.event.sum()), int((~part.event).sum()), float(expected),
-         curves[name].median, *curves[name].median_interval)
-        for (name, part), expected in zip(parts.items(), test.expected, strict=True)
-    ]  # fmt: skip
+    owner = np.arange(len(watched)) if person is None else person
+
+    def people(who: Bools) -> int:
+        return len(np.unique(owner[who]))
+
+    rows = []
+    for (name, who), expected in zip(members.items(), test.expected.tolist(), strict=True):
+        size, done, curve = people(who), people(who & spells.event), curves[name]
+        rows.append((name, size, done, size - done, expected, curve.median, *curve.median_interval))
+    remarks = [
+        text,
+        _test_in_words(test, within_pools=bool(pools)),
+        f"Those still waiting count for the {unit} that they were seen. A median or limit that was not reached is blank.",
+    ]
+    for why, who in (("for an unknown group", watched & ~groups.known), ("as never seen waiting", ~watched)):
+        if who.any():
+            remarks.append(f"Left out {why}: {people(who):,}.")
     columns = ("group", "people", event_name, "not yet", "expected", "median", "95% from", "to")
     largest = sorted(parts, key=lambda name: -len(parts[name].event))[:MAX_CURVES]
     series = [_steps(name, curves[name], parts[name]) for name in parts if name in largest]
     return Section(
         title,
-        " ".join(filter(None, [text, *_remarks(test, groups, watched, unit)])),
+        " ".join(filter(None, remarks)),
         [SectionTable(f"Kaplan-Meier estimates, in {unit}", columns, rows)],
         [Chart(title, "step", unit, "share still waiting", series)] if series else [],
     )
 
 
-def _remarks(test: LogRank, groups: Labels, watched: Bools, unit: str) -> list[str]:
-    remarks = [
-        "The groups cannot be compared: no two were waiting at a time when somebody's wait ended."
-        if isnan(test.p_value)
-        else f"Log-rank test of equal waits: chi-square {test.statistic:.2f} on {test.degrees} "
-        f"degree{'s' * (test.degrees > 1)} of freedom, p = {test.p_value:.3g}.",
-        f"Those still waiting count for the {unit} that they were seen. A median or limit that was not "
-        "reached is blank.",
-    ]
-    if unknown := np.count_nonzero(watched & ~groups.known):
-        remarks.append(f"Left out for an unknown group: {unknown:,}.")
-    if unseen := np.count_nonzero(~watched):
-        remarks.append(f"Left out as never seen waiting: {unseen:,}.")
-    return remarks
+def _test_in_words(test: LogRank, within_pools: bool) -> str:
+    if isnan(test.p_value):
+        return "The groups cannot be compared: no two were waiting together when somebody's wait ended."
+    degrees = "1 degree" if test.degrees == 1 else f"{test.degrees} degrees"
+    result = f"chi-square {test.statistic:.2f} on {degrees} of freedom, p = {test.p_value:.3g}."
+    if not within_pools:
+        return f"Log-rank test of equal waits: {result}"
+    return (
+        f"Log-rank test of equal waits within pools: {result} The expected counts are within pools too. The "
+        "curves and medians are not, and differ where the groups are in different pools."
+    )
 
 
 def _steps(name: str, curve: Curve, spells: Spells) -> Series:

@@ -14,7 +14,7 @@ from fairpromote.pipeline.run import run
 from fairpromote.plugins.predictors.rank.fitting import fit_rank_model
 from fairpromote.plugins.predictors.rank.options import REGRESSIONS, RankOptions
 from fairpromote.tables.writing import write_table
-from tests.helpers import FOUR_FIFTHS, POLICIES, finding, staff
+from tests.helpers import FOUR_FIFTHS, POLICIES, decision_policy, finding, staff
 
 pytestmark = pytest.mark.filterwarnings("error")
 MODELS = ["ordinal", *REGRESSIONS, "softmax", "mlp", "search", "nltv"]
@@ -180,6 +180,61 @@ def test_decide_scores_candidates_who_have_no_rank(outcome):
 def test_policies_that_cannot_work_are_refused(stated, message):
     with pytest.raises(fairpromote.PolicyError, match=message):
         load_plan(stated)
+
+
+def faculty(people, seed, delay=0.0):
+    """Women were hired more recently, and `delay` is all that their clocks differ by."""
+    random = np.random.default_rng(seed)
+    woman = random.random(people) < 0.35
+    years = random.uniform(0, np.where(woman, 18, 38))
+    tenure = random.gamma(9, 0.7, people) + delay * woman
+    level = (years > tenure) * 1 + (years > tenure + random.gamma(4, 1.8, people))
+    return pd.DataFrame(
+        {"group": np.where(woman, "b", "a"), "years": years, "grade": np.array(GRADES)[level]}
+    )
+
+
+def without_selection(**overrides):
+    return {name: value for name, value in policy(data={}, **overrides).items() if name != "selection"}
+
+
+def test_being_hired_later_is_not_being_under_ranked_and_a_slower_clock_is():
+    even, slower = (fairpromote.evaluate(without_selection(), faculty(6000, 0, delay)) for delay in (0, 2))
+    plain = [row[-1] for row in even.to_dict()["sections"][1]["tables"][0]["rows"]]
+    assert plain[1] / plain[0] > 1.5
+    assert (even.verdict, slower.verdict) == ("pass", "fail")
+
+
+def test_a_check_on_the_selection_needs_one():
+    with pytest.raises(fairpromote.PolicyError, match="need a `selection`"):
+        load_plan(without_selection(checks=[FOUR_FIFTHS]))
+
+
+def test_each_step_is_the_audit_of_that_step_with_the_features_as_controls():
+    table = faculty(1500, 0, delay=2)
+    rows = section(results(without_selection(), table), "Each step, like with like").tables[0].rows
+    assert [row[:2] for row in rows] == [("above L1", "b"), ("above L2", "b")]
+    for row, grade in zip(rows, GRADES, strict=False):
+        reached = table[table.grade >= grade].assign(chosen=lambda t, grade=grade: t.grade > grade)
+        stated = decision_policy(protected={"group": {"reference": "a"}}, controls=["years"])
+        audited = finding(fairpromote.evaluate(stated, reached), group="b")
+        adjusted = audited["adjusted"]
+        assert (row[4], *row[7:10]) == pytest.approx(
+            (audited["ratio"], adjusted["ratio"], *adjusted["interval"])
+        )
+        assert row[4] < row[7] < 1
+
+
+def test_the_faculty_of_1995_have_women_under_ranked(validation_data):
+    table = pd.read_csv(validation_data / "uw_faculty_years.csv").query("year == 95")
+    stated = without_selection(
+        outcome={"column": "rank", "order": ["Assist", "Assoc", "Full"], "positive": "Full"},
+        protected={"sex": {"reference": "M"}},
+        predictor={"name": "rank", "features": ["yrdeg", "startyr"]},
+    )
+    found = results(stated, table)
+    assert found.verdict == "fail"
+    assert section(found, "Each step, like with like").tables[0].rows[1][9] < 1
 
 
 def test_the_example_finds_women_under_ranked():

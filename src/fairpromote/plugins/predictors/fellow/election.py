@@ -32,6 +32,8 @@ class Election:
     honours: pd.Series
     """Every year of election on record, by id. No factor reads the later ones."""
     known_through: int
+    authors: pd.Series
+    """The ids in the careers, whatever the year."""
     deciding: bool = False
 
     @classmethod
@@ -44,7 +46,7 @@ class Election:
                 "years, set `known_through`."
             )
         panel = _panel(records, options.as_of, "as_of", options, policy)
-        return cls(cohort, options, policy, panel, records.elected, known)
+        return cls(cohort, options, policy, panel, records.elected, known, records.careers["author"])
 
     @classmethod
     def to_decide(cls, cohort: Cohort, options: FellowOptions, policy: Policy) -> "Election":
@@ -56,7 +58,9 @@ class Election:
                 "`decide_as_of`; or, if nobody was elected in the later years, set `known_through`."
             )
         panel = _panel(records, year, "decide_as_of", options, policy)
-        return cls(cohort, options, policy, panel, records.elected, year, deciding=True)
+        return cls(
+            cohort, options, policy, panel, records.elected, year, records.careers["author"], deciding=True
+        )
 
     @property
     def as_of(self) -> int:
@@ -131,11 +135,18 @@ class Election:
                 features[factor] = as_text(names).str.lower()
         # A forecast is judged on later elections. A decision leaves out whoever is known to have had one.
         honoured = np.isfinite(self.elected) if self.deciding else self.elected <= self.as_of
-        left_out = {
-            "already elected" if self.deciding else f"elected by {self.as_of}": honoured,
-            f"no paper by {self.as_of}": (self.last_row < 0) & ~honoured,
-        }
-        return Preparation(left_out=left_out, features=features, records=Snapshots(self.panel, rows))
+        no_paper, reason = (self.last_row < 0) & ~honoured, f"no paper by {self.as_of}"
+        # Somebody who has no career in any year may be there under another id, which would be a loss.
+        listed = self.ids.isin(self.authors).to_numpy()
+        return Preparation(
+            left_out={reason: no_paper & ~listed},
+            ineligible={
+                "already elected" if self.deciding else f"elected by {self.as_of}": honoured,
+                reason: no_paper & listed,
+            },
+            features=features,
+            records=Snapshots(self.panel, rows),
+        )
 
     def preparation(self) -> Preparation:
         """The candidates of `as_of`, and after them the person-years to learn from."""

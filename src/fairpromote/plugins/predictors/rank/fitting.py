@@ -23,12 +23,20 @@ class RankModel:
     placer: Placer
     levels: tuple[str, ...]
     positive_level: int
+    decides: bool
 
     def predict(self, people: People) -> Scores:
         placing = self.placer.place(people)
         score = np.clip(placing.chances[:, self.positive_level :].sum(axis=1), 0, 1)
         extra = {f"chance_of_{name}": placing.chances[:, at] for at, name in enumerate(self.levels)}
-        return Scores(score, rank=placing.rank, extra=extra)
+        below = np.arange(len(self.levels)) < placing.rank[:, None]
+        return Scores(
+            score,
+            rank=placing.rank,
+            selected=placing.rank >= self.positive_level if self.decides else None,
+            extra=extra,
+            chance_below=np.clip((placing.chances * below).sum(axis=1), 0, 1),
+        )
 
 
 class PoolByPool:
@@ -56,7 +64,7 @@ def _members(codes: Ints) -> list[tuple[int, Ints]]:
     return [(code, rows) for code, rows in pd.Series(codes).groupby(codes).indices.items() if code >= 0]
 
 
-def fit_rank_model(training: Training, options: RankOptions, seed: int) -> RankModel:
+def fit_rank_model(training: Training, options: RankOptions, seed: int, decides: bool = False) -> RankModel:
     outcome: Any = training.outcome
     # A mitigation may turn some outcomes over. Each of those people moves to the nearest level that agrees.
     line = outcome.positive_level
@@ -71,7 +79,7 @@ def fit_rank_model(training: Training, options: RankOptions, seed: int) -> RankM
         person=training.person,
         pools=training.pools if options.standards == "by_pool" else None,
     ).take(counted)
-    return RankModel(_placer(ranked, options, seed), outcome.levels, line)
+    return RankModel(_placer(ranked, options, seed), outcome.levels, line, decides)
 
 
 def _placer(ranked: Ranked, options: RankOptions, seed: int) -> Placer:

@@ -1,10 +1,11 @@
-"""The keys of the `rank` predictor."""
+"""The keys of the `rank` and `promotions` predictors."""
 
+from collections import Counter
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from fairpromote import ColumnName, FeatureOptions
+from fairpromote import Cells, ColumnName, FeatureOptions, Options, key, listing, suggest
 
 Regression = Literal["linear", "logistic", "polynomial", "ridge_cv", "lasso", "elastic_net", "bayesian_ridge"]
 Method = Literal[Regression, "softmax", "mlp"]
@@ -21,7 +22,50 @@ _MODELS_USING = {
 }
 
 
-class RankOptions(FeatureOptions):
+class Tenure(Options):
+    rank_since: ColumnName | None = Field(None, description="When the person reached the rank on the row.")
+    hired: ColumnName | None = Field(None, description="When the person joined.")
+
+
+class PromotionsOptions(Tenure):
+    rank: ColumnName = Field(description="The column with each row's rank.")
+    order: Annotated[list[Cells], Field(min_length=2)] = Field(
+        description="The ranks from the lowest up. A list within it is one rank."
+    )
+    step: Cells | None = Field(None, description="The rank to audit rises from. Default: all but the top.")
+    ignore: Cells | None = Field(None, description="Roles that are off this ladder.")
+    missing: Literal["error", "drop"] = Field(
+        "error", description="What to do with a row whose rank is blank."
+    )
+
+    @property
+    def ranks(self) -> list[str]:
+        return [" / ".join(names) for names in self.order]
+
+    @property
+    def steps(self) -> list[int]:
+        """The levels from which a rise is audited."""
+        wanted = set(map(key, self.step or ()))
+        below_top = enumerate(self.order[:-1])
+        return [level for level, names in below_top if not wanted or wanted & set(map(key, names))]
+
+    @model_validator(mode="after")
+    def _is_one_ladder(self) -> Self:
+        listed = [*(name for names in self.order for name in names), *(self.ignore or ())]
+        counts = Counter(map(key, listed))
+        if twice := dict.fromkeys(name for name in listed if counts[key(name)] > 1):
+            raise ValueError(f"`order` and `ignore` list {listing(twice)} more than once")
+        below_top = [name for names in self.order[:-1] for name in names]
+        for name in self.step or ():
+            if key(name) not in map(key, below_top):
+                raise ValueError(
+                    f"`step` is the rank that people rise from, and {name!r} is not below the top of `order`. "
+                    + suggest(name, below_top).rstrip(".")
+                )
+        return self
+
+
+class RankOptions(Tenure, FeatureOptions):
     model: Literal["ordinal", Method, "search", "nltv"] = "ordinal"
     standards: Literal["by_pool", "common"] = Field(
         "by_pool", description="Whether each of the policy's pools may have its own standard."
@@ -39,14 +83,12 @@ class RankOptions(FeatureOptions):
     )
     standardise: bool = Field(False, description="Whether `nltv` first logs skewed features and scales all.")
     time: ColumnName | None = Field(None, description="The year or date of each row, for time in rank.")
-    rank_since: ColumnName | None = Field(None, description="When the person reached the rank on the row.")
-    hired: ColumnName | None = Field(None, description="When the person joined.")
 
     @model_validator(mode="after")
     def _has_no_idle_key(self) -> Self:
-        for key, models in _MODELS_USING.items():
-            if getattr(self, key) != RankOptions.model_fields[key].default and self.model not in models:
-                raise ValueError(f"`{key}` does nothing for {self.model}. It is for: {', '.join(models)}")
+        for name, models in _MODELS_USING.items():
+            if getattr(self, name) != RankOptions.model_fields[name].default and self.model not in models:
+                raise ValueError(f"`{name}` does nothing for {self.model}. It is for: {', '.join(models)}")
         if (self.rank_since or self.hired) and not self.time:
             raise ValueError("`rank_since` and `hired` are for time in rank, which needs `time`")
         if self.model == "search" and len(self.features) > MAX_SEARCH_FEATURES:

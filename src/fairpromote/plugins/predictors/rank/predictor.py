@@ -16,6 +16,15 @@ class Rank(Predictor):
     Options = RankOptions
     options: RankOptions
 
+    @property
+    def gives_decisions(self) -> bool:
+        """Where no check reads a selection, the policy needs none, and the predicted rank stands in for it."""
+        policy, metrics = self.setting.policy, self.setting.requirements.metrics
+        checked = (metrics[check.metric] for check in policy.checks if check.metric in metrics)
+        return self.setting.selection is None and all(
+            {"rank", "score"} & set(metric.needs) for metric in checked
+        )
+
     def problems(self) -> Iterable[str]:
         policy = self.setting.policy
         if policy.outcome and policy.outcome.kind == "numeric":
@@ -27,17 +36,19 @@ class Rank(Predictor):
 
     def prepare(self, cohort: Cohort) -> Preparation:
         prepared = self.prepare_to_decide(cohort)
-        laddered = replace(cohort, outcome=prepared.outcome or cohort.outcome)
-        # Time in rank reads every row: a holdout would leave `sections` only part of each career.
-        return replace(prepared, context=self._time_in_rank(laddered))
+        cohort = replace(cohort, outcome=prepared.outcome or cohort.outcome)
+        if not self.options.time or cohort.outcome is None:
+            return replace(prepared, context=(cohort, None))
+        from fairpromote.plugins.predictors.rank.careers import follow
+        from fairpromote.plugins.predictors.rank.payroll import payroll_by_time
+        from fairpromote.plugins.predictors.rank.time_in_rank import TimeInRank
 
-    def _time_in_rank(self, cohort: Cohort) -> list[Section]:
-        from fairpromote.plugins.predictors.rank.time_in_rank import time_in_rank_sections
-
-        id_column = self.setting.policy.data.id
-        return (
-            time_in_rank_sections(cohort, self.options, id_column) if self.options.time and id_column else []
+        careers, ranks = (
+            follow(cohort, payroll_by_time(cohort, self.options, self.setting.policy)),
+            cohort.outcome.levels,
         )
+        waits = TimeInRank(cohort, careers, ranks, range(len(ranks) - 1))
+        return replace(prepared, current=careers.current, context=(cohort, waits))
 
     def prepare_to_decide(self, cohort: Cohort) -> Preparation:
         outcome = cohort.outcome
@@ -49,9 +60,14 @@ class Rank(Predictor):
     def fit(self, training: Training) -> Model:
         from fairpromote.plugins.predictors.rank.fitting import fit_rank_model
 
-        return fit_rank_model(training, self.options, self.setting.seed)
+        return fit_rank_model(training, self.options, self.setting.seed, self.gives_decisions)
 
     def sections(self, evidence: Evidence) -> Iterable[Section]:
         from fairpromote.plugins.predictors.rank.sections import rank_sections
+        from fairpromote.plugins.predictors.rank.steps import step_sections
 
-        return [*rank_sections(evidence, self.options), *evidence.context]
+        policy, (everybody, waits) = self.setting.policy, evidence.context
+        yield from rank_sections(evidence, self.options)
+        yield from step_sections(everybody, self.options.features, policy)
+        if waits:
+            yield from waits.sections(policy.suppress_below)

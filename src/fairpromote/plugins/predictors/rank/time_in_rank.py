@@ -1,132 +1,104 @@
-"""From a table with a row for each person and year to the wait for promotion from each rank."""
+"""The sections on who rose, who left, and how long the wait for promotion was."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
+from typing import Any
 
 import numpy as np
 
-from fairpromote import CROSS, Bools, Cohort, Floats, Ints, PerPerson, Section, Table, survival_section
-from fairpromote.plugins.predictors.rank.options import RankOptions
-
-_DAYS_A_MONTH = 365.2425 / 12
-_LONGEST_CAREER = 100
+from fairpromote import CROSS, Bools, Cohort, Labels, Section, SectionTable, survival_section
+from fairpromote.plugins.predictors.rank.careers import Careers, Fate
 
 
 @dataclass(frozen=True)
-class Stays(PerPerson):
-    """Each unbroken run of one person's rows at one level. Times count from when they reached it."""
+class TimeInRank:
+    """Holds the whole cohort, of which the people judged may be only part of each career."""
 
-    first_row: Ints
-    level: Ints
-    entry: Floats
-    """NaN if it is not known when they reached the level."""
-    duration: Floats
-    promoted: Bools
+    cohort: Cohort
+    careers: Careers
+    ranks: Sequence[str]
+    steps: Sequence[int]
+    """The levels from which a rise is looked for."""
+    unit: str = "years"
 
-
-def _sheet_years(table: Table, name: str) -> Floats:
-    """For every row of the sheet, though only the table's own are checked.
-
-    Dates go to the nearest month, so that leap days part no equal waits.
-    """
-    column = table.column(name)
-    if isinstance(column.dates, np.ndarray) and not np.isfinite(column.dates[table.rows]).any():
-        table.numbers(name)
-        return np.asarray(column.numbers)
-    table.comparable_with(name, date.min)
-    return 1970 + np.round(np.asarray(column.dates) / _DAYS_A_MONTH) / 12
-
-
-def _first_appearance(table: Table, name: str, sheet_years: Floats) -> Floats:
-    """The earliest time of each row's person, rows that were filtered out or dropped included."""
-    codes, ids = table.column(name).distinct
-    person = np.append(ids.str.strip().factorize()[0], -1)[codes]
-    earliest = np.full(len(ids) + 1, np.inf)
-    np.fmin.at(earliest, person, sheet_years)
-    return earliest[person[table.rows]]
-
-
-def _earlier_years(table: Table, name: str | None, time: Floats) -> Floats:
-    if name is None:
-        return np.full(len(time), np.nan)
-    years = _sheet_years(table, name)[table.rows]
-    # Within a year is allowed: a row for 2020 may say that the rank came in September 2020.
-    if (faulty := (years >= time + 1) | (years < time - _LONGEST_CAREER)).any():
-        table.refuse(name, faulty, "is after the row's `time`, or over a century before. Write both alike.")
-    return np.minimum(years, time)
-
-
-def find_stays(cohort: Cohort, options: RankOptions, id_column: str) -> Stays:
-    assert cohort.outcome is not None
-    assert cohort.outcome.level is not None
-    assert cohort.person is not None
-    assert options.time is not None
-    table, sheet_years = cohort.table, _sheet_years(cohort.table, options.time)
-    years = sheet_years[table.rows]
-    if np.isnan(years).any():
-        table.refuse(options.time, np.isnan(years), "is blank, and time in rank needs a time on every row.")
-    order = np.lexsort((years, cohort.person))
-    time, level = years[order], cohort.outcome.level[order]
-    continues = np.append(False, np.diff(cohort.person[order]) == 0)
-    if (twice := continues & (time == np.roll(time, 1))).any():
-        message = "is on an earlier row of the same person. Keep one row for each person and time."
-        table.refuse(options.time, twice[np.argsort(order)], message)
-
-    first = np.flatnonzero(~continues | (level != np.roll(level, 1)))
-    last = np.append(first[1:], len(order)) - 1
-    following = (last + 1) % len(order)
-    promoted = continues[following] & (level[following] > level[first])
-    since, hired = (_earlier_years(table, name, years)[order] for name in (options.rank_since, options.hired))
-
-    # Somebody who is there when the table begins may have held their rank for any length of time.
-    appeared = _first_appearance(table, id_column, sheet_years)[order]
-    arrived = np.where((time > time.min()) & (time == appeared), time, np.nan)
-    # The hire dates a stay if they hold the lowest rank, or if there was no earlier year to hold another in.
-    from_hire = np.where((level == 0) | (time - hired < 1), hired, np.nan)
-    seen_to_begin = np.where(continues, time, np.where(np.isnan(hired), arrived, from_hire))
-    began = np.where(np.isnan(since), seen_to_begin, since)[first]
-    ended = np.where(promoted, np.where(np.isnan(since), time, since)[following], time[last])
-    if options.rank_since and (stale := promoted & (ended < time[last])).any():
-        faulty = np.isin(np.arange(len(order)), order[following[stale]])
-        table.refuse(
-            options.rank_since, faulty, "is earlier than a row on which this person had a lower rank."
-        )
-    # A promotion dated to the last year at the old rank still came after that row.
-    ended = np.where(promoted & (ended == time[last]), time[following], ended)
-    return Stays(
-        order[first], level[first], (time[first] - began).round(6), (ended - began).round(6), promoted
-    )
-
-
-def time_in_rank_sections(cohort: Cohort, options: RankOptions, id_column: str) -> list[Section]:
-    """One for each rank below the top and each protected attribute, by the group at the stay's first row."""
-    assert cohort.outcome is not None
-    stays, sections = find_stays(cohort, options, id_column), []
-    for level in np.unique(stays.level[stays.level < len(cohort.outcome.levels) - 1]):
-        here, dated = stays.level == level, ~np.isnan(stays.entry)
-        known = stays.take(np.flatnonzero(here & dated))
-        for name, attribute in cohort.attributes.items():
+    def sections(self, suppress_below: int | None) -> Iterator[Section]:
+        for name, attribute in self.cohort.attributes.items():
             if CROSS in name:
                 continue
-            undated = attribute.groups.take(stays.first_row[here & ~dated]).present()
-            text = "Somebody who leaves counts as still waiting until their last row."
-            if len(undated.codes):
-                sizes = "".join(
-                    f"; {g} {size:,}" for g, size in zip(undated.names, undated.sizes, strict=True)
-                )
-                text += (
-                    f" Left out, as already in this rank for an unknown time when first seen: "
-                    f"{len(undated.codes):,} in all{sizes}. `rank_since` would bring them in."
-                )
-            sections.append(
-                survival_section(
-                    f"Time in rank: {cohort.outcome.levels[level]}, by {name}",
-                    attribute.groups.take(known.first_row),
-                    known.duration,
-                    known.promoted,
-                    known.entry,
-                    event_name="promoted",
-                    text=text,
+            groups, rows, curves = attribute.groups, [], []
+            for level in self.steps:
+                here = (self.careers.level == level) & (self.careers.fate <= Fate.LEFT)
+                at_risk = here & self.careers.at_risk
+                if here.any() and self._can_show(groups, here, suppress_below):
+                    rows += self._moves(self.ranks[level], groups, here)
+                known = at_risk & self.careers.start_known
+                if known.any() and self._can_show(groups, known, suppress_below):
+                    curves.append(
+                        self._waits(f"Time in rank: {self.ranks[level]}, by {name}", groups, at_risk)
+                    )
+            yield _moves_section(name, rows, suppress_below)
+            yield from curves
+
+    def _people(self, groups: Labels, who: Bools) -> dict[str, int]:
+        assert self.cohort.person is not None
+        width = len(groups.names) + 1
+        pairs = np.unique(self.cohort.person[who] * width + groups.codes[who] + 1)
+        sizes = np.bincount(pairs % width, minlength=width)[1:]
+        return {name: int(size) for name, size in zip(groups.names, sizes, strict=True) if size}
+
+    def _can_show(self, groups: Labels, who: Bools, suppress_below: int | None) -> bool:
+        return not suppress_below or min(self._people(groups, who).values(), default=0) >= suppress_below
+
+    def _moves(self, rank: str, groups: Labels, here: Bools) -> list[tuple[Any, ...]]:
+        rows = []
+        for group, people in self._people(groups, here).items():
+            own = here & (groups.codes == groups.names.index(group))
+            rose, stayed, fell, left = np.bincount(self.careers.fate[own], minlength=Fate.LEFT + 1).tolist()
+            seen = rose + stayed + fell
+            rows.append(
+                (
+                    rank,
+                    group,
+                    people,
+                    seen,
+                    rose,
+                    rose / seen if seen else None,
+                    fell,
+                    left,
+                    left / (seen + left),
                 )
             )
-    return sections
+        return rows
+
+    def _waits(self, title: str, groups: Labels, at_risk: Bools) -> Section:
+        rows = np.flatnonzero(at_risk & self.careers.start_known)
+        careers, cohort = self.careers.take(rows), self.cohort
+        text = "Somebody who leaves counts as still waiting until their last row."
+        if undated := self._people(groups, at_risk & ~self.careers.start_known):
+            sizes = ", ".join(f"{group} {size:,}" for group, size in undated.items())
+            text += f" Not in the curves, as the start of their wait is unknown: {sizes}. `rank_since` would bring them in."
+        return survival_section(
+            title,
+            groups.take(rows),
+            careers.until,
+            careers.fate == Fate.ROSE,
+            careers.waited,
+            pools=cohort.pools and cohort.pools.take(rows),
+            person=None if cohort.person is None else cohort.person[rows],
+            event_name="promoted",
+            unit=self.unit,
+            text=text,
+        )
+
+
+def _moves_section(attribute: str, rows: list[tuple[Any, ...]], suppress_below: int | None) -> Section:
+    text = (
+        "A row is at risk if its person is seen again with a rank. Leaving is never being on the ladder again, "
+        "and its rate is of those rows and the leavers' last. These rates are not adjusted for pools or for time "
+        "in rank. Leavers are taken to have had the chances of those who stayed, so a gap can hide in a group "
+        "that leaves more."
+    )
+    if suppress_below:
+        text += f" Ranks and curves in which a group has fewer than {suppress_below} people are not shown."
+    columns = ("rank", "group", "people", "rows at risk", "rose", "rate", "demoted", "left", "leaving rate")
+    return Section(f"Rises and leaving by {attribute}", text, [SectionTable("", columns, rows)])
