@@ -4,6 +4,7 @@ python benchmarks/fellow.py                       # the fast and classical model
 python benchmarks/fellow.py transformer gcn       # these models only
 python benchmarks/fellow.py transformer:already_fellow fast:eventual_fellows
 python benchmarks/fellow.py titles scale
+python benchmarks/fellow.py years                 # accuracy for each standing year
 python benchmarks/fellow.py --as-of 2011 fast     # for choosing settings: hides everything after 2016
 """
 
@@ -25,6 +26,7 @@ from fairpromote.pipeline.split import prepare_study
 from fairpromote.plugins.predictors.fellow.analyses.forecast import errors_in_years
 
 TEST_YEAR, SEATS, RESAMPLES = 2016, 180, 1000
+STANDING_YEARS = range(2007, TEST_YEAR + 1)
 CLASSICAL = ["logistic", "ridge", "tree", "random_forest", "gradient_boosting", "xgboost", "svm", "mlp"]
 PAPERS_TASKS = ["fast:eventual_fellows", "linear:eventual_fellows", "fast:already_fellow"]
 USUAL = ["time", "productivity", "circle", "field"]
@@ -154,6 +156,19 @@ def ablation_rows(folder, as_of):
         )
 
 
+def standing_year_rows(folder):
+    """A column for each year. All elections on record are known, and each forecast sees only its own past."""
+    known = int(pd.read_csv(folder / "people.csv")["elected_year"].max())
+    for model in ("fast", "logistic"):
+        runs = [trial(folder, year, model=model, known_through=known) for year in STANDING_YEARS]
+        if model == "fast":
+            yield "elected within five years", *(int(run.positive.sum()) for run in runs)
+        figures = np.array([run.figures(np.ones((1, len(run.score))))[:, 0] for run in runs]).T
+        for name, values in zip(("AUC", "average precision", "F1"), figures, strict=True):
+            yield f"{model}: {name}", *(f"{value:.3f}" for value in values)
+        yield f"{model}: error in years", *(f"{run.errors['the model'].mean():.2f}" for run in runs)
+
+
 def speed_rows():
     policies = validation_data().parent / "acceptance"
     runs = {
@@ -202,7 +217,7 @@ def main():
     parser.add_argument("--as-of", type=int, default=TEST_YEAR)
     stated = parser.parse_args()
     folder, as_of, parts = validation_data().resolve() / "acm_fellows", stated.as_of, stated.parts
-    if models := [part for part in parts if part not in ("ablation", "speed", "scale", "titles")]:
+    if models := [part for part in parts if part not in ("ablation", "speed", "scale", "titles", "years")]:
         columns = ["model", "AUC", "average precision", "F1", "error in years", "constant's", "difference"]
         rows = (model_row(folder, as_of, name) for name in models)
         print_table([*columns, "recognition AUC", "seconds", "CPU seconds"], rows)
@@ -217,6 +232,8 @@ def main():
             "CPU seconds",
         ]
         print_table(columns, ablation_rows(folder, as_of))
+    if "years" in parts:
+        print_table(["standing in", *map(str, STANDING_YEARS)], standing_year_rows(folder))
     if "speed" in parts:
         print_table(["whole command", "seconds", "times hr.yaml", "peak MB"], speed_rows())
     if "scale" in parts:

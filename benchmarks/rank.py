@@ -1,20 +1,19 @@
-"""The rank predictor: every model's held-out accuracy, and the search's speed beside scikit-learn's.
+"""The rank and promotions predictors: accuracy, false alarms and speed.
 
-python benchmarks/rank.py [accuracy] [search] [scale]
+python benchmarks/rank.py [accuracy] [subsets] [clocks] [scale] [payroll]
 """
 
+import json
 import sys
+import tempfile
 import time
-import warnings
+from collections import Counter
 from functools import partial
-from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import best_seconds, print_table, validation_data
-from sklearn import linear_model
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
+from harness import FAIRPROMOTE, print_table, run_command, validation_data
 
 import fairpromote
 from fairpromote.plugins.predictors.rank.ladder import Ranked
@@ -93,61 +92,96 @@ def accuracy():
     print_table(["model", *(f"{name} {metric}" for name in found for metric in ("AR", "ADD"))], rows())
 
 
-def plain_loop(x, level, folds, solver):
-    """The accuracy of each subset and method, in the order of `try_all`."""
-    makers = [
-        linear_model.LinearRegression,
-        lambda: linear_model.LogisticRegression(solver=solver),
-        lambda: make_pipeline(PolynomialFeatures(2), linear_model.LinearRegression()),
-        linear_model.RidgeCV,
-        linear_model.Lasso,
-        linear_model.ElasticNet,
-        linear_model.BayesianRidge,
-    ]
-    accuracies = []
-    for size in range(1, x.shape[1] + 1):
-        for subset in combinations(range(x.shape[1]), size):
-            part = x[:, subset]
-            for make in makers:
-                hits = 0
-                for train, test in folds:
-                    output = make().fit(part[train], level[train]).predict(part[test])
-                    hits += (np.clip(np.floor(output + 0.5), 0, level.max()) == level[test]).sum()
-                accuracies.append(hits / len(level))
-    return np.array(accuracies)
-
-
-def search():
+def subsets():
+    """The paper's table, from one search: every method on every subset of the economists' features."""
     economists, policy, *_ = tasks()["economists"]
-    levels = economists["rank"].map(policy["outcome"]["order"].index).to_numpy()
+    level = economists["rank"].map(policy["outcome"]["order"].index).to_numpy()
+    ranked = Ranked(features=economists[CITATIONS], level=level, levels=3, weights=np.ones(len(level)))
+    start = time.process_time()
+    trials = pd.DataFrame(
+        try_all(ranked, REGRESSIONS, fairpromote.stratified_folds(level, None, 5, 0), "round", 0)
+    )
+    seconds = time.process_time() - start
+    rows = (
+        (", ".join(features), *(f"{accuracy:.3f}" for accuracy in own.accuracy))
+        for features, own in trials.groupby("features", sort=False)
+    )
+    print_table(("features", *REGRESSIONS), rows)
+    print(f"\nThe search took {seconds:.1f} CPU seconds.")
 
-    def rows(copies):
-        features = economists[CITATIONS].iloc[np.tile(np.arange(len(levels)), copies)].reset_index(drop=True)
-        level = np.tile(levels, copies)
-        ranked = Ranked(features=features, level=level, levels=3, weights=np.ones(len(level)))
-        folds = fairpromote.stratified_folds(level, None, 5, 0)
-        ours = np.array([trial.accuracy for trial in try_all(ranked, REGRESSIONS, folds, "round", 0)])
-        seconds = best_seconds(lambda: try_all(ranked, REGRESSIONS, folds, "round", 0), 3)
-        for solver in ("lbfgs", "newton-cholesky"):
-            loop = partial(plain_loop, features.to_numpy(), level, folds, solver)
-            with warnings.catch_warnings(action="ignore"):
-                same, theirs = int(np.isclose(ours, loop()).sum()), best_seconds(loop, 2)
-            yield len(level), solver, theirs, seconds, f"{theirs / seconds:.1f}x", f"{same} of {len(ours)}"
 
-    columns = ("people", "its logistic solver", "scikit-learn s", "search s", "speed-up", "same accuracy")
-    print_table(columns, (row for copies in (1, 10) for row in rows(copies)))
+def faculty(people, seed, delay):
+    """Women were hired in the last 18 years and men in the last 38. Women's first promotion is `delay` later."""
+    random = np.random.default_rng(seed)
+    woman = random.random(people) < 0.35
+    years = random.uniform(0, np.where(woman, 18, 38))
+    first = random.gamma(9, 0.7, people) + delay * woman
+    second = first + random.gamma(4, 1.8, people)
+    return pd.DataFrame({"sex": np.where(woman, "f", "m"), "years": years, "first": first, "second": second})
+
+
+def by_year(staff, years):
+    """The same people's last years, as a payroll."""
+    ago = np.tile(np.arange(years), len(staff))
+    rows = staff.loc[staff.index.repeat(years)].reset_index(names="id")
+    return rows.assign(year=2025 - ago, years=rows.years - ago).query("years >= 0")
+
+
+def with_rank(staff):
+    return staff.assign(rank=(staff.years > staff["first"]) * 1 + (staff.years > staff.second))
+
+
+UNDER_RANKED = {
+    "outcome": {"column": "rank", "order": [0, 1, 2], "positive": 2},
+    "protected": {"sex": {"reference": "m"}},
+    "predictor": {"name": "rank", "features": ["years"]},
+    "checks": [{"metric": "under_ranked_rate", "ratio": {"max": 1.25}}],
+}
+PROMOTIONS = {
+    "data": {"id": "id"},
+    "period": "year",
+    "protected": {"sex": {"reference": "m"}},
+    "predictor": {"name": "promotions", "rank": "rank", "order": [0, 1, 2]},
+    "checks": [{"metric": "selection_rate", "ratio": {"min": 0.8}}],
+}
+
+
+def clocks(rounds=200):
+    """How often each verdict comes, with equal clocks and with women's first promotion two years later."""
+
+    def row(name, policy, shape, people, delay):
+        tables = (with_rank(shape(faculty(people, seed, delay))) for seed in range(rounds))
+        verdicts = Counter(fairpromote.evaluate(policy, table).verdict for table in tables)
+        return name, people, delay, *(f"{verdicts[v] / rounds:.1%}" for v in ("pass", "inconclusive", "fail"))
+
+    systems = [("rank", UNDER_RANKED, pd.DataFrame), ("promotions", PROMOTIONS, partial(by_year, years=10))]
+    rows = (row(*system, people, delay) for system in systems for people in (400, 1500) for delay in (0, 2))
+    print_table(("predictor", "people", "delay", "pass", "inconclusive", "fail"), rows)
+
+
+def payroll():
+    """The whole command, on a CSV file of ten years."""
+
+    def row(people):
+        table = with_rank(by_year(faculty(people, 0, 0), 10))[["id", "sex", "year", "rank"]]
+        with tempfile.TemporaryDirectory() as folder:
+            table.to_csv(Path(folder, "staff.csv"), index=False)
+            policy = Path(folder, "policy.yaml")
+            policy.write_text(json.dumps(PROMOTIONS | {"data": {"path": "staff.csv", "id": "id"}}))
+            run = run_command([FAIRPROMOTE, "evaluate", policy], 2)
+        return f"{len(table):,}", run.seconds, run.megabytes
+
+    print_table(("rows", "seconds", "peak MB"), map(row, (12_000, 120_000)))
 
 
 def scale():
-    from fairpromote.tables.labels import Labels
-
     def row(people):
         random = np.random.default_rng(0)
         x, pool = random.lognormal(size=(people, 4)), random.integers(people // 20, size=people)
         merit = np.log(x).sum(axis=1) + random.normal(size=people // 20)[pool] + random.logistic(size=people)
         ranked = Ranked(
             features=pd.DataFrame(x), level=np.digitize(merit, [-2, 0, 3]), levels=4, weights=np.ones(people),
-            pools=Labels(pool, tuple(map(str, range(people // 20)))),
+            pools=fairpromote.Labels(pool, tuple(map(str, range(people // 20)))),
         )  # fmt: skip
         start = time.process_time()
         Ordinal(ranked)
@@ -157,6 +191,6 @@ def scale():
 
 
 if __name__ == "__main__":
-    parts = {"accuracy": accuracy, "search": search, "scale": scale}
+    parts = {"accuracy": accuracy, "subsets": subsets, "clocks": clocks, "scale": scale, "payroll": payroll}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -8,7 +8,6 @@ protected:
   sex: {reference: Male}
 pools: [discipline]   # each discipline may have its own standard
 predictor: {name: rank, features: [yrs.since.phd, yrs.service]}
-selection: {cutoff: 0.5}
 alternatives:
   - reweighing
   - {label: floored regression, predictor: {name: rank, features: [yrs.since.phd, yrs.service], model: linear, rounding: floor}}

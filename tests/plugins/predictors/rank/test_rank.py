@@ -146,7 +146,14 @@ def test_the_search_never_sees_the_people_it_is_judged_on():
     assert first.gated.audit.observed.score == pytest.approx(second.gated.audit.observed.score)
     searches = [section(found, "Search over methods and features") for found in (first, second)]
     assert searches[0] == searches[1]
-    assert sum(row[2] for row in searches[0].tables[0].rows) == 1
+    leading, accuracy, deviation = searches[0].tables
+    assert sum(row[2] for row in leading.rows) == 1
+    assert [row[0] for row in accuracy.rows] == ["years", "effort", "years, effort"]
+    for method, features, _, *scores in leading.rows:
+        cells = [
+            {row[0]: row[grid.columns.index(method)] for row in grid.rows} for grid in (accuracy, deviation)
+        ]
+        assert [grid[features] for grid in cells] == scores
 
 
 def test_centroids_stand_beside_the_real_ranks():

@@ -161,8 +161,10 @@ class Election:
         if self.options.task == "already_fellow":
             positive = np.where(is_past, elected <= year, positive)
         targets = pd.DataFrame({"wait": wait, "elected": seen})
-        inputs = self._inputs(rows, person)
-        return replace(inputs, history=owner, outcome=Outcome(positive), targets=targets, context=self)
+        inputs, name = self._inputs(rows, person), f"elected by {self.as_of + self.options.horizon}"
+        return replace(
+            inputs, history=owner, outcome=Outcome(positive), outcome_name=name, targets=targets, context=self
+        )
 
     def preparation_for(self, candidates: Cohort) -> Preparation:
         """Other people, beside the same sitting Fellows."""

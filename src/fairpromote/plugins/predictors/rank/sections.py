@@ -64,13 +64,25 @@ def _search(models: Any) -> Iterator[Section]:
         (trial.method, ", ".join(trial.features), chosen[trial.method, trial.features], *mean)
         for trial, mean in zip(searches[0].trials, scores.tolist(), strict=True)
     ]
+    # The trials run through every method for one subset, and then the next.
+    methods = list(dict.fromkeys(row[0] for row in rows))
+    by_subset = [rows[start : start + len(methods)] for start in range(0, len(rows), len(methods))]
+    grids = [
+        SectionTable(
+            title, ("features", *methods), [(own[0][1], *(row[at] for row in own)) for own in by_subset]
+        )
+        for title, at in (
+            ("Inner accuracy (AR) of every candidate", 3),
+            ("Inner deviation (ADD) of every candidate", 4),
+        )
+    ]
     rows.sort(key=lambda row: (-row[2], -row[3]))
     columns = ("method", "features", "times chosen", "inner accuracy", "inner deviation")
     yield Section(
         "Search over methods and features",
         f"{len(rows):,} candidates were tried in each of {len(searches):,} searches, on the people to learn from "
         "alone. The winners' inner scores flatter them; the held-out scores elsewhere in this report do not.",
-        [SectionTable("Most often chosen", columns, rows[:SHOWN_TRIALS])],
+        [SectionTable("Most often chosen", columns, rows[:SHOWN_TRIALS]), *grids],
         by_group=False,
     )
 
