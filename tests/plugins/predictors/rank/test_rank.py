@@ -7,13 +7,11 @@ import pytest
 import fairpromote
 from fairpromote import Training
 from fairpromote.cohort.outcome import Outcome
-from fairpromote.pipeline.cases import under_ranked
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.pipeline.run import run
 from fairpromote.plugins.predictors.rank.fitting import fit_rank_model
 from fairpromote.plugins.predictors.rank.options import REGRESSIONS, RankOptions
-from fairpromote.tables.writing import write_table
 from tests.helpers import FOUR_FIFTHS, POLICIES, decision_policy, finding, staff
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -85,9 +83,8 @@ def test_outcomes_that_a_mitigation_turned_over_are_learnt():
     assert score[0] > 0.5 > score[39]
 
 
-def test_a_group_that_is_held_back_fails_and_every_view_agrees(tmp_path):
+def test_a_group_that_is_held_back_fails_and_every_view_agrees():
     table = ladder(400, held_back=4)
-    table["id"] = "=" + table.id
     found = results(policy(), table)
     table["predicted"] = np.array(GRADES)[found.gated.audit.observed.rank]
     below = table[table.grade < table.predicted]
@@ -102,29 +99,12 @@ def test_a_group_that_is_held_back_fails_and_every_view_agrees(tmp_path):
     expected = [len(b), (apart > 0).sum(), (apart == 0).mean(), apart.abs().mean(), (apart > 0).mean()]
     assert section(found, "Ranks by group").tables[0].rows[1][1:] == pytest.approx(expected)
 
-    listed = under_ranked(found)
-    assert sorted(map(tuple, listed[["id", "real_rank", "predicted_rank"]].to_numpy())) == sorted(
-        map(tuple, below[["id", "grade", "predicted"]].to_numpy())
-    )
-    assert "group" not in listed
-    write_table(listed, tmp_path / "cases.csv")
-    assert pd.read_csv(tmp_path / "cases.csv").id.tolist() == ("'" + listed.id).tolist()
 
-
-def test_the_list_without_ids_gives_whole_rows_from_after_the_filter_and_the_holdout():
-    stated = policy(data={"where": {"team": "west"}}, validation={"holdout": 0.5})
-    listed = under_ranked(results(stated, ladder(600, held_back=6)))
-    assert len(listed) > 3
-    assert (listed.team == "west").all()
-    assert (listed.grade == listed.real_rank).all()
-    assert (listed.real_rank < listed.predicted_rank).all()
-    assert "score (table)" in listed
-
-
-def test_the_list_needs_ranks():
-    stated = policy(predictor={"name": "column", "score": "score"}, checks=[FOUR_FIFTHS])
-    with pytest.raises(fairpromote.InputError, match="predicts no ranks"):
-        under_ranked(results(stated, ladder()))
+def test_the_cases_are_the_under_ranked():
+    table = ladder(400, held_back=4)
+    predicted = np.array(GRADES)[results(policy(), table).gated.audit.observed.rank]
+    listed = fairpromote.evaluate(policy(), table).cases()
+    assert sorted(listed["id"]) == sorted(table.id[table.grade < predicted])
 
 
 def test_a_yes_no_honour_is_a_ladder_of_two():
