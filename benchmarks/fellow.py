@@ -17,11 +17,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from fairpromote.pipeline.prepare import prepare_study
 from harness import FAIRPROMOTE, print_table, run_command, validation_data
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from fairpromote.pipeline.planning.plan import load_plan
+from fairpromote.pipeline.prepare import prepare_study
 from fairpromote.pipeline.run import load_cohort
 from fairpromote.plugins.predictors.fellow.analyses.forecast import errors_in_years
 

@@ -155,11 +155,9 @@ def survival_section(
     for (name, who), expected in zip(members.items(), test.expected.tolist(), strict=True):
         size, done, curve = people(who), people(who & spells.event), curves[name]
         rows.append((name, size, done, size - done, expected, curve.median, *curve.median_interval))
-    remarks = [
-        text,
-        _test_in_words(test, within_pools=bool(pools)),
-        f"Those still waiting count for the {unit} that they were seen. A median or limit that was not reached is blank.",
-    ]
+    remarks = [_test_in_words(test, within_pools=bool(pools))]
+    if any(None in row for row in rows):
+        remarks.append("A median or limit that was not reached is blank.")
     for why, who in (("for an unknown group", watched & ~groups.known), ("as never seen waiting", ~watched)):
         if who.any():
             remarks.append(f"Left out {why}: {people(who):,}.")
@@ -168,7 +166,7 @@ def survival_section(
     series = [_steps(name, curves[name], parts[name]) for name in parts if name in largest]
     return Section(
         title,
-        " ".join(filter(None, remarks)),
+        " ".join(filter(None, [text, *remarks])),
         [SectionTable(f"Kaplan-Meier estimates, in {unit}", columns, rows)],
         [Chart(title, "step", unit, "share still waiting", series)] if series else [],
     )

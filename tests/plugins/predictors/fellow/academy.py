@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from fairpromote.pipeline.prepare import prepare_study
 
 from fairpromote.pipeline.planning.plan import load_plan
+from fairpromote.pipeline.prepare import prepare_study
 from fairpromote.pipeline.run import load_cohort
 from fairpromote.plugins.predictors.fellow.records import Records
 from tests.helpers import FOUR_FIFTHS

@@ -147,6 +147,7 @@ def test_centroids_stand_beside_the_real_ranks():
 @pytest.mark.parametrize(
     "outcome", [{"column": "grade", "order": GRADES, "positive": "L2"}, {"column": "promoted"}]
 )
+@pytest.mark.filterwarnings("ignore:The audit of the new selection rates")
 def test_decide_scores_candidates_who_have_no_rank(outcome):
     candidates = pd.DataFrame(
         {"id": ["x", "y"], "group": ["a", "b"], "years": [40, 2], "team": ["west", "new"]}

@@ -73,10 +73,10 @@ class TimeInRank:
     def _waits(self, title: str, groups: Labels, at_risk: Bools) -> Section:
         rows = np.flatnonzero(at_risk & self.careers.start_known)
         careers, cohort = self.careers.take(rows), self.cohort
-        text = "Somebody who leaves counts as still waiting until their last row."
+        text = ""
         if undated := self._people(groups, at_risk & ~self.careers.start_known):
             sizes = ", ".join(f"{group} {size:,}" for group, size in undated.items())
-            text += f" Not in the curves, as the start of their wait is unknown: {sizes}. `rank_since` would bring them in."
+            text = f"Not in the curves, as the start of their wait is unknown: {sizes}. `rank_since` would bring them in."
         return survival_section(
             title,
             groups.take(rows),
