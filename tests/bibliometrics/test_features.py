@@ -12,17 +12,19 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from fairpromote.bibliometrics.columns import FEATURES, KEY_FEATURES, PAPER_FEATURES, TARGETS
-from fairpromote.bibliometrics.features import corpus
 from fairpromote.bibliometrics.features import request as features_request
+from fairpromote.bibliometrics.features.corpus import model
 from fairpromote.bibliometrics.features.h_index import Shelves
 from fairpromote.bibliometrics.features.pagerank import pagerank
 from fairpromote.tables.reading import read_table
 from tests.bibliometrics.naive import Naive, Records, h_index, power_pagerank, random_records
 
+LOSSY = "--allow-lost-citations"
+
 
 @pytest.mark.parametrize("seed", range(12))
 def test_every_feature_equals_the_naive_reference(seed, features, tmp_path, monkeypatch):
-    monkeypatch.setattr(corpus, "AUTHORS_AT_ONCE", 4 if seed % 2 else 1000)
+    monkeypatch.setattr(model, "AUTHORS_AT_ONCE", 4 if seed % 2 else 1000)
     records = random_records(seed, papers=(4, 30, 45)[seed % 3], citations=(5, 260, 90, 400)[seed % 4])
     as_of = 2001 + seed % 6
     table = features(records.write(tmp_path / "in"), "--horizon", 2, "--max-team", 4, as_of=as_of)
@@ -147,7 +149,8 @@ def test_yearly_equals_the_naive_reference(seed, cli, tmp_path):
     records = random_records(seed, citations=(60, 500)[seed % 2])
     out, naive = tmp_path / "out", Naive(records)
     assert (
-        cli("features", records.write(tmp_path / "in"), "--as-of", 2007, "--yearly", "--out", out).code == 0
+        cli("features", records.write(tmp_path / "in"), "--as-of", 2007, "--yearly", LOSSY, "--out", out).code
+        == 0
     )
     careers, pairs, people = (
         pd.read_csv(out / f"{name}.csv", keep_default_na=False) for name in ("careers", "coauthors", "people")
@@ -162,7 +165,7 @@ def test_numbers_read_back_exactly(cli, tmp_path):
     source = random_records(3).write(tmp_path / "in")
     (source / "people.csv").write_text('author_id,note\na0,"3,5"\na1,x\n')
     for name in ("out.csv", "out.parquet"):
-        assert cli("features", source, "--as-of", 2005, "--out", tmp_path / name).code == 0
+        assert cli("features", source, "--as-of", 2005, LOSSY, "--out", tmp_path / name).code == 0
     table, exact = read_table(tmp_path / "out.csv"), pd.read_parquet(tmp_path / "out.parquet")
     for name in FEATURES:
         np.testing.assert_array_equal(table.numbers(name), exact[name].astype(float))
@@ -183,7 +186,7 @@ def test_ctrl_c_leaves_the_old_files_and_no_scratch(cli, tmp_path, monkeypatch, 
         return write(database, queries | {out / "people.csv": endless}, asked)
 
     monkeypatch.setattr(features_request, "_write", endless_in_the_last_file)
-    ran = cli("features", source, "--as-of", 2005, "--yearly", "--out", out)
+    ran = cli("features", source, "--as-of", 2005, "--yearly", LOSSY, "--out", out)
     assert (ran.code, "Traceback" in ran.err) == (130, False)
     assert {path.name: path.read_text() for path in out.iterdir()} == {"careers.csv": "old"}
 

@@ -54,7 +54,8 @@ class Handler(BaseHTTPRequestHandler):
         found = [work for work in self.server.works if wanted.intersection(_FILTERS[field](work))]
         start = 0 if query["cursor"] == "*" else int(query["cursor"].removeprefix("c+="))
         page = [
-            {name: work[name] for name in query["select"].split(",")} for work in found[start : start + size]
+            {name: work.get(name) for name in query["select"].split(",")}
+            for work in found[start : start + size]
         ]
         page = [work | {"authorships": work["authorships"][:100]} for work in page]
         meta = {"count": len(found), "next_cursor": f"c+={start + size}" if page else None}
@@ -149,6 +150,21 @@ def test_passing_troubles_are_retried_with_backoff(fetch, server):
     assert server.waits[:4] == [1, 9, 4, 8]
 
 
+def test_the_limit_on_speed_is_not_a_spent_day(fetch, server):
+    server.mishaps = {
+        1: (429, {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "7500", "Retry-After": "1"}, {})
+    }
+    assert (fetch().code, server.waits) == (0, [1])
+
+
+def test_a_retracted_work_is_known_after_a_fetch(fetch, server, features, tmp_path):
+    for at, work in enumerate(server.works[:2]):
+        work |= {"authorships": [authorship("A77")], "is_retracted": at == 0}
+    (tmp_path / "staff.csv").write_text("Employee ID,Name,OpenAlex ID\nx,Ann Ames,A77; A78\ny,Bo Bell,\n")
+    assert "no OpenAlex id for 'y'" in fetch("--authors", tmp_path / "staff.csv").err
+    assert features(tmp_path / "works", as_of=2008).papers.to_dict() == {"A77": 1}
+
+
 def test_a_service_that_stays_down_is_given_up_on(fetch, server):
     server.mishaps = dict.fromkeys(range(1, 20), (500, {}, {}))
     ran = fetch()
@@ -159,6 +175,7 @@ def test_a_service_that_stays_down_is_given_up_on(fetch, server):
     ("answer", "message"),
     [
         ((401, {}, {"message": f"bad key {KEY}"}), "bad key [key]). Check OPENALEX_API_KEY"),
+        ((403, {}, {}), "refused the request: HTTP 403"),
         ((200, {}, {"hello": 1}), "not a page of OpenAlex works"),
         ((200, {}, {"meta": {"count": 9, "next_cursor": None}, "results": []}), "of 9 works after 0"),
     ],

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from fairpromote.bibliometrics.sources import linked_tables
+from fairpromote.bibliometrics.sources import table_views
 from tests.bibliometrics.naive import random_records
 
 RECORDS = random_records(2)
@@ -12,7 +12,7 @@ RECORDS = random_records(2)
 @pytest.fixture(params=["whole", "streamed"])
 def source(request, tmp_path, monkeypatch):
     if request.param == "streamed":
-        monkeypatch.setattr(linked_tables, "STREAM_FROM_BYTES", 0)
+        monkeypatch.setattr(table_views, "STREAM_FROM_BYTES", 0)
     return RECORDS.write(tmp_path / "in")
 
 
@@ -81,7 +81,7 @@ def test_years_as_spreadsheets_write_them(year, source, features):
         ("papers", 'paper_id,year,title\np0,2005,"open\np1,2004,x\n', "quot"),
         ("authorships", "paper_id,author_id\nP-0,a\n", "ids written the same way"),
         ("citations", "citing_id,cited_id\nP-1,P-0\n", "ids written the same way"),
-        ("citations", "citing_id,cited_id,is_key\np1,p0,maybe\n", '"maybe", which is neither yes nor no'),
+        ("citations", "citing_id,cited_id,is_key\np1,p0,maybe\n", "'maybe' is neither yes nor no"),
         ("people", "author_id,gender\na0,female\na0,male\n", "line 3"),
         ("people", "author_id,H_Index\na0,3\n", "the name of a computed column"),
         ("people", "author_id,gender\nnobody,female\n", "none of these people"),
@@ -89,7 +89,7 @@ def test_years_as_spreadsheets_write_them(year, source, features):
 )
 def test_faults_name_the_file_and_the_cause(name, text, message, source, refusal):
     (source / f"{name}.csv").write_text(text)
-    error = refusal(source)
+    error = refusal(source, "--allow-lost-citations")
     assert f"{name}.csv" in error
     assert message in error.rpartition(f"{name}.csv")[2]
 
@@ -103,6 +103,15 @@ def test_a_missing_doubled_or_broken_table_is_refused(refusal, tmp_path):
     (source / "citations.parquet").unlink()
     assert "no citations.csv" in refusal(source)
     assert "no such file or folder" in refusal(tmp_path / "absent")
+
+
+@pytest.mark.parametrize("separator", ["; ", "|", ", "])
+def test_several_authors_in_a_cell_are_several_authors(separator, features, tmp_path):
+    source = RECORDS.write(tmp_path / "in")
+    clean = features(source)
+    teams = RECORDS.frames()["authorships"].groupby("paper_id").author_id.agg(separator.join)
+    teams.to_csv(source / "authorships.csv")
+    pd.testing.assert_frame_equal(features(source), clean)
 
 
 def test_people_are_carried_over_as_text(features, tmp_path):

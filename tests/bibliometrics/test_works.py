@@ -99,9 +99,19 @@ def test_recorded_responses(features, validation_data):
     assert features(folder, as_of=year).papers.to_dict() == expected.to_dict()
 
 
-def test_works_saved_without_those_that_cite_them_are_flagged(features, tmp_path):
+def test_works_saved_without_those_that_cite_them_are_refused(refusal, tmp_path):
     (tmp_path / "w.jsonl").write_text(lines([WORKS[0] | {"cited_by_count": 40, "referenced_works": []}]))
-    assert (
-        "counts 40 citations of these works, and only 0"
-        in features(tmp_path / "w.jsonl", as_of=2000).attrs["said"]
+    assert "counts 40 citations of these authors' papers, and only 0" in refusal(
+        tmp_path / "w.jsonl", as_of=2000
     )
+
+
+def test_xpac_retracted_and_paratext_works_count_for_nobody(features, tmp_path):
+    article = WORKS[0] | {"authorships": [authorship("A1")], "referenced_works": [], "cited_by_count": 0}
+    older = article | {"publication_year": 1972, "referenced_works": [article["id"]]}
+    marks = [{"is_xpac": True}, {"is_retracted": True}, {"is_paratext": True}, {"type": "erratum"}]
+    others = [older | mark | {"id": f"W90{at}"} for at, mark in enumerate(marks)]
+    (tmp_path / "w.jsonl").write_text(lines([article | {"is_xpac": False}, *others]))
+    table = features(tmp_path / "w.jsonl", as_of=2000, strict=True)
+    assert table.loc["A1", ["papers", "career_age", "citations"]].tolist() == [1, 0, 0]
+    assert "4 retracted, paratext and xpac works" in table.attrs["said"]

@@ -46,6 +46,21 @@ MOMENTUM_FEATURES = (
 )
 """Beyond those: whether a career is moving, and how near the h-index is to its next step."""
 FEATURES = (*PAPER_FEATURES, *MOMENTUM_FEATURES)
+HISTORY_FEATURES = (
+    "h_index_change",
+    "citations_this_year",
+    "citations_last_year",
+    *KEY_FEATURES,
+    "citations_per_paper_change",
+    "papers_still_cited",
+    "projected_h_index",
+)
+"""These need to know when each citation came, which an export does not say."""
+CORPUS_FEATURES = ("citations_per_year_rank", "pagerank", "weighted_pagerank", *VENUE_FEATURES)
+"""These compare an author with a whole field, of which an export is only a slice."""
+EXPORT_FEATURES = tuple(name for name in FEATURES if name not in (*HISTORY_FEATURES, *CORPUS_FEATURES))
+YEARS_AWAY = "years_away"
+"""Written beside the features where a roster has career breaks. It is no feature."""
 
 FUTURE = "future_"
 TARGETS = (f"{FUTURE}h_index", f"{FUTURE}citations")

@@ -4,11 +4,22 @@ import numpy as np
 import pyarrow as pa
 
 from fairpromote.arrays import Ints
-from fairpromote.bibliometrics.columns import FEATURES, KEY_FEATURES, TARGETS, VENUE_MEASURES
-from fairpromote.bibliometrics.database import fetch_arrays
-from fairpromote.bibliometrics.features.corpus import Corpus
+from fairpromote.bibliometrics.columns import (
+    CORPUS_FEATURES,
+    FEATURES,
+    HISTORY_FEATURES,
+    KEY_FEATURES,
+    TARGETS,
+    VENUE_MEASURES,
+    YEARS_AWAY,
+)
+from fairpromote.bibliometrics.database import fetch_arrays, one
+from fairpromote.bibliometrics.features.corpus.model import Corpus
+from fairpromote.bibliometrics.features.effective_years import ADJUSTED, measure_effective
 from fairpromote.bibliometrics.features.h_index import Shelves
 from fairpromote.bibliometrics.features.network import network_features
+from fairpromote.bibliometrics.sources.roster.absences import Absences
+from fairpromote.errors import listing
 
 RECENT_YEARS = 2
 PROJECTED_YEARS = 5
@@ -17,20 +28,61 @@ _FRACTIONS = ("per_paper", "per_year", "rank", "_mean")
 
 
 def feature_columns(corpus: Corpus, horizon: int | None) -> list[str]:
-    features = [name for name in FEATURES if corpus.has_keys or name not in KEY_FEATURES]
-    return [*features, *(TARGETS if horizon else ())]
+    """Those that the source can give. The others are left out, not invented."""
+    lacking = set() if corpus.has_keys else set(KEY_FEATURES)
+    if corpus.source.is_export:
+        lacking |= {*CORPUS_FEATURES, *([] if corpus.has_venues else ["venues"])}
+    if corpus.source.citations == "totals":
+        lacking |= set(HISTORY_FEATURES)
+    return [*(name for name in FEATURES if name not in lacking), *(TARGETS if horizon else ())]
 
 
-def build_features(corpus: Corpus, horizon: int | None) -> None:
-    """Make the view features(author, ...)."""
+def build_features(corpus: Corpus, horizon: int | None, absences: Absences | None) -> list[str]:
+    """Make the view features(author, ...), and return notes on what it holds."""
     database, now = corpus.database, corpus.as_of
-    before, end = now - RECENT_YEARS, now + (horizon or 0)
-    _count_citations(corpus, before, end)
+    before, columns, notes = now - RECENT_YEARS, feature_columns(corpus, horizon), []
+    _count_citations(corpus, before, now + (horizon or 0))
     _measure_venues(corpus, before)
     database.execute("""
         CREATE TABLE works AS SELECT author, counted.* EXCLUDE (paper) FROM authorships JOIN counted USING (paper);
         DROP TABLE counted;
     """)
+    _measure_authors(corpus, before)
+    database.register("network", network_features(corpus, before + 1, with_ranks="pagerank" in columns))
+    measured = "records JOIN network USING (author) SEMI JOIN (FROM authors WHERE is_subject) USING (author)"
+    if absences:
+        measure_effective(corpus, absences.schedules, RECENT_YEARS)
+        adjusted = ", ".join(f"coalesce(effective.{name}, calendar.{name}) AS {name}" for name in ADJUSTED)
+        measured = f"""(
+            SELECT calendar.* REPLACE ({adjusted}), coalesce(calendar.career_age - effective.career_age, 0) AS {YEARS_AWAY}
+            FROM (FROM {measured}) calendar LEFT JOIN effective USING (author)
+        )"""
+        columns.append(YEARS_AWAY)
+        (away,) = one(database, f"SELECT count(*) FROM {measured} WHERE {YEARS_AWAY} > 1e-9")
+        corpus.count(
+            f"people with time away by {listing(absences.columns)}, measured in effective years", away
+        )
+    database.execute("DROP TABLE works")
+    fractional = (*ADJUSTED, YEARS_AWAY) if absences else ()
+    database.execute(f"""
+        CREATE VIEW features AS
+        SELECT author, {", ".join(_rounded(name) if _is_fraction(name) or name in fractional else name for name in columns)}
+        FROM (
+            SELECT *, percent_rank() OVER (ORDER BY round(citations_per_year, 9)) AS citations_per_year_rank
+            FROM (SELECT *, citations / (career_age + 1) AS citations_per_year FROM {measured})
+        )
+    """)
+    if corpus.source.is_export:
+        written = sum(name in FEATURES for name in columns)
+        needs = "the year of each citation, or " if corpus.source.citations == "totals" else ""
+        notes.append(
+            f"An export gives {written} of the {len(FEATURES)} features. The others need {needs}a whole field's records."
+        )
+    return notes
+
+
+def _measure_authors(corpus: Corpus, before: int) -> None:
+    database = corpus.database
     for authors in corpus.author_batches():
         database.execute(f"""
             CREATE OR REPLACE TABLE batch AS
@@ -39,17 +91,7 @@ def build_features(corpus: Corpus, horizon: int | None) -> None:
         database.register("h_indexes", _author_h_indexes(corpus, authors))
         start = "INSERT INTO records" if authors.start else "CREATE TABLE records AS"
         database.execute(f"{start} {_author_records(corpus, before)}")
-    database.execute("DROP TABLE works; DROP TABLE batch")
-    database.register("network", network_features(corpus, recent_from=before + 1))
-    database.execute(f"""
-        CREATE VIEW features AS
-        SELECT author, {", ".join(map(_rounded, feature_columns(corpus, horizon)))} FROM records
-        JOIN (
-            SELECT author, percent_rank() OVER (ORDER BY citations_per_year) AS citations_per_year_rank
-            FROM records SEMI JOIN (FROM authors WHERE is_subject) USING (author)
-        ) USING (author)
-        JOIN network USING (author)
-    """)
+    database.execute("DROP TABLE batch")
 
 
 def _measure_venues(corpus: Corpus, before: int) -> None:
@@ -95,7 +137,7 @@ def _author_records(corpus: Corpus, before: int) -> str:
         SELECT * REPLACE (coalesce(venues, 0) AS venues) FROM (
             SELECT author, {_record(now, before)}, {key_sums}
                 sum(this_year)::BIGINT AS citations_this_year, sum(last_year)::BIGINT AS citations_last_year,
-                {now:d} - min(year) AS career_age, citations / (career_age + 1) AS citations_per_year,
+                {now:d} - min(year) AS career_age,
                 count(*) FILTER (year = {now:d}) AS papers_this_year,
                 count(*) FILTER (year BETWEEN {now - 4:d} AND {now:d}) AS papers_in_5_years,
                 {now:d} - max(if(year <= {now:d}, year, 0)) AS idle_years,
@@ -121,11 +163,12 @@ def _count_citations(corpus: Corpus, before: int, end: int) -> None:
         "by_now": f"year <= {now:d}",
         "by_end": f"year <= {end:d}",
     }
+    sums = {name: f"sum(citations) FILTER ({span})" for name, span in spans.items()}
     if corpus.has_keys:
         for name, span in zip(KEY_FEATURES, ("by_now", "this_year", "last_year"), strict=True):
-            spans[name] = f"is_key AND {spans[span]}"
-    counts = ", ".join(f"count(*) FILTER ({span}) AS {name}" for name, span in spans.items())
-    filled = ", ".join(f"coalesce({name}, 0)::INTEGER AS {name}" for name in spans)
+            sums[name] = f"sum(key_citations) FILTER ({spans[span]})"
+    counts = ", ".join(f"{total} AS {name}" for name, total in sums.items())
+    filled = ", ".join(f"coalesce({name}, 0)::INTEGER AS {name}" for name in sums)
     corpus.database.execute(f"""
         CREATE TABLE counted AS
         SELECT paper, year, venue, {filled} FROM papers
@@ -157,4 +200,4 @@ def _is_fraction(name: str) -> bool:
 
 
 def _rounded(name: str) -> str:
-    return f"round({name}, {DECIMALS}) + 0.0 AS {name}" if _is_fraction(name) else name
+    return f"round({name}, {DECIMALS}) + 0.0 AS {name}"

@@ -1,6 +1,6 @@
 """Careers and co-author pairs, a year at a time up to the as-of year."""
 
-from fairpromote.bibliometrics.features.corpus import Corpus
+from fairpromote.bibliometrics.features.corpus.model import Corpus
 from fairpromote.bibliometrics.features.network import PAIRS
 
 I10_CITATIONS = 10
@@ -12,7 +12,8 @@ def build_yearly(corpus: Corpus) -> None:
     corpus.database.execute(f"""
         CREATE TABLE received AS
         SELECT *, (sum(citations) OVER (PARTITION BY paper ORDER BY year))::INTEGER AS so_far
-        FROM (SELECT paper, year, count(*)::INTEGER AS citations FROM citations WHERE year <= {now:d} GROUP BY ALL);
+        FROM (SELECT paper, year, sum(citations)::INTEGER AS citations FROM citations
+            WHERE year <= {now:d} AND citations > 0 GROUP BY paper, year);
 
         DROP VIEW citations; DROP TABLE links;
 
@@ -54,6 +55,11 @@ def build_yearly(corpus: Corpus) -> None:
         SELECT author, year, field, papers, citations,
             coalesce(max(h_steps.h_index) OVER so_far, 0) AS h_index, (sum(tens) OVER so_far)::INTEGER AS i10
         FROM activity LEFT JOIN h_steps USING (author, year) WINDOW so_far AS (PARTITION BY author ORDER BY year);
+
+        -- A stranger whose author id is also somebody's id on the roster must not pass for them.
+        CREATE VIEW distinctly AS
+        SELECT * REPLACE (if(is_taken AND person IS NULL, author_id || ' (outside)', author_id) AS author_id)
+        FROM (SELECT *, count(*) OVER (PARTITION BY author_id) > 1 AS is_taken FROM authors);
 
         CREATE VIEW coauthors AS
         SELECT one.author, other.author AS coauthor, one.year, count(*) AS papers FROM {PAIRS} GROUP BY ALL;

@@ -5,24 +5,20 @@ import pyarrow as pa
 from scipy import sparse
 
 from fairpromote.bibliometrics.database import fetch_arrays, one
-from fairpromote.bibliometrics.features.corpus import Corpus
+from fairpromote.bibliometrics.features.corpus.model import Corpus
 from fairpromote.bibliometrics.features.pagerank import pagerank
 
 PAIRS = "teams one JOIN teams other ON one.paper = other.paper AND one.author < other.author"
 
 
-def network_features(corpus: Corpus, recent_from: int) -> pa.Table:
+def network_features(corpus: Corpus, recent_from: int, with_ranks: bool) -> pa.Table:
     (size,) = one(corpus.database, "SELECT count(*) FROM authors")
     weighted, recent_coauthors = _graph(corpus, size, recent_from)
-    unweighted = sparse.csr_array((np.ones(weighted.nnz), weighted.indices, weighted.indptr), weighted.shape)
-    return pa.table(
-        {
-            "author": np.arange(size, dtype=np.int32),
-            "recent_coauthors": recent_coauthors,
-            "pagerank": pagerank(unweighted),
-            "weighted_pagerank": pagerank(weighted),
-        }
-    )
+    columns = {"author": np.arange(size, dtype=np.int32), "recent_coauthors": recent_coauthors}
+    if with_ranks:
+        plain = sparse.csr_array((np.ones(weighted.nnz), weighted.indices, weighted.indptr), weighted.shape)
+        columns |= {"pagerank": pagerank(plain), "weighted_pagerank": pagerank(weighted)}
+    return pa.table(columns)
 
 
 def _graph(corpus: Corpus, size: int, recent_from: int) -> tuple[sparse.csr_array, np.ndarray]:

@@ -1,9 +1,10 @@
 """A made-up research community: who wrote what, who cited it, and who was promoted and elected.
 
-Gender is drawn independently of everything else, so at zero bias any gap between genders is sampling noise.
+Gender is drawn independently of everything else, so at zero bias and with no breaks any gap between genders
+is sampling noise.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ FIELDS = 8
 PAPERS_PER_AUTHOR = 5
 REFERENCES_PER_PAPER = 7.5
 _SHARE_OF_WOMEN = 0.4
+_WOMEN_ON_LEAVE, _MEN_ON_LEAVE = 0.6, 0.1
 _AUTHORS_PER_EMPLOYER = 200
 _MAX_TEAM = 8
 _CITED_FOR_YEARS = 15
@@ -29,6 +31,9 @@ class Authors:
     talent: Floats
     start: Ints
     end: Ints
+    leave_start: Ints
+    leave_years: Ints
+    """0 for no career break."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +59,11 @@ class Community:
     """0 for never."""
 
 
-def simulate(size: int, bias: float, seed: int) -> Community:
+def simulate(size: int, bias: float, seed: int, breaks: bool = False) -> Community:
     random = np.random.default_rng(seed)
     authors = _authors(size, random)
+    if breaks:
+        authors = _with_breaks(authors, np.random.default_rng([seed, 2]))
     papers = _papers(authors, bias, random)
     citing, cited = _citations(papers, random)
     return Community(authors, papers, citing, cited, *_honours(authors, papers, citing, cited, bias, random))
@@ -72,7 +79,19 @@ def _authors(size: int, random: np.random.Generator) -> Authors:
     # One founder outlasts everybody, so that even a tiny community has papers in every year.
     founder = random.integers(size)
     start[founder], end[founder] = FIRST_YEAR, LAST_YEAR
-    return Authors(field[order], employer[order], random.random(size) < _SHARE_OF_WOMEN, talent, start, end)
+    woman, no_leave = random.random(size) < _SHARE_OF_WOMEN, np.zeros(size, dtype=np.int64)
+    return Authors(field[order], employer[order], woman, talent, start, end, no_leave, no_leave)
+
+
+def _with_breaks(authors: Authors, random: np.random.Generator) -> Authors:
+    """A break comes early in a career, and only pauses it: talent and pace are as they would have been."""
+    size = len(authors.field)
+    chance = np.where(authors.woman, _WOMEN_ON_LEAVE, _MEN_ON_LEAVE)
+    start = authors.start + random.integers(2, 12, size)
+    is_founder = (authors.start == FIRST_YEAR) & (authors.end >= LAST_YEAR)
+    takes_leave = (random.random(size) < chance) & (start <= np.minimum(authors.end, LAST_YEAR)) & ~is_founder
+    years = takes_leave * np.minimum(random.integers(1, 4, size), LAST_YEAR + 1 - start)
+    return replace(authors, leave_start=start, leave_years=years, end=authors.end + years)
 
 
 def _papers(authors: Authors, bias: float, random: np.random.Generator) -> Papers:
@@ -80,8 +99,10 @@ def _papers(authors: Authors, bias: float, random: np.random.Generator) -> Paper
     pace = np.exp(0.45 * authors.talent + 0.35 * random.normal(size=size) - 0.6 * bias * authors.woman)
 
     def activity(year: int) -> Floats:
-        age = year - authors.start
-        return pace * np.clip((age + 1) / 5, 0, 1) * (year <= authors.end)
+        into_leave = year - authors.leave_start
+        at_work = (year <= authors.end) & ((into_leave < 0) | (into_leave >= authors.leave_years))
+        age = year - authors.start - np.clip(into_leave, 0, authors.leave_years)
+        return pace * np.clip((age + 1) / 5, 0, 1) * at_work
 
     totals = np.array([activity(year).sum() for year in years])
     extra = random.multinomial((PAPERS_PER_AUTHOR - 1) * size - len(years), totals / totals.sum()) + 1

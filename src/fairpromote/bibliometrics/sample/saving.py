@@ -1,4 +1,4 @@
-"""A synthetic community as the four tables that `features` reads."""
+"""A synthetic community as files that `features` reads."""
 
 from contextlib import ExitStack
 from itertools import product
@@ -8,16 +8,18 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
-import pyarrow.parquet
 
 from fairpromote.arrays import Ints
 from fairpromote.bibliometrics.sample.community import FIELDS, FIRST_YEAR, LAST_YEAR, Community, simulate
+from fairpromote.bibliometrics.sample.office import office_tables
 from fairpromote.errors import InputError
 from fairpromote.files import atomic_write, check_outputs, make_folder
+from fairpromote.tables.writing import write_rows
 
+Kind = Literal["csv", "parquet", "scopus"]
 LABEL = "SYNTHETIC.txt"
 _TABLES = ("papers", "authorships", "citations", "people")
+_OFFICE = ("scopus", "staff")
 _RANKS = ("assistant", "associate", "full")
 _TOPICS = {
     "algorithms": ("graph colouring", "lower bounds", "approximation schemes", "online matching"),
@@ -37,28 +39,36 @@ _ROWS_AT_ONCE = 1_000_000
 
 
 def write_sample(
-    folder: Path, authors: int, bias: float, seed: int, kind: Literal["csv", "parquet"] = "csv"
+    folder: Path, authors: int, bias: float, seed: int, kind: Kind = "csv", breaks: bool = False
 ) -> dict[str, int]:
     """Write the tables and their label, and return how many rows each has."""
     if not 0 <= bias <= 1:
         raise InputError("--bias runs from 0 to 1.")
     make_folder(folder)
-    existing = [path for path in folder.iterdir() if path.stem.lower() in _TABLES and path.is_file()]
+    existing = [
+        path for path in folder.iterdir() if path.stem.lower() in (*_TABLES, *_OFFICE) and path.is_file()
+    ]
     if existing and not (folder / LABEL).exists():
         raise InputError(f"{existing[0]}: this may be real data, and stays as it is. Choose another --out.")
-    paths = {name: folder / f"{name}.{kind}" for name in _TABLES}
+    names, suffix = (_OFFICE, "csv") if kind == "scopus" else (_TABLES, kind)
+    paths = {name: folder / f"{name}.{suffix}" for name in names}
     if others := sorted(set(existing) - set(paths.values())):
         raise InputError(
             f"{others[0]}: an earlier sample in another format. Remove it, or choose another --out."
         )
     check_outputs([*paths.values(), folder / LABEL])
-    tables = _tables(simulate(authors, bias, seed), np.random.default_rng([seed, 1]))
+    community, random = simulate(authors, bias, seed, breaks), np.random.default_rng([seed, 1])
+    tables = _tables(community, random)
+    if kind == "scopus":
+        tables = office_tables(community, tables, random)
+    else:
+        tables["people"] = tables["people"].sort_by("author_id")
     with ExitStack() as stack:  # the files change together or not at all
         for name, table in tables.items():
-            _write(table, stack.enter_context(atomic_write(paths[name])), kind)
+            write_rows(_spelt_out(table), stack.enter_context(atomic_write(paths[name])))
         stack.enter_context(atomic_write(folder / LABEL)).write_text(
             f"SYNTHETIC DATA, {FIRST_YEAR} to {LAST_YEAR}. No person, paper or institution here is real.\n"
-            f"Made by: fairpromote sample --authors {authors} --bias {bias:g} --seed {seed}\n"
+            f"Made by: fairpromote sample --authors {authors} --bias {bias:g} --seed {seed}{' --breaks' * breaks}\n"
         )
     return {name: len(table) for name, table in tables.items()}
 
@@ -103,8 +113,11 @@ def _tables(community: Community, random: np.random.Generator) -> dict[str, pa.T
             "elected_year": pa.array(community.elected_year, mask=community.elected_year == 0),
         },
     }
-    tables = {name: pa.table(table) for name, table in columns.items()}
-    return tables | {"people": tables["people"].sort_by("author_id")}
+    if authors.leave_years.any():
+        last = authors.leave_start + authors.leave_years - 1
+        spells = [f"{start} to {end}" for start, end in zip(authors.leave_start, last, strict=True)]
+        columns["people"]["career_breaks"] = pa.array(spells, mask=authors.leave_years == 0)
+    return {name: pa.table(table) for name, table in columns.items()}
 
 
 def _ids(prefix: str, numbers: Ints) -> pa.Array:
@@ -116,16 +129,9 @@ def _named(codes: Any, names: Any) -> pa.Array:
     return pa.DictionaryArray.from_arrays(codes.astype(np.int32, copy=False), names)
 
 
-def _write(table: pa.Table, path: Path, kind: str) -> None:
+def _spelt_out(table: pa.Table) -> pa.RecordBatchReader:
     """A slice at a time, since the ids spelt out are many times larger than their codes."""
     plain = pa.schema((field.name, getattr(field.type, "value_type", field.type)) for field in table.schema)
-    with path.open("wb") as file:
-        if kind == "csv":
-            file.write(",".join(plain.names).encode() + b"\n")
-            options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
-            writer = pyarrow.csv.CSVWriter(file, plain, write_options=options)
-        else:
-            writer = pyarrow.parquet.ParquetWriter(file, plain)
-        with writer:
-            for start in range(0, len(table), _ROWS_AT_ONCE):
-                writer.write_table(table.slice(start, _ROWS_AT_ONCE).cast(plain))
+    return pa.RecordBatchReader.from_batches(
+        plain, (rows.cast(plain) for rows in table.to_batches(_ROWS_AT_ONCE))
+    )

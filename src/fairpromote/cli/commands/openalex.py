@@ -15,7 +15,7 @@ def command(
     ],
     author: Annotated[list[str] | None, typer.Option(metavar="ID", help="An author. Repeatable.")] = None,
     authors: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table with a column author_id.")
+        Path | None, typer.Option(metavar="FILE", help="A roster, with their ids under author_id.")
     ] = None,
     institution: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Everybody who has published from it. Repeatable.")
@@ -39,10 +39,7 @@ def command(
 
     wanted = checked_ids(author or (), "A", "--author")
     if authors:
-        from fairpromote.bibliometrics.sources.linked_tables import read_records
-        from fairpromote.bibliometrics.sources.roster import ID
-
-        wanted = checked_ids([*wanted, *read_records(authors, [ID]).ids(ID)], "A", str(authors))
+        wanted = checked_ids([*wanted, *_roster_ids(authors)], "A", str(authors))
     places = checked_ids(institution or (), "I", "--institution")
     if not wanted and not places:
         raise InputError("Say whose works to fetch, with --author, --authors or --institution.")
@@ -54,3 +51,13 @@ def command(
     )
     if fetched.without_works:
         print_note(f"No works were found for {listing(fetched.without_works)}. A merged author has a new id.")
+
+
+def _roster_ids(path: Path) -> list[str]:
+    from fairpromote.bibliometrics.sources.roster.reading import ID, Columns, read_roster
+
+    roster = read_roster(path, Columns(), "works")
+    ids = roster.identifiers[roster.identifiers["identifier"].str.fullmatch(r"A\d+")]
+    if len(others := roster.people[ID].drop(ids["person"])):
+        print_note(f"{path} has no OpenAlex id for {listing(others)}, so nothing is fetched for them.")
+    return ids["identifier"].tolist()

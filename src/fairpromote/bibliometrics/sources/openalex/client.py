@@ -18,7 +18,7 @@ RESUME = "What was fetched is kept: run the same command again to go on."
 
 _LONGEST_WAIT = 120
 _DAY = 86_400
-_WORTH_RETRYING = {403, 408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524}
+_WORTH_RETRYING = {408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524}
 _DOUBLING = wait_exponential()
 
 
@@ -79,11 +79,13 @@ class OpenAlex:
     def _failure(self, response: httpx.Response) -> Exception:
         trouble = f"HTTP {response.status_code}{self._message(response)}"
         if response.status_code not in _WORTH_RETRYING:
-            advice = f" Check {KEY_VARIABLE}." if response.status_code == 401 else ""
+            advice = f" Check {KEY_VARIABLE}." if response.status_code in (401, 403) else ""
             return InputError(f"OpenAlex refused the request: {trouble}.{advice}")
-        wait = _header(response, "Retry-After") or 0
-        if response.status_code == 429 and _header(response, "X-RateLimit-Remaining") == 0:
-            wait = max(wait, _header(response, "X-RateLimit-Reset") or math.inf)
+        # Both limits say that nothing remains until midnight. Only the one on speed says when to try again.
+        wait = _header(response, "Retry-After")
+        if wait is None:
+            is_spent = response.status_code == 429 and _header(response, "X-RateLimit-Remaining") == 0
+            wait = (_header(response, "X-RateLimit-Reset") or math.inf) if is_spent else 0
         if response.status_code == 429 and wait > _LONGEST_WAIT:
             when = f" It renews in {wait // 3600:.0f} h {wait % 3600 // 60:.0f} min." if wait <= _DAY else ""
             advice = "" if self._key else f" A key in {KEY_VARIABLE} gives a larger one."

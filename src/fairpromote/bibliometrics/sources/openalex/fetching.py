@@ -24,7 +24,8 @@ from fairpromote.files import atomic_write, check_outputs, make_folder, read_utf
 PAGE_SIZE = 100
 IDS_PER_FILTER = 100
 
-_SELECT = ",".join([*WORK_FIELDS, "title"])
+# The API gives no xpac work unless it is asked to.
+_SELECT = ",".join(name for name in (*WORK_FIELDS, "title") if name != "is_xpac")
 _COUNT_DRIFT = 0.02  # the index changes while a long list is read
 Work = dict[str, Any]
 

@@ -11,13 +11,19 @@ WORK_FIELDS = {
     "id": "VARCHAR",
     "publication_year": "VARCHAR",
     "updated_date": "VARCHAR",
-    "authorships": "STRUCT(author STRUCT(id VARCHAR))[]",
+    "authorships": "STRUCT(author STRUCT(id VARCHAR, display_name VARCHAR, orcid VARCHAR))[]",
     "primary_location": "STRUCT(source STRUCT(id VARCHAR))",
     "primary_topic": "STRUCT(field STRUCT(display_name VARCHAR))",
     "referenced_works": "VARCHAR[]",
     "cited_by_count": "BIGINT",
+    "type": "VARCHAR",
+    "is_retracted": "BOOLEAN",
+    "is_paratext": "BOOLEAN",
+    "is_xpac": "BOOLEAN",
 }
 """The parts of a work that the features need, with their DuckDB types."""
+NOT_RESEARCH = ("paratext", "erratum", "retraction")
+"""Types of work that count for nobody."""
 
 
 def short_id(id: str) -> str:

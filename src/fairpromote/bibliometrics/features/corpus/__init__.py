@@ -1,0 +1,1 @@
+"""A source's raw views as clean, numbered tables, with a count of everything irregular."""

@@ -1,0 +1,1 @@
+"""The people whom the features are about: reading a staff list, and finding each of them among the authors."""

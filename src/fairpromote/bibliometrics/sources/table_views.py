@@ -1,0 +1,114 @@
+"""Some columns of a table file as a DuckDB view of text. A large file is streamed, not held in memory."""
+
+import csv
+import glob
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from fairpromote.bibliometrics.database import Database, Relation, reading
+from fairpromote.cohort.rows import drop_non_records
+from fairpromote.errors import DataError, listing
+from fairpromote.names import key
+from fairpromote.policy.data import Reading
+from fairpromote.tables.delimited import find_layout
+from fairpromote.tables.reading import read_table
+from fairpromote.tables.table import Table
+from fairpromote.tables.text import TEXT
+
+STREAM_FROM_BYTES = 8_000_000
+"""Smaller files go through the general reader, which takes any encoding and names the line of any fault."""
+AS_UTF8 = "A large table must be UTF-8, with one kind of line end and as many cells in every row."
+PARQUET, DELIMITED, WORKBOOK = (".parquet", ".pq"), (".csv", ".tsv", ".txt"), (".xlsx", ".xls", ".ods")
+
+_TOP_BYTES = 1_000_000
+
+
+def find_table(folder: Path, name: str) -> Path | None:
+    suffixes = (*PARQUET, *DELIMITED, *WORKBOOK)
+    found = [p for p in sorted(folder.iterdir()) if p.stem.lower() == name and p.suffix.lower() in suffixes]
+    if len(found) > 1:
+        raise DataError(f"{folder}: {listing(p.name for p in found)} could each be the {name}. Keep one.")
+    return found[0] if found else None
+
+
+def read_records(path: Path, expected: Sequence[str]) -> Table:
+    """A table that fits in memory, without its empty rows and totals."""
+    table = read_table(path, Reading(totals="drop"), expected)
+    return drop_non_records(table, [])[0] if len(table) else table
+
+
+def open_view(database: Database, view: str, path: Path, wanted: Sequence[str]) -> set[str]:
+    """Make a view of the wanted columns, and say which of them the file has. The others are NULL."""
+    with reading(path):
+        relation, header = _relation(database, path, wanted)
+        relation.create_view(f"file_{view}")
+    # The file's own headings never enter a query.
+    cells = {
+        name: _as_text(at, str(relation.types[at])) for name, at in _positions(path, header, wanted).items()
+    }
+    columns = ", ".join(f'tidy({cells.get(name, "NULL::VARCHAR")}) AS "{name}"' for name in wanted)
+    database.execute(f"CREATE OR REPLACE VIEW {view} AS SELECT {columns} FROM file_{view}")
+    return set(cells)
+
+
+def _relation(database: Database, path: Path, wanted: Sequence[str]) -> tuple[Relation, Sequence[str]]:
+    pattern = glob.escape(str(path.resolve()))
+    if path.suffix.lower() in PARQUET:
+        relation = database.read_parquet(pattern, hive_partitioning=False)
+        return relation, relation.columns
+    if top := _top_of_large_text(path):
+        try:
+            separator, line, header = find_layout(top, set(map(key, wanted)))
+        except csv.Error as error:
+            raise DataError(
+                f"{path}: not a readable table: {error}. Is a quotation mark left open?"
+            ) from None
+        relation = database.read_csv(
+            pattern,
+            sep=separator,
+            skiprows=line,
+            header=False,
+            columns={f"c{at}": "VARCHAR" for at in range(len(header))},
+            quotechar='"',
+            escapechar='"',
+            auto_detect=False,
+            hive_partitioning=False,
+        )
+        return relation, header
+    table = read_records(path, wanted)
+    cells = {name: table.cells(name) for name in wanted if name in table} or {"none": pd.Series(dtype=TEXT)}
+    return database.from_arrow(pa.table(cells)), list(cells)
+
+
+def _top_of_large_text(path: Path) -> bytes | None:
+    """The first lines of a large UTF-8 table. DuckDB streams no other encoding."""
+    if path.suffix.lower() not in DELIMITED or not path.is_file() or path.stat().st_size < STREAM_FROM_BYTES:
+        return None
+    with path.open("rb") as file:
+        top = b"".join(file.readlines(_TOP_BYTES))
+    try:
+        return top.decode("utf-8-sig").encode()
+    except UnicodeDecodeError:
+        return None
+
+
+def _positions(path: Path, header: Sequence[str], wanted: Sequence[str]) -> dict[str, int]:
+    positions, headings = {}, list(map(key, header))
+    for name in wanted:
+        found = [at for at, heading in enumerate(headings) if heading == key(name)]
+        if len(found) > 1:
+            raise DataError(
+                f"{path}: columns {found[0] + 1} and {found[1] + 1} are both {name!r}. Rename one."
+            )
+        if found:
+            positions[name] = found[0]
+    return positions
+
+
+def _as_text(position: int, kind: str) -> str:
+    text = f"#{position + 1}::VARCHAR"
+    # Spreadsheets, and data frames with a gap, hold the id 12 as 12.0.
+    return rf"nullif(regexp_replace({text}, '\.0$', ''), 'nan')" if kind in ("DOUBLE", "FLOAT") else text
