@@ -9,9 +9,9 @@ from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import InputError
 from fairpromote.host.predictor import Predictor
+from fairpromote.host.seats import pool_codes
 from fairpromote.names import key
 from fairpromote.pipeline.reasons.comparators import comparators
-from fairpromote.pipeline.reasons.parts import typical_rows
 from fairpromote.pipeline.reasons.prospects import Prospects, prospects_of
 from fairpromote.pipeline.reasons.sentences import Factor, Phrases, named_values, sentences
 from fairpromote.pipeline.results import Results
@@ -85,11 +85,15 @@ def _expectations(prospects: Prospects, person: Ints, time: Floats | Ints) -> tu
 
 
 def _passed_over(prospects: Prospects, expected: Floats) -> Bools:
-    listed = np.zeros(len(expected), dtype=bool)
+    listed, (pool, sizes) = (
+        np.zeros(len(expected), dtype=bool),
+        pool_codes(prospects.people.pools, len(expected)),
+    )
     for level, chance in enumerate(expected.T):
         if (above := prospects.standing > level).any():
-            # Strictly above the mean, or a record that says nothing would list everybody.
-            as_good = (chance >= np.quantile(chance[above], 0.25)) & (chance > chance.mean() + 1e-9)
+            # Strictly above the pool's mean, or a record that says nothing would list everybody.
+            usual = (np.bincount(pool, chance, len(sizes)) / np.maximum(sizes, 1))[pool]
+            as_good = (chance >= np.quantile(chance[above], 0.25)) & (chance > usual + 1e-9)
             listed |= (prospects.standing == level) & (as_good | (chance >= LIKELY))
     return listed
 
@@ -108,7 +112,8 @@ def _descriptions(prospects: Prospects, policy: Policy) -> dict[str, Labels]:
 def _reasons(
     prospects: Prospects, rows: Ints, waited: Ints, predictor: Predictor, policy: Policy
 ) -> pd.Series:
-    typical, protected = typical_rows(prospects.features), set(map(key, policy.protected_columns))
+    typical, protected = prospects.typical, set(map(key, policy.protected_columns))
+    pool = pool_codes(prospects.people.pools, len(prospects.people))[0][rows]
     scorer = None if prospects.per_decision else predictor
     weighed = []
     for name, part in prospects.parts.items():
@@ -116,8 +121,9 @@ def _reasons(
             continue
         if named := named_values(name, prospects.features[name], prospects.people.table, scorer):
             words, values = named
-            usual = values.take(np.full(len(rows), typical[name])).between(" against a typical ")
-            weighed.append((part[rows], [values.take(rows).between(f"{words} is "), usual]))
+            own, usual = values.take(rows), values.take(typical[name][pool])
+            phrases = [own.between(f"{words} is "), usual.between(" against a typical ")]
+            weighed.append((np.where(own.codes == usual.codes, 0, part[rows]), phrases))
     strongest = np.max([np.zeros(len(rows)), *(part for part, _ in weighed)], axis=0)
     factors = [Factor(np.where(part >= NOTABLE * strongest, part, 0), phrases) for part, phrases in weighed]
 
@@ -128,7 +134,10 @@ def _reasons(
     if prospects.strata:
         leading.append(Factor(first, [Phrases.of_labels(prospects.strata).take(rows)]))
     has_reason = (strongest > 0) | (waited > 1) | bool(prospects.strata)
-    opening = Phrases.of(has_reason.astype(int), ["no one part of the record stands out", ""])
+    opening = Phrases.of(
+        has_reason.astype(int),
+        ["no part of the record stands out, but most people with one like it were selected", ""],
+    )
     return sentences(opening, [*leading, *factors], Phrases.same("", len(rows)))
 
 

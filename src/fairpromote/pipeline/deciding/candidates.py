@@ -19,6 +19,7 @@ from fairpromote.pipeline import notes as said
 from fairpromote.pipeline.deciding.alignment import align_attributes, aligned, without_references
 from fairpromote.pipeline.planning.plan import Plan, System
 from fairpromote.pipeline.prepare import adding, prepare_study
+from fairpromote.pipeline.reasons.parts import feature_frames
 from fairpromote.pipeline.reasons.sentences import table_holds_numbers
 from fairpromote.pipeline.split import Study
 from fairpromote.policy.data import Range
@@ -52,7 +53,7 @@ def open_candidates(plan: Plan, source: TableLike, data: Table) -> Table:
 def read_candidates(system: System, opened: Table, fitted: Study, needs_groups: bool) -> Candidates:
     policy, predictor = system.predictor.setting.policy, system.predictor
     notes: list[said.RunNote] = list(map(said.ReaderSaid, opened.sheet.notes))
-    frames = [frame for frame in (fitted.features, fitted.added) if frame is not None]
+    frames = feature_frames(fitted.people).values()
     text = [str(name) for frame in frames for name in frame if frame[name].dtype.kind not in "biufmM"]
     table = Table.of(
         opened.sheet, opened.reading.model_copy(update={"text": [*(policy.data.text or ()), *text]})

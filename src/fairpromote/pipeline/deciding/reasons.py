@@ -14,7 +14,7 @@ from fairpromote.host.predictor import People
 from fairpromote.names import key
 from fairpromote.pipeline.mitigate import Decisions
 from fairpromote.pipeline.planning.plan import System
-from fairpromote.pipeline.reasons.parts import GROUP, parts_of_gaps
+from fairpromote.pipeline.reasons.parts import GROUP, feature_frames, parts_of_gaps
 from fairpromote.pipeline.reasons.sentences import Factor, Phrases, decimals_for, named_values, sentences
 from fairpromote.pipeline.select import Contest
 from fairpromote.tables.table import Table
@@ -108,9 +108,10 @@ class Explanation:
                 adjustment = adjustment + part
             elif named := named_values(name, self._values(name), self.table, self.system.predictor):
                 words, values = named
-                factors.append(
-                    factor(part, values.between(f"{words} is "), values.take(last).between(" against "))
-                )
+                theirs = values.take(last)
+                # In a model with interactions, a feature on which two people agree may still have a part.
+                part = np.where(values.codes == theirs.codes, 0, part)
+                factors.append(factor(part, values.between(f"{words} is "), theirs.between(" against ")))
             else:
                 continue
             remainder = remainder - part
@@ -123,7 +124,7 @@ class Explanation:
         return factors
 
     def _values(self, name: str) -> pd.Series:
-        frames = (frame for frame in (self.people.features, self.people.added) if frame is not None)
+        frames = feature_frames(self.people).values()
         return next((frame[name] for frame in frames if name in frame), pd.Series(np.zeros(len(self.score))))
 
     @property

@@ -8,10 +8,13 @@ import pandas as pd
 from fairpromote.arrays import Floats, Ints
 from fairpromote.host.guard import GuardedModel
 from fairpromote.host.predictor import People
+from fairpromote.host.seats import pool_codes
 from fairpromote.pipeline.score import score_of
+from fairpromote.tables.labels import Labels
 
 GROUP = " group"
 """The part of a model that is shown people's groups. The space keeps it apart from any header."""
+FEWEST_FOR_TYPICAL = 10
 _LEVEL_WITHIN = 1e-5
 """Parts that cancel to this share of their size are a tie, and what is left of them is rounding."""
 
@@ -21,12 +24,12 @@ def parts_of_gaps(
 ) -> dict[str, Floats]:
     """By feature, its part of each person's score less that of `others[other]`, in units of the score.
 
-    A model's own contributions add up to the gap. For any other model a part is the change in the score
-    when that one feature takes the other person's value, and the parts may leave a remainder.
+    A model's own contributions add up to the gap. Any other model is asked to score records that lie between
+    the two. That leaves a remainder if it reads more than its features.
     """
     own, theirs = model.contributions(people), model.contributions(others)
     if own is None or theirs is None:
-        return _by_swapping(model, people, score, others, other)
+        return _by_swapping(model, people, score, others.take(other))
     gaps = {str(name): own[name].to_numpy(float) - theirs[name].to_numpy(float)[other] for name in own}
     total, size = sum(gaps.values()), sum(map(np.abs, gaps.values()))
     # Contributions may be on another scale, such as log odds. Each keeps its share of the gap.
@@ -36,29 +39,44 @@ def parts_of_gaps(
     return {name: gap * scale for name, gap in gaps.items()}
 
 
-def _by_swapping(
-    model: GuardedModel, people: People, score: Floats, others: People, other: Ints
-) -> dict[str, Floats]:
-    parts: dict[str, Floats] = {}
-    for field in ("features", "added"):
-        own, theirs = getattr(people, field), getattr(others, field)
-        for name in () if own is None else own:
-            swapped = own.copy(deep=False)
-            swapped[name] = theirs[name].array.take(other)
-            parts[str(name)] = score - score_of(model.predict(replace(people, **{field: swapped})))
-    if model.sees_groups:
-        groups = {name: attribute.take(other) for name, attribute in others.attributes.items()}
-        parts[GROUP] = score - score_of(model.predict(replace(people, attributes=groups)))
+def _by_swapping(model: GuardedModel, people: People, score: Floats, others: People) -> dict[str, Floats]:
+    """The features take the other person's values in turn. The order matters, so it is also run backwards."""
+    steps = [(field, name) for field, frame in feature_frames(people).items() for name in frame]
+    steps += [("attributes", GROUP)] * model.sees_groups
+    parts: dict[str, Floats] = {str(name): np.zeros(len(score)) for _, name in steps}
+    orders = [steps, steps[::-1]] if len(steps) > 1 else [steps]
+    for order in orders:
+        between, before = people, score
+        for field, name in order:
+            swapped = getattr(others, field)
+            if name != GROUP:
+                swapped = getattr(between, field).copy(deep=False)
+                swapped[name] = getattr(others, field)[name].array
+            between = replace(between, **{field: swapped})
+            after = score_of(model.predict(between))
+            parts[str(name)] += (before - after) / len(orders)
+            before = after
     return parts
 
 
-def typical_rows(features: pd.DataFrame) -> dict[str, int]:
-    """For each feature, somebody who has its median, or its commonest category."""
-    rows = {}
-    for name, values in features.items():
-        codes, distinct = pd.factorize(values, sort=True)
-        counts = np.bincount(codes[codes >= 0], minlength=1)
-        is_ordered = values.dtype.kind in "biufmM" and len(distinct)
-        typical = np.searchsorted(np.cumsum(counts), counts.sum() / 2) if is_ordered else counts.argmax()
-        rows[str(name)] = int(np.argmax(codes == typical))
-    return rows
+def feature_frames(people: People) -> dict[str, pd.DataFrame]:
+    """By their fields in `People`."""
+    frames = {"features": people.features, "added": people.added}
+    return {field: frame for field, frame in frames.items() if frame is not None}
+
+
+def typical_rows(values: pd.Series, pools: Labels | None) -> Ints:
+    """For each pool, somebody who has its median, or its commonest category. A small pool takes everybody's."""
+    codes = pd.factorize(values, sort=True)[0]
+    rows = np.flatnonzero(codes >= 0)
+    pool, sizes = pool_codes(pools and pools.take(rows), len(rows))
+    if not len(rows):
+        return np.zeros(len(sizes), dtype=int)
+    starts = np.minimum(np.cumsum(sizes) - sizes, len(rows) - 1)
+    if values.dtype.kind in "biufmM":
+        found = rows[np.lexsort((codes[rows], pool))[starts + np.maximum(sizes - 1, 0) // 2]]
+    else:
+        _, alike, counts = np.unique(pool * len(codes) + codes[rows], return_inverse=True, return_counts=True)
+        found = rows[np.lexsort((codes[rows], -counts[alike], pool))[starts]]
+    small = sizes < FEWEST_FOR_TYPICAL
+    return np.where(small, typical_rows(values, None), found) if pools and small.any() else found

@@ -1,21 +1,24 @@
 """What each person's record says they could expect: by the policy's controls, or by a held-out score."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairpromote.arrays import Bools, Floats, Ints, PerPerson
+from fairpromote.arrays import Bools, Floats, Ints, take_rows
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import InputError
-from fairpromote.pipeline.reasons.parts import parts_of_gaps, typical_rows
+from fairpromote.host.predictor import People
+from fairpromote.host.seats import pool_codes
+from fairpromote.pipeline.reasons.parts import feature_frames, parts_of_gaps, typical_rows
 from fairpromote.pipeline.results import Results
 from fairpromote.pipeline.score import Scorer, score_of
 from fairpromote.tables.labels import Labels, cross
 
 
 @dataclass(frozen=True, kw_only=True)
-class Prospects(PerPerson):
+class Prospects:
     people: Cohort
     standing: Ints
     """1 for those selected and 0 for the rest; on a ladder, the real level."""
@@ -24,7 +27,9 @@ class Prospects(PerPerson):
     merit: Floats
     features: pd.DataFrame
     parts: dict[str, Floats]
-    """By feature, how far it lifts the record above a typical one."""
+    """By feature, how far it lifts the record above a typical one of its pool."""
+    typical: dict[str, Ints]
+    """By feature, for each pool: somebody who has its typical value."""
     strata: Labels | None = None
     current: Bools | None = None
     per_decision: bool = False
@@ -74,15 +79,17 @@ def _by_controls(scorer: Scorer, selected: Bools) -> Prospects:
         current = None if entrants.current is None or study.held_out is not None else entrants.current[rows]
     controls = pd.DataFrame(index=range(len(people))) if people.controls is None else people.controls
     chance, effects = expected_chances(controls, selected, _peers(people, strata))
-    typical = typical_rows(controls)
-    parts = {str(name): part.to_numpy() - part.iloc[typical[str(name)]] for name, part in effects.items()}
+    typical = {str(name): typical_rows(values, people.pools) for name, values in controls.items()}
+    pool = pool_codes(people.pools, len(people))[0]
+    parts = {name: (part := effects[name].to_numpy()) - part[rows][pool] for name, rows in typical.items()}
     return Prospects(
         people=people,
         standing=selected.astype(int),
         chances=chance[:, None],
-        merit=sum(parts.values(), np.zeros(len(people))),
+        merit=effects.to_numpy(float).sum(axis=1),
         features=controls,
         parts=parts,
+        typical=typical,
         strata=strata,
         current=current,
         per_decision=True,
@@ -91,40 +98,52 @@ def _by_controls(scorer: Scorer, selected: Bools) -> Prospects:
 
 def _by_score(scorer: Scorer, standing: Ints) -> Prospects:
     study, score = scorer.study, score_of(scorer.judged.scores)
-    people, able = study.of_judged(study.people), score > -np.inf
-    frames = {
-        field: frame for field in ("features", "added") if (frame := getattr(people, field)) is not None
-    }
-    typical = replace(
-        people.take(np.arange(1)), **{field: _typical(frame) for field, frame in frames.items()}
+    fold = np.zeros(len(score), dtype=int)
+    for at, served in enumerate(scorer.judged.served):
+        fold[study.places(served)] = at
+    able = np.flatnonzero(score > -np.inf)
+    people, score, standing, fold = (
+        study.of_judged(study.people).take(able),
+        score[able],
+        standing[able],
+        fold[able],
     )
+    features = pd.concat(feature_frames(people).values(), axis=1)
+    typical = {str(name): typical_rows(values, people.pools) for name, values in features.items()}
+    pool, usual = pool_codes(people.pools, len(people))[0], _typical_people(people, typical)
     parts: dict[str, Floats] = {}
-    for model, served in zip(scorer.judged.models, scorer.judged.served, strict=True):
-        rows = study.places(served)
-        if len(rows := rows[able[rows]]):
-            usual, first = score_of(model.predict(typical)), np.zeros(len(rows), dtype=int)
-            for name, part in parts_of_gaps(
-                model, people.take(rows), score[rows], typical, usual, first
-            ).items():
-                parts.setdefault(name, np.zeros(len(score)))[rows] = part
-    chances = np.zeros((len(score), max(standing.max(), 1)))
-    for level in range(chances.shape[1]):
-        chances[able, level] = _calibrated(score[able], standing[able] > level)
-    prospects = Prospects(
-        people=study.judged,
+    for at in np.unique(fold):
+        model, rows = scorer.judged.models[at], np.flatnonzero(fold == at)
+        usual_score = score_of(model.predict(usual))
+        for name, part in parts_of_gaps(
+            model, people.take(rows), score[rows], usual, usual_score, pool[rows]
+        ).items():
+            parts.setdefault(name, np.zeros(len(score)))[rows] = part
+    levels = range(max(standing.max(), 1))
+    return Prospects(
+        people=study.judged.take(able),
         standing=standing,
-        chances=chances,
+        chances=np.column_stack([_calibrated(score, standing > level) for level in levels]),
         merit=score,
-        features=pd.concat(frames.values(), axis=1),
+        features=features,
         parts=parts,
-        current=study.of_judged(study.current),
+        typical=typical,
+        current=take_rows(study.of_judged(study.current), able),
     )
-    return prospects.take(np.flatnonzero(able))
 
 
-def _typical(features: pd.DataFrame) -> pd.DataFrame:
-    rows = typical_rows(features)
-    return pd.DataFrame({name: features[name].array.take([rows[str(name)]]) for name in features}, index=[0])
+def _typical_people(people: People, typical: dict[str, Ints]) -> People:
+    """For each pool, one of its people, with each feature at its typical value."""
+    pool, sizes = pool_codes(people.pools, len(people))
+    members = np.zeros(len(sizes), dtype=int)
+    members[pool] = np.arange(len(pool))
+    frames: dict[str, Any] = {
+        field: pd.DataFrame(
+            {name: frame[name].array.take(typical[str(name)]) for name in frame}, index=range(len(sizes))
+        )
+        for field, frame in feature_frames(people).items()
+    }
+    return replace(people.take(members), **frames)
 
 
 def _calibrated(score: Floats, above: Bools) -> Floats:
