@@ -46,7 +46,7 @@ def cases(results: Results) -> pd.DataFrame:
     for title, labels in _descriptions(prospects, policy).items():
         columns[title] = as_text([*labels.names, None]).array.take(labels.codes[rows])
     columns["expected"] = np.round(own, 4)
-    columns["reasons"] = _reasons(prospects, rows, waited[rows], results.scorer.predictor, policy).array
+    columns["reasons"] = _reasons(prospects, rows, own, waited[rows], results.scorer.predictor, policy).array
     columns["comparators"] = _comparators(prospects, rows, person, names).array
     return pd.DataFrame(columns).assign(note=FOR_REVIEW)
 
@@ -110,7 +110,7 @@ def _descriptions(prospects: Prospects, policy: Policy) -> dict[str, Labels]:
 
 
 def _reasons(
-    prospects: Prospects, rows: Ints, waited: Ints, predictor: Predictor, policy: Policy
+    prospects: Prospects, rows: Ints, expected: Floats, waited: Ints, predictor: Predictor, policy: Policy
 ) -> pd.Series:
     typical, protected = prospects.typical, set(map(key, policy.protected_columns))
     pool = pool_codes(prospects.people.pools, len(prospects.people))[0][rows]
@@ -134,10 +134,8 @@ def _reasons(
     if prospects.strata:
         leading.append(Factor(first, [Phrases.of_labels(prospects.strata).take(rows)]))
     has_reason = (strongest > 0) | (waited > 1) | bool(prospects.strata)
-    opening = Phrases.of(
-        has_reason.astype(int),
-        ["no part of the record stands out, but most people with one like it were selected", ""],
-    )
+    usual = ["no named part of the record stands out", "most people with such a record were selected"]
+    opening = Phrases.of(np.where(has_reason, 2, expected >= LIKELY), [*usual, ""])
     return sentences(opening, [*leading, *factors], Phrases.same("", len(rows)))
 
 

@@ -13,7 +13,7 @@ from fairpromote.audit.baseline import Baseline
 from fairpromote.audit.observed import Observed
 from fairpromote.cohort.model import Cohort
 from fairpromote.host.guard import GuardedModel
-from fairpromote.host.mitigation import FittingMitigation
+from fairpromote.host.mitigation import FittingMitigation, Proposal
 from fairpromote.host.plugin import Setting
 from fairpromote.host.predictor import Scores, Training
 from fairpromote.host.seats import Filled
@@ -91,6 +91,19 @@ def judge(
         notes=[*giveaways, *notes],
         details=[dict(fit.details) for fit in fits if getattr(fit, "details", None)],
     )
+
+
+def with_proposal(result: SystemResult, proposal: Proposal | None) -> SystemResult:
+    """Beside the one system to adopt, what single folds came to would only confuse."""
+    if proposal is None:
+        return result
+
+    def is_outdone(note: SystemNote) -> bool:
+        if not isinstance(note, MitigationSaid):
+            return False
+        return note.text in proposal.notes or (note.folds < note.of and result.feasible)
+
+    return replace(result, proposal=proposal, notes=[note for note in result.notes if not is_outdone(note)])
 
 
 def _selection_notes(

@@ -18,7 +18,7 @@ from fairpromote.pipeline.comparing.every_mitigation import judge_every_mitigati
 from fairpromote.pipeline.comparing.systems import compare_systems
 from fairpromote.pipeline.explaining.sections import explain
 from fairpromote.pipeline.giveaways import require_basis, vet_features
-from fairpromote.pipeline.judge import judge
+from fairpromote.pipeline.judge import judge, with_proposal
 from fairpromote.pipeline.mitigate import Examples, make_decisions
 from fairpromote.pipeline.notes import GivesGroupAway, ReaderSaid
 from fairpromote.pipeline.options import RunOptions
@@ -105,7 +105,7 @@ class Runner:
         result = judge(system, setting, study, models, scores, decisions, giveaways, baseline)
         if system.role == "gated" and system.predictor.outcome_is_held_out:
             result.audit.require_metrics()
-        return replace(result, proposal=scorer.proposal())
+        return with_proposal(result, scorer.proposal())
 
     def study(self, system: System) -> Study:
         predictor, added = system.predictor, system.added_features
