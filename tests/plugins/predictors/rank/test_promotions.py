@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -54,7 +55,7 @@ def fates(table, stated=None):
 
 
 def test_a_payroll_as_it_comes():
-    table = payroll(gap="ab bc", demoted="baab ", skipped=" acd", left="aa", seconded="abxbc", blank="a?b??")
+    table = payroll(gap="ab bc", demoted="baabb", skipped=" acd", left="aa", seconded="abxbc", blank="a?b??")
     assert fates(table) == {
         "gap": [
             "rose: a, 0 periods or more in rank",
@@ -66,7 +67,8 @@ def test_a_payroll_as_it_comes():
             "not: b / B2, 0 periods or more in rank",
             "not: a, 0 periods or more in rank",
             "rose: a, 1 period or more in rank",
-            "left by the next period",
+            "not: b / B2, 1 period or more in rank",
+            "in the last period",
         ],
         "skipped": ["rose: a, 0 periods in rank", "rose: c, 0 periods in rank", "in the top rank"],
         "left": ["not: a, 0 periods or more in rank", "left by the next period"],
@@ -132,14 +134,14 @@ def at_risk_by_a_plain_loop(table):
     for _, career in table.groupby("id"):
         level = career.grade.map(LADDER).fillna(-1).groupby(career.year).max()
         away = (level.index.to_series().diff().shift(-1) * (level < 0)).shift(fill_value=0).cumsum()
-        years, before = level.index[level >= 0], None
+        years, before, served, known = level.index[level >= 0], None, Counter(), {}
         for year, following in pairwise(years):
-            if level[year] != before:
-                new = year > table.year.min() and level[year] == 0
-                began, known = year - away[year], new if before is None else level[year] > before
-            before = level[year]
-            stratum = (career.team.iloc[0], before, year - away[year] - began, known)
-            rows += [(str(stratum), career.sex.iloc[0], level[following] > before)] * int(before < 3)
+            now, new = level[year], year > table.year.min() and level[year] == 0
+            known.setdefault(now, new if before is None else now > before)
+            stratum = (career.team.iloc[0], now, served[now], known[now])
+            rows += [(str(stratum), career.sex.iloc[0], level[following] > now)] * int(now < 3)
+            served[now] += following - year - (away[following] - away[year])
+            before = now
     return pd.DataFrame(rows, columns=["stratum", "sex", "rose"])
 
 

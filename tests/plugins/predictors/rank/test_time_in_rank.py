@@ -122,7 +122,7 @@ def test_associate_professors_match_a_plain_loop_and_statsmodels(validation_data
     for _, career in table.dropna().groupby("id"):
         years, ranks = career.year.tolist(), career["rank"].tolist()
         for start, rank in enumerate(ranks):
-            is_new = start and ranks[start - 1] == "Assist"
+            is_new = start and set(ranks[:start]) == {"Assist"}
             end = next((at for at in range(start, len(ranks)) if ranks[at] != rank), len(ranks) - 1)
             if rank == "Assoc" and is_new and end > start:
                 waits.append((years[end] - years[start], ranks[end] == "Full", career.sex.iloc[0]))

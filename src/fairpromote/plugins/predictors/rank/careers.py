@@ -135,12 +135,14 @@ def _follow_ranks(ranked: pd.DataFrame, payroll: Payroll) -> Careers:
         (ranked["joined"].to_numpy() & (level == 0), 0),  # whoever joins higher up may have held it elsewhere
     ]
     held = np.select(*zip(*sources, strict=True), np.nan)
-    begins = ~(seen_before & _continues(level))
-    stay = np.cumsum(begins) - 1
-    first = np.flatnonzero(begins)[stay]
-    waited = np.nan_to_num(held[first]) + clock - clock[first]
+    # A rank that is regained goes on with its old stay, unless `since` dates a new one.
+    dated_change = ~_continues(level) & ~np.isnan(since)
+    stays = pd.DataFrame({"person": person, "level": level, "epoch": np.cumsum(dated_change)})
+    stay = stays.groupby(list(stays), sort=False).ngroup().to_numpy()
+    first = np.unique(stay, return_index=True)[1][stay]
+    to_next, to_rise = np.where(seen_again, np.roll(clock, -1) - clock, 0), np.roll(since, -1) - time
+    waited = np.nan_to_num(held[first]) + pd.Series(to_next).groupby(stay).cumsum().to_numpy() - to_next
 
-    to_next, to_rise = np.roll(clock, -1) - clock, np.roll(since, -1) - time
     rose = fate == Fate.ROSE
     if payroll.since_column and (stale := rose & (to_rise < -1e-6)).any():
         faulty = np.isin(np.arange(len(payroll.person)), np.roll(row, -1)[stale])
@@ -149,7 +151,8 @@ def _follow_ranks(ranked: pd.DataFrame, payroll: Payroll) -> Careers:
         )
     # A promotion dated to the last year at the old rank still came after that row.
     until = waited + np.where(rose & (to_rise > 1e-6), np.fmin(to_rise, to_next), to_next)
-    current = np.isin(stay, stay[fate == Fate.LAST_PERIOD])
+    run = np.cumsum(~(seen_before & _continues(level)))
+    current = np.isin(run, run[fate == Fate.LAST_PERIOD])
     return Careers(level, fate, waited.round(4), until.round(4), ~np.isnan(held[first]), current)
 
 
