@@ -1,3 +1,4 @@
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -147,12 +148,14 @@ def test_centroids_stand_beside_the_real_ranks():
 @pytest.mark.parametrize(
     "outcome", [{"column": "grade", "order": GRADES, "positive": "L2"}, {"column": "promoted"}]
 )
-@pytest.mark.filterwarnings("ignore:The audit of the new selection rates")
 def test_decide_scores_candidates_who_have_no_rank(outcome):
     candidates = pd.DataFrame(
         {"id": ["x", "y"], "group": ["a", "b"], "years": [40, 2], "team": ["west", "new"]}
     )
-    decided = fairpromote.decide(policy(outcome=outcome, pools=["team"]), candidates, ladder(), force=True)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # two people are too few to audit
+        decided = fairpromote.decide(
+            policy(outcome=outcome, pools=["team"]), candidates, ladder(), force=True
+        )
     assert decided.selected.tolist() == [True, False]
 
 
