@@ -134,8 +134,7 @@ def sentences(opening: Phrases, factors: Sequence[Factor], closing: Phrases) -> 
 
 
 def _joined(words: pa.Array, pieces: Ints) -> pa.Array:
-    """Each row's words as one text."""
-    used = pieces > 0
-    ends = np.concatenate([[0], np.cumsum(used.sum(axis=1))])
-    lists = pa.LargeListArray.from_arrays(ends, words.take(pieces[used]))
-    return pc.binary_join(lists, pa.scalar("", pa.large_string()))
+    """Each row's words as one text. Arrow lays them end to end, so only the marks between rows are kept."""
+    _, marks, text = words.take(pieces.ravel()).buffers()
+    ends = np.frombuffer(marks, np.int64, pieces.size + 1)[:: pieces.shape[1]].copy()
+    return pa.LargeStringArray.from_buffers(len(pieces), pa.py_buffer(ends), text)
