@@ -1,9 +1,10 @@
+import warnings
 from typing import get_args
 
 import numpy as np
 import pytest
 
-from fairpromote import InputError, evaluate
+from fairpromote import InputError, decide, evaluate
 from fairpromote.host import estimator, families
 from tests.helpers import findings, model_policy, staff
 
@@ -114,3 +115,24 @@ def test_bad_settings_are_the_policys_fault(settings, cause):
 def test_one_positive_is_too_few_to_learn_from():
     with pytest.raises(InputError, match="nothing to learn"):
         evaluate(policy(), staff(20).assign(promoted=[1] + [0] * 19))
+
+
+@pytest.mark.parametrize("model", FAMILIES)
+def test_order_holds_at_the_very_top(model):
+    def careers(people, seed):
+        random = np.random.default_rng(seed)
+        today = random.lognormal(1, 0.8, people)
+        return staff(people, seed=seed).assign(today=today, later=1.3 * today + random.normal(size=people))
+
+    candidates = careers(300, 1).drop(columns="later")
+    candidates.loc[:5, "today"] = [60, 75, 90, 110, 130, 160]  # beyond anybody that the model has seen
+    stated = policy(
+        model,
+        ("today", "effort"),
+        outcome={"column": "later", "above_quantile": 0.75},
+        selection={"seats": 3},
+    )
+    with warnings.catch_warnings(action="ignore"):
+        decided = decide(stated, candidates, careers(600, 0), force=True)
+    assert decided.index[decided.selected].tolist() == [3, 4, 5]
+    assert not decided.tied.any()
