@@ -7,7 +7,7 @@ from harness import print_table
 from scipy.special import ndtr
 
 from fairpromote.audit.checks import KINDS
-from fairpromote.audit.comparison import Comparison
+from fairpromote.audit.comparisons.plain import Comparison
 from fairpromote.audit.metrics import METRICS
 from fairpromote.audit.observed import Cells, Observed
 from fairpromote.audit.requirements import Requirement

@@ -1,14 +1,20 @@
 """One system's decisions, held against the requirements of a policy."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from fairpromote.arrays import Ints
 from fairpromote.audit.assessment import Assessment, GroupAssessment
 from fairpromote.audit.baseline import Baseline, SinceBaseline
+from fairpromote.audit.chance import Chance
+from fairpromote.audit.evidence import Threshold
 from fairpromote.audit.findings import Finding, Verdict, finding_of, verdict_of
-from fairpromote.audit.funnel import Funnel
+from fairpromote.audit.funnel import Funnel, shortfall_shares
 from fairpromote.audit.metrics import Metric
 from fairpromote.audit.notes import MetricLacks
 from fairpromote.audit.observed import NEEDS, Cells, Counts, Need, Observed
@@ -20,6 +26,7 @@ from fairpromote.audit.waivers import WaiverUse, waiver_uses, with_waivers
 from fairpromote.cohort.groups import Attribute
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import InputError
+from fairpromote.policy.checks import DECISION
 from fairpromote.policy.model import Policy
 from fairpromote.tables.labels import Labels
 
@@ -42,7 +49,7 @@ class Audit:
     period: Labels | None = None
     strata: Labels | None = None
     """A predictor's own classes of like people. They are pooled over as pools are, and never listed."""
-    controls: "pd.DataFrame | None" = None
+    controls: pd.DataFrame | None = None
     funnel: Funnel | None = None
     """With stages: everybody who entered. `observed` holds only those who reached the decision."""
     whole: Cohort | None = None
@@ -66,7 +73,7 @@ class Audit:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """The findings for the cohort as a whole, with pools combined."""
+        """Those with pools and periods combined, for each stage and the bottom line."""
         return list(self._findings(each_pool=False))
 
     @cached_property
@@ -76,9 +83,20 @@ class Audit:
 
     def other_pool_findings(self) -> Iterator[Finding]:
         """Each pool's, for the other checks. There may be very many, so they are not kept."""
-        for requirement in self.requirements.shown_by_pool:
-            if not self._lack(requirement):
-                yield from self._assess(requirement).findings()
+        for each in self._shown_by_pool:
+            yield from replace(each.by_pool).findings()
+
+    def leading_pool_findings(self, most: int) -> list[Finding]:
+        """For each of the other checks, what is out of bounds in the `most` pools that stand out most."""
+        found = (
+            f for each in self._shown_by_pool for f in each.by_pool.findings(each.by_pool.leading_rows(most))
+        )
+        return [finding for finding in found if finding.is_out_of_bounds]
+
+    @cached_property
+    def period_findings(self) -> list[Finding]:
+        """Each period's, against the rival of the combined finding. They never gate."""
+        return [f for each in self._combined if self.period for f in each.by_period.findings()]
 
     @cached_property
     def on_estimates(self) -> OnEstimates:
@@ -86,12 +104,21 @@ class Audit:
         return OnEstimates(list(self._assessments.values()), lacking)
 
     @cached_property
+    def chance(self) -> Chance:
+        return Chance.of(list(self._assessments.values()), self.funnel, self.policy.seed)
+
+    @cached_property
     def waivers(self) -> list[WaiverUse]:
-        return waiver_uses(self.requirements, self._judged)
+        used = [finding.waiver for finding in self._judged if finding.waiver]
+        return waiver_uses(
+            self.requirements, used + [w for each in self._combined for w in each.pool_waivers_used]
+        )
 
     @cached_property
     def since_baseline(self) -> SinceBaseline | None:
-        return self.baseline.since(self.requirements, self._judged) if self.baseline else None
+        return (
+            self.baseline.since(self.requirements, self._judged, self.attributes) if self.baseline else None
+        )
 
     @property
     def skips_max_drop(self) -> bool:
@@ -106,38 +133,76 @@ class Audit:
                     f"checks[{requirement.check}]: {requirement.metric.name} needs {NEEDS[need]}."
                 )
 
-    def cells(self, attribute: str | None = None, by_pool: bool = False) -> Cells:
-        return self._tallies.cells(attribute, by_pool)
+    @cached_property
+    def steps(self) -> dict[str | None, Tallies]:
+        """The people of each stage, of the decision and of the bottom line (None), which is all there may be."""
+        if self.funnel is None:
+            return {None: self._tallies}
+        stages: dict[str | None, Tallies] = {
+            name: self.funnel.tallies(name) for name in self.funnel.stages.names
+        }
+        return stages | {DECISION: self._tallies, None: self.funnel.tallies(None)}
 
-    def estimates(self, metric: str, attribute: str | None = None, by_pool: bool = False) -> Estimates:
-        return self._tallies.estimates(self.metrics[metric], attribute, by_pool)
+    def withdrawals(self, attribute: str) -> dict[str, Ints]:
+        return self.funnel.withdrawals(attribute) if self.funnel else {}
+
+    def cells(self, attribute: str | None = None, by_pool: bool = False) -> Cells:
+        return self._tallies.cells(attribute, self.pools if by_pool else None)
+
+    def estimates(self, metric: str, attribute: str | None = None) -> Estimates:
+        return self._tallies.estimates(self.metrics[metric], attribute)
 
     def counts(self, attribute: str | None = None) -> Counts:
         return self._tallies.counts(attribute)
 
     @cached_property
     def _tallies(self) -> Tallies:
-        return Tallies(self.observed, self.attributes, self.pools)
+        return Tallies(self.observed, self.attributes, self.pools, self.period, self.strata, self.controls)
 
     @property
     def _judged(self) -> list[Finding]:
         return [*self.findings, *self.gating_pool_findings]
 
     def _lack(self, requirement: Requirement) -> Need | None:
+        if requirement.adjusted and self.controls is None:
+            return "controls"
         return next((need for need in requirement.metric.needs if not self.observed.has(need)), None)
 
-    def _assess(self, requirement: Requirement) -> Assessment:
-        kind = GroupAssessment if requirement.attribute else Assessment
-        return kind(requirement, self._tallies, self.tail, self.by_construction)
+    @cached_property
+    def _asked(self) -> list[Requirement]:
+        """Without a funnel, as in a search among those who reached the decision, that step alone is judged."""
+        return self.requirements.at_every_step if self.funnel else list(self.requirements)
 
     @cached_property
     def _assessments(self) -> dict[int, Assessment]:
-        """By the requirement's position."""
-        return {at: self._assess(each) for at, each in enumerate(self.requirements) if not self._lack(each)}
+        """By the position in `_asked`."""
+        families = len({each.family for each in self._asked if each.gates})
+        threshold = Threshold(2 * self.tail, max(families, 1))
+        return {
+            at: (GroupAssessment if each.attribute else Assessment)(
+                each,
+                self.steps.get(each.stage, self._tallies),
+                threshold,
+                by_construction=self.by_construction and each.stage == self.requirements.own_step,
+                whole=self.whole,
+            )
+            for at, each in enumerate(self._asked)
+            if not self._lack(each)
+        }
+
+    @cached_property
+    def _combined(self) -> list[GroupAssessment]:
+        compared = (each for each in self._assessments.values() if isinstance(each, GroupAssessment))
+        return [each for each in compared if not each.requirement.each_pool]
+
+    @property
+    def _shown_by_pool(self) -> list[GroupAssessment]:
+        gated = {each.check for each in self._asked if each.each_pool}
+        return [each for each in self._combined if self.pools and each.requirement.check not in gated]
 
     def _findings(self, each_pool: bool) -> Iterator[Finding]:
         lacking = set()
-        for at, requirement in enumerate(self.requirements):
+        for at, requirement in enumerate(self._asked):
             if requirement.each_pool != each_pool:
                 continue
             if not (need := self._lack(requirement)):
@@ -152,8 +217,20 @@ class Audit:
         findings: Iterable[Finding] = assessment.findings()
         if self.baseline:
             findings = map(self.baseline.applied_to, findings)
-        return (
-            with_waivers(findings, assessment.parties)
-            if isinstance(assessment, GroupAssessment)
-            else findings
+        if not isinstance(assessment, GroupAssessment):
+            return findings
+        if self.funnel and assessment.requirement.is_one_step and not assessment.by:
+            shares = self._shortfall_shares(assessment)
+            findings = (replace(f, shortfall_share=shares.get(f.group)) for f in findings)
+        return with_waivers(findings, assessment.parties)
+
+    def _shortfall_shares(self, step: GroupAssessment) -> dict[str | None, float]:
+        def whole_of(requirement: Requirement) -> tuple[object, ...]:
+            return requirement.check, requirement.kind, requirement.attribute
+
+        *steps, bottom_line = (
+            a for a in self._combined if whole_of(a.requirement) == whole_of(step.requirement)
         )
+        shares = shortfall_shares(steps, bottom_line)[[each is step for each in steps].index(True)]
+        named = zip(step.parties.attribute.groups.names, shares.tolist(), strict=False)
+        return {name: share for name, share in named if not math.isnan(share)}

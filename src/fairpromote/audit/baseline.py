@@ -1,52 +1,20 @@
-"""An earlier JSON report: what has moved since, and whether by more than `max_drop`."""
+"""An earlier JSON report: what has moved since, and whether by more than `max_drop` or than chance."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
-
-from pydantic import BaseModel, ConfigDict, ValidationError
+from typing import Any
 
 from fairpromote.audit import notes
-from fairpromote.audit.findings import Finding
-from fairpromote.audit.judging import within
+from fairpromote.audit.findings import Finding, Interval
 from fairpromote.audit.loosening import Loosening, loosenings
 from fairpromote.audit.requirements import Requirements
-from fairpromote.errors import InputError
+from fairpromote.audit.stored import StoredFinding, StoredReport
+from fairpromote.audit.within import within
+from fairpromote.cohort.groups import Attribute
 from fairpromote.names import key
-from fairpromote.policy.checks import Bounds, Check
-
-
-class _Stored(BaseModel):
-    model_config = ConfigDict(extra="ignore", defer_build=True)
-
-
-class _StoredFinding(_Stored):
-    metric: str
-    kind: str
-    against: str | None = None
-    attribute: str | None = None
-    group: str | None = None
-    pool: str | None = None
-    value: float | None = None
-    ratio: float | None = None
-    difference: float | None = None
-    p_holm: float | None = None
-    measure: float | None = None
-    verdict: str
-
-
-class _StoredSystem(_Stored):
-    role: str
-    findings: list[_StoredFinding]
-
-
-class _StoredReport(_Stored):
-    schema_version: Literal[1]
-    verdict: str
-    checks: list[Check]
-    systems: list[_StoredSystem]
+from fairpromote.policy.checks import Bounds
 
 
 @dataclass(frozen=True)
@@ -69,61 +37,86 @@ class SinceBaseline:
 @dataclass(frozen=True)
 class Baseline:
     file: str
-    _report: _StoredReport
+    _report: StoredReport
 
     @classmethod
     def parse(cls, text: str, file: str) -> "Baseline":
-        try:
-            return cls(file, _StoredReport.model_validate_json(text))
-        except ValidationError as error:
-            first = error.errors()[0]
-            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".lstrip(": ")
-            raise InputError(
-                f"{file}: not one policy's JSON report ({cause}). Write one with --report."
-            ) from None
+        return cls(file, StoredReport.parse(text, file))
 
     @cached_property
-    def _findings(self) -> dict[tuple[Any, ...], list[_StoredFinding]]:
-        found: dict[tuple[Any, ...], list[_StoredFinding]] = {}
-        for system in self._report.systems:
-            for finding in system.findings if system.role == "gated" else ():
-                found.setdefault(_identity(finding), []).append(finding)
+    def _findings(self) -> dict[tuple[Any, ...], list[StoredFinding]]:
+        found: dict[tuple[Any, ...], list[StoredFinding]] = {}
+        for finding in self._report.gated.findings:
+            found.setdefault(_identity(finding), []).append(finding)
         return found
 
-    def _earlier(self, finding: Finding) -> _StoredFinding | None:
-        matches = self._findings.get(_identity(finding), [])
-        return max(matches, key=lambda old: old.against == finding.against, default=None)
+    def _earlier(self, finding: Finding) -> StoredFinding | None:
+        def likeness(old: StoredFinding) -> tuple[bool, ...]:
+            adjusted = self._report.is_adjusted(old) == finding.requirement.adjusted
+            return adjusted, old.against == finding.against, old.check == finding.check
+
+        return max(self._findings.get(_identity(finding), []), key=likeness, default=None)
 
     def applied_to(self, finding: Finding) -> Finding:
         """With its earlier value, and judged by `max_drop`."""
-        requirement, now = finding.requirement, finding.judged_value
-        was = getattr(self._earlier(finding), requirement.kind.field, None)
-        finding = replace(finding, baseline_value=was)
+        requirement, now, earlier = finding.requirement, finding.judged_value, self._earlier(finding)
+        was = requirement.value_in(earlier)
+        finding = replace(
+            finding, baseline_value=was, moved_beyond_chance=_moved_beyond_chance(earlier, finding)
+        )
         if requirement.max_drop is None or finding.verdict == "excluded" or now is None:
             return finding
         drop = requirement.kind.drop(now if was is None else was, now, requirement.bounds, requirement.metric)
-        if drop is not None and was is None:
-            verdict = "inconclusive" if finding.verdict == "pass" else finding.verdict
-            return replace(finding, verdict=verdict, notes=(*finding.notes, notes.NoBaselineValue()))
-        if drop is None or was is None or within(drop, Bounds(max=requirement.max_drop)):
+        if drop is None or (was is not None and within(drop, Bounds(max=requirement.max_drop))):
             return finding
-        note = notes.WorseThanBaseline(was, requirement.max_drop)
-        return replace(finding, verdict="fail", notes=(*finding.notes, note))
+        # `within_chance: warn` softens the bounds alone.
+        said = [replace(n, warns=False) if isinstance(n, notes.WithinChance) else n for n in finding.notes]
+        finding = replace(finding, gating=requirement.gates, severity=requirement.severity)
+        if was is None:
+            verdict = "inconclusive" if finding.verdict == "pass" else finding.verdict
+            return replace(finding, verdict=verdict, notes=(*said, notes.NoBaselineValue()))
+        return replace(
+            finding, verdict="fail", notes=(*said, notes.WorseThanBaseline(was, requirement.max_drop))
+        )
 
-    def since(self, requirements: Requirements, findings: Iterable[Finding]) -> SinceBaseline:
+    def since(
+        self, requirements: Requirements, findings: Iterable[Finding], attributes: Mapping[str, Attribute]
+    ) -> SinceBaseline:
         moved = []
         for finding in findings:
             before, was, now = self._earlier(finding), finding.baseline_value, finding.judged_value
             same = was == now or (
                 was is not None and now is not None and math.isclose(was, now, abs_tol=1e-9)
             )
-            if before is None or not same or before.verdict != finding.verdict:
+            if before is None or not (
+                before.verdict == "withheld" or (same and before.verdict == finding.verdict)
+            ):
                 moved.append(Move(finding, before.verdict if before else None))
         return SinceBaseline(
-            self.file, self._report.verdict, moved, loosenings(self._report.checks, requirements)
+            self.file, self._report.verdict, moved, loosenings(self._report, requirements, attributes)
         )
 
 
-def _identity(finding: Finding | _StoredFinding) -> tuple[Any, ...]:
-    names = finding.attribute, finding.group, finding.pool
+def _identity(finding: Finding | StoredFinding) -> tuple[Any, ...]:
+    names = finding.attribute, finding.group, finding.pool, finding.stage, finding.period
     return finding.metric, finding.kind, *(name and key(name) for name in names)
+
+
+def _moved_beyond_chance(earlier: StoredFinding | None, finding: Finding) -> bool | None:
+    """Whether an interval for the change, recovered from the two findings' own, leaves out no change."""
+    requirement = finding.requirement
+    was, now = requirement.value_in(earlier), finding.judged_value
+    then, today = (next(requirement.intervals_in(record), None) for record in (earlier, finding))
+    if was is None or now is None or then is None or today is None:
+        return None
+    (low, low_reach), (high, high_reach) = sorted([(was, _bounded(then)), (now, _bounded(today))])
+    ends = low, low_reach[1], high_reach[0], high
+    if requirement.kind.divides and min(ends) > 0:
+        ends = math.log(low), math.log(low_reach[1]), math.log(high_reach[0]), math.log(high)
+    return ends[3] - ends[0] > math.hypot(ends[1] - ends[0], ends[3] - ends[2])
+
+
+def _bounded(interval: tuple[float | None, float | None]) -> Interval:
+    """JSON holds an infinite limit as null."""
+    low, high = interval
+    return -math.inf if low is None else low, math.inf if high is None else high

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from fairpromote.audit.controls import Adjusted
 from fairpromote.audit.notes import Note
 from fairpromote.audit.requirements import Requirement
+from fairpromote.audit.within import within
 from fairpromote.policy.checks import Bounds, Waiver
 
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -67,7 +69,7 @@ class Finding:
     breslow_day_p: float | None = None
     consistency_p: float | None = None
     """Whether the gap is the same in every pool, by a test that holds in small pools too."""
-    adjusted: Any = None
+    adjusted: Adjusted | None = None
     """With `controls`: the comparison among people who are alike in them."""
     trend: Trend | None = None
     shortfall_share: float | None = None
@@ -99,14 +101,17 @@ class Finding:
     @property
     def judged_value(self) -> float | None:
         """The number that `bounds` applies to."""
-        return getattr(self, self.requirement.kind.field)
+        return self.requirement.value_in(self)
 
     @property
     def judged_interval(self) -> Interval | None:
         """The interval that `decide_on: interval` reads."""
-        kind = self.requirement.kind
-        fields = filter(None, (kind.simultaneous_field, kind.interval_field))
-        return next(filter(None, (getattr(self, field) for field in fields)), None)
+        return next(reversed(list(self.requirement.intervals_in(self))), None)
+
+    @property
+    def is_out_of_bounds(self) -> bool:
+        value = self.judged_value
+        return value is not None and self.verdict != "excluded" and not within(value, self.bounds)
 
     @property
     def is_the_best(self) -> bool:
@@ -128,6 +133,13 @@ def finding_of(requirement: Requirement, **fields: Any) -> Finding:
         severity=requirement.severity,
         **fields,
     )
+
+
+def filled_in(blank: Finding, fields: dict[str, Any]) -> Finding:
+    """As `dataclasses.replace`, at a tenth of its cost, which tells where there are thousands of pools."""
+    finding = object.__new__(Finding)
+    vars(finding).update(vars(blank), **fields)
+    return finding
 
 
 def verdict_of(findings: Iterable[Finding]) -> Verdict:

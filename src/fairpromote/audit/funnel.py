@@ -1,9 +1,18 @@
-"""The stages that people pass on the way to the decision."""
+"""The stages that people pass on the way to the decision, and each one's part in a gap."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fairpromote.arrays import Bools
+import numpy as np
+
+from fairpromote.arrays import Bools, Floats, Ints, take_rows
+from fairpromote.audit.assessment import GroupAssessment
+from fairpromote.audit.observed import Observed, repeated
+from fairpromote.audit.stats.intervals import ratio_of
+from fairpromote.audit.tallies import Tallies
 from fairpromote.cohort.model import Cohort
+from fairpromote.cohort.stages import Stages
+from fairpromote.policy.checks import DECISION
 
 
 @dataclass(frozen=True)
@@ -13,3 +22,50 @@ class Funnel:
     selected: Bools
     decided: Bools
     """False for somebody who passed every stage and whom the predictor dropped."""
+
+    @property
+    def stages(self) -> Stages:
+        assert self.people.stages is not None
+        return self.people.stages
+
+    def fates(self, step: str | None) -> tuple[Bools, Bools]:
+        """Among whom a stage, the decision or the bottom line (None) is judged, and who got through it."""
+        stages = self.stages
+        if step in stages.names:
+            at = stages.names.index(step)
+            return stages.decided(at), stages.passed > at
+        finalists = stages.finalists & self.decided
+        rejected = ~stages.finalists & ~stages.withdrew
+        return finalists if step == DECISION else finalists | rejected, self.selected
+
+    def tallies(self, step: str | None) -> Tallies:
+        (judged, passed), people = self.fates(step), self.people
+        rows = np.flatnonzero(judged)
+        parts = people.person, people.attributes, people.pools, people.period, people.controls
+        person, attributes, pools, period, controls = (take_rows(part, rows) for part in parts)
+        return Tallies(
+            Observed(passed[rows], person=repeated(person)), attributes, pools, period, None, controls
+        )
+
+    def withdrawals(self, attribute: str) -> dict[str, Ints]:
+        """By stage and group."""
+        groups, stages = self.people.attributes[attribute].groups, self.stages
+        return {
+            name: groups.take(np.flatnonzero(stages.withdrew & (stages.passed == at))).sizes
+            for at, name in enumerate(stages.names)
+        }
+
+
+@np.errstate(all="ignore")
+def shortfall_shares(steps: Sequence[GroupAssessment], bottom_line: GroupAssessment) -> Floats:
+    """By step and group: its share of the people by whom a group falls short of its rival on the bottom line.
+
+    A step's part is those whom the group lost there and who, at the rival's rates, would have been selected.
+    """
+    rivals = bottom_line.shown.reference[0]
+    ratios = np.array([ratio_of(*(side.value[0] for side in step.against(rivals).sides)) for step in steps])
+    so_far = np.cumprod(ratios, axis=0)
+    so_far[np.logical_or.accumulate(ratios == 0)] = 0  # nobody is left for a later step to lose
+    parts = -np.diff(so_far, axis=0, prepend=1)
+    falls_short = (bottom_line.shown["ratio"][0] < 1) & (so_far[-1] < 1)
+    return np.where(falls_short & np.isfinite(parts).all(axis=0), parts / (1 - so_far[-1]), np.nan)

@@ -1,9 +1,8 @@
 """From a requirement's numbers to its verdicts and notes, for all its cells at once."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -12,38 +11,25 @@ import numpy as np
 from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.audit import notes
 from fairpromote.audit.checks.kind import sides
-from fairpromote.audit.comparison import Comparison, Measurement
+from fairpromote.audit.comparisons.measurement import Measurement
+from fairpromote.audit.evidence import Cell, Threshold, is_defined, out_of_bounds
 from fairpromote.audit.notes import Note
 from fairpromote.audit.requirements import Requirement
-from fairpromote.audit.stats.intervals import Limits
-from fairpromote.policy.checks import Bounds
+from fairpromote.audit.stats.intervals import Limits, overall_limits
+from fairpromote.audit.within import within
 
-MIN_COMPARABLE_SHARE = 0.5
 PASS, INCONCLUSIVE, FAIL = range(3)
 
-Cell = tuple[int, int]
 Remark = tuple[Bools, Note | Callable[[Cell], Note]]
 """The cells that get a note, and the note or the way to make each one's."""
 
 
-def within(value: Any, bounds: Bounds, exact: Callable[..., Fraction | None] = lambda *_: None) -> Any:
-    """Bounds are inclusive. So near one that rounding could decide, the counts do, which `exact` gives."""
-    value = np.asarray(value, dtype=float)
-    inside = np.ones(value.shape, dtype=bool)
-    for sign, bound in sides(bounds):
-        met = np.array(sign * (value - bound) >= 0)
-        for cell in map(tuple, np.argwhere(np.abs(value - bound) <= max(1e-11 * abs(bound), 1e-14))):
-            fraction = exact(*cell)
-            met[cell] = fraction is None or sign * (fraction - Fraction(str(bound))) >= 0
-        inside &= met
-    return inside if inside.ndim else bool(inside)
-
-
 @dataclass(frozen=True)
 class Judgement:
+    """Of a bound on everybody together, and the base of `GroupJudgement`."""
+
     measured: Measurement
-    doubts: Sequence[Remark] = ()
-    """Each turns a pass into inconclusive."""
+    threshold: Threshold
     by_construction: bool = False
 
     @property
@@ -56,52 +42,78 @@ class Judgement:
 
     @cached_property
     def defined(self) -> Bools:
-        return ~(np.isnan(self.value) | (np.isinf(self.value) & (self.requirement.bounds.max is None)))
+        return is_defined(self.requirement, self.value)
+
+    @cached_property
+    def outside(self) -> Bools:
+        return out_of_bounds(self.requirement, self.value, self.measured.exact)
 
     @cached_property
     def inside(self) -> Bools:
-        return self.defined & within(self.value, self.requirement.bounds, self.measured.exact)
+        return self.defined & ~self.outside
 
     @cached_property
     def on_estimate(self) -> Ints:
-        return self._doubted(self._on_value)
+        return self._on_value
 
     @cached_property
     def verdict(self) -> Ints:
-        return self._doubted(self._undoubted)
+        return self._undoubted
+
+    @cached_property
+    def warns(self) -> Bools:
+        """Where `within_chance: warn` keeps an inconclusive finding from gating."""
+        return self._within_chance & (self.requirement.within_chance == "warn")
+
+    @cached_property
+    def beyond_chance(self) -> Bools:
+        low, high = self._widest_limits
+        return self.outside & ((high < self.requirement.bounds.low) | (low > self.requirement.bounds.high))
+
+    @cached_property
+    def _widest_limits(self) -> Limits:
+        return overall_limits(self.measured.for_chance, self.threshold.needed / 2)
+
+    @cached_property
+    def _testable(self) -> Bools:
+        return ~np.isnan(self._widest_limits[0] + self._widest_limits[1])
+
+    def _p_value(self, cell: Cell) -> float | None:
+        return None
+
+    @cached_property
+    def _unproven(self) -> Bools:
+        """Out of bounds, and kept from failing for want of evidence."""
+        if self.requirement.decide_on != "evidence":
+            return np.zeros_like(self.outside)
+        return self.outside & ~self.beyond_chance
+
+    @cached_property
+    def _within_chance(self) -> Bools:
+        return self._unproven & self._testable if self._unproven.any() else self._unproven
 
     @property
     def _on_value(self) -> Ints:
-        return np.where(self.inside, PASS, np.where(self.defined, FAIL, INCONCLUSIVE))
+        return np.where(self.inside, PASS, np.where(self.outside, FAIL, INCONCLUSIVE))
 
     @cached_property
     def _undoubted(self) -> Ints:
-        return self._on_interval if self._reads_interval else self._on_value
+        return (
+            self._on_interval
+            if self._reads_interval
+            else np.where(self._unproven, INCONCLUSIVE, self._on_value)
+        )
 
     @property
     def _reads_interval(self) -> bool:
         return self.requirement.decide_on == "interval" and self.requirement.kind.interval_field is not None
-
-    def _doubted(self, verdict: Ints) -> Ints:
-        for where, _ in self._doubts:
-            verdict = np.maximum(verdict, where * INCONCLUSIVE)
-        return verdict
-
-    @cached_property
-    def _doubts(self) -> list[Remark]:
-        if (share := self.measured.values.get("comparable_share")) is None:
-            return list(self.doubts)
-        return [
-            *self.doubts,
-            (share < MIN_COMPARABLE_SHARE, lambda at: notes.LittleOverlap(share[at].item())),
-        ]
 
     @cached_property
     def _interval(self) -> Limits:
         """The judged number's interval, less the part in which a group would be better off than the best."""
         kind, intervals = self.requirement.kind, self.measured.intervals
         low, high = intervals[kind.interval_field or ""]
-        if self.requirement.against != "best":
+        if kind.simultaneous_field not in intervals:
             return low, high
         joint_low, joint_high = intervals[kind.simultaneous_field or ""]
         joint = ~np.isnan(joint_low + joint_high)
@@ -117,10 +129,6 @@ class Judgement:
         return np.where(known & within(low, bounds) & within(high, bounds), PASS, outside + INCONCLUSIVE)
 
     @cached_property
-    def significant(self) -> Bools:
-        return self.measured.tests.get("p_holm", self.value * np.nan) < 2 * self.measured.tail
-
-    @cached_property
     def _uncertain(self) -> Bools:
         """Where it is worth saying that the interval does not settle it."""
         if self.requirement.kind.interval_field is None or self.by_construction:
@@ -130,7 +138,7 @@ class Judgement:
 
     @property
     def _is_reference(self) -> Any:
-        return self.measured.is_reference if isinstance(self.measured, Comparison) else np.False_
+        return np.False_
 
     @cached_property
     def people_needed(self) -> dict[Cell, int]:
@@ -160,6 +168,12 @@ class Judgement:
 
     def remarks(self) -> Iterator[Remark]:
         yield ~self.defined, lambda at: notes.Undefined(self.requirement.metric.name, self._why_undefined(at))
+        needed = self.threshold.needed
+        yield (
+            self._within_chance,
+            lambda at: notes.WithinChance(self._p_value(at), needed, bool(self.warns[at])),
+        )
+        yield self._unproven & ~self._within_chance, notes.NoTestOfChance()
         if self.requirement.kind.interval_field:
             lacking = np.isnan(self._interval[0]) | np.isnan(self._interval[1])
             yield self._uncertain & lacking & self._reads_interval, notes.NoInterval()
@@ -167,43 +181,18 @@ class Judgement:
                 self._uncertain & ~lacking,
                 lambda at: notes.IntervalCrossesBound(bool(self.inside[at]), self.people_needed.get(at)),
             )
-        yield from ((where & (self._undoubted == PASS), note) for where, note in self._doubts)
-        if self.requirement.kind.interval_field:
-            yield (self.verdict == PASS) & self.significant, notes.SignificantGap()
-        if "crude_ratio" in self.measured.values:
-            yield from self._pool_remarks()
-
-    def _pool_remarks(self) -> Iterator[Remark]:
-        crude, ratio = self.measured["crude_ratio"], self.measured["ratio"]
-        if self.requirement.kind.field == "ratio":
-            known, passes = self.defined & ~np.isnan(crude), within(crude, self.requirement.bounds)
-            yield (
-                known & (passes != self.inside),
-                lambda at: notes.PoolsReverseAnswer(crude[at].item(), bool(passes[at])),
-            )
-            turns = (np.minimum(crude, ratio) < 0.95) & (np.maximum(crude, ratio) > 1.05)
-            yield (
-                known & (passes == self.inside) & turns,
-                lambda at: notes.PoolsReverseDirection(crude[at].item()),
-            )
-        if "breslow_day_p" in self.measured.tests:
-            yield self.defined & (self.measured.tests["breslow_day_p"] < 0.05), notes.PoolsDisagree()
 
     def _why_undefined(self, at: Cell) -> Any:
-        values = self.measured.values
-        own = values["value"][at]
-        other = values["reference_value"][at] if "reference_value" in values else own
-        if values["size"][at] == 0:
-            return "nobody"
-        if math.isnan(own) or math.isnan(other):
-            return "own_value" if math.isnan(own) else "reference_value"
-        if "comparable_share" in values and values["comparable_share"][at] == 0:
-            return "no_shared_pool"
-        if self.requirement.kind.interval_field is None:
-            return "no_test"
-        return "negative" if min(own, other) < 0 else "zero_reference"
+        return "own_value" if self.measured.sizes[at] else "nobody"
 
 
 def cells_of(where: Bools) -> Iterator[Cell]:
     rows, groups = np.nonzero(where)
     return zip(rows.tolist(), groups.tolist(), strict=True)
+
+
+def marking(cells: Iterable[Cell], shape: tuple[int, ...]) -> Bools:
+    marked = np.zeros(shape, dtype=bool)
+    for cell in cells:
+        marked[cell] = True
+    return marked

@@ -1,6 +1,6 @@
 """Every metric, defined once. Its intervals, tests and pooled forms follow from its kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Literal
 
@@ -9,6 +9,7 @@ import numpy as np
 from fairpromote.audit.observed import Counts, Need, Observed
 from fairpromote.audit.stats import statistics
 from fairpromote.audit.stats.statistics import Measured
+from fairpromote.tables.labels import Labels
 
 Scale = Literal["share", "linear", "positive", "r2"]
 """The range of a metric, which shapes its intervals: 0 to 1, any number, 0 upward, or 1 downward."""
@@ -21,7 +22,11 @@ class Metric:
     needs: tuple[Need, ...] = ("outcome",)
     lower_is_better: bool = False
     scale: Scale = "share"
+    strata: Callable[[Any], Sequence[Labels]] | None = None
+    """For a rate or a mean: classes of people within which groups are compared, as they are within pools."""
     adjusts_for_pools: ClassVar[bool] = False
+    is_cheap: ClassVar[bool] = True
+    """Whether it can be worked out for thousands of pools at once."""
 
     @property
     def is_rate(self) -> bool:
@@ -73,6 +78,7 @@ class Statistic(Metric):
     compute: Callable[[Any], Measured | float]
     _: KW_ONLY
     scale: Scale = "linear"
+    is_cheap: ClassVar[bool] = False
 
 
 def _f1_trials(c: Counts) -> Any:
@@ -89,6 +95,15 @@ def _balanced_accuracy_trials(c: Counts) -> Any:
 
 def _error(o: Any) -> Any:
     return o.prediction - o.outcome.value
+
+
+def _equally_placed(o: Any) -> list[Labels]:
+    """People of one predicted rank, of which the model is equally sure. Only they are equally likely to be below it."""
+    classes = [o.rank]
+    if o.chance_below is not None:
+        chance = np.clip(o.chance_below, 1e-4, 1 - 1e-4)
+        classes.append(np.round(3 * np.log(chance / (1 - chance))).astype(np.intp))
+    return [Labels(codes - codes.min(), ("",) * (int(np.ptp(codes)) + 1)) for codes in classes]
 
 
 _RANKED: tuple[Need, ...] = ("outcome", "score")
@@ -146,6 +161,7 @@ _BUILT_IN: tuple[Metric, ...] = (
         needs=_LADDER,
         lower_is_better=True,
         scale="share",
+        strata=_equally_placed,
     ),
 )
 METRICS = {metric.name: metric for metric in _BUILT_IN}

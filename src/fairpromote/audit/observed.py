@@ -12,7 +12,7 @@ from fairpromote.errors import InputError
 from fairpromote.tables.labels import Labels
 
 MAX_POOL_CELLS = 5_000_000
-Need = Literal["outcome", "score", "probability", "prediction", "baseline", "rank"]
+Need = Literal["outcome", "score", "probability", "prediction", "baseline", "rank", "controls"]
 NEEDS: dict[Need, str] = {
     "outcome": "an `outcome`",
     "score": "a predictor that gives scores",
@@ -20,6 +20,7 @@ NEEDS: dict[Need, str] = {
     "prediction": "a numeric outcome and a predictor that forecasts it",
     "baseline": "`outcome.baseline`",
     "rank": "an ordinal outcome and a predictor that gives ranks",
+    "controls": "`controls`",
 }
 """Each need, as an error names it."""
 
@@ -123,11 +124,16 @@ class Cells:
         return np.split(order[len(order) - self.sizes.sum() :], np.cumsum(self.sizes.ravel())[:-1])
 
 
+def repeated(person: Ints | None) -> Ints | None:
+    """The people's numbers, if anybody has several entries."""
+    return person if person is not None and np.bincount(person).max(initial=0) > 1 else None
+
+
 def cell_codes(groups: Labels, pools: Labels | None) -> tuple[Ints, tuple[int, int]]:
     """Each person's cell, and the shape of the cells: a row for each pool, or one for everybody."""
     rows, width = len(pools.names) if pools else 1, max(len(groups.names), 1)
     if rows * width > MAX_POOL_CELLS:
-        raise InputError(f"{rows:,} pools of {width:,} groups are over {MAX_POOL_CELLS:,} cells.")
+        raise InputError(f"{rows:,} pools and periods of {width:,} groups are over {MAX_POOL_CELLS:,} cells.")
     if pools is None:
         return groups.codes, (rows, width)
     codes = pools.codes * width + groups.codes

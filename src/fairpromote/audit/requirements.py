@@ -10,10 +10,11 @@ import numpy as np
 
 from fairpromote.arrays import Bools, Ints
 from fairpromote.audit.checks import KINDS, CheckKind, Inequality
-from fairpromote.audit.metrics import METRICS, Metric
+from fairpromote.audit.metrics import METRICS, CountMetric, Metric
 from fairpromote.audit.observed import cell_codes
 from fairpromote.cohort.groups import Attribute
-from fairpromote.policy.checks import Bounds, Check, DecideOn, Waiver
+from fairpromote.names import key
+from fairpromote.policy.checks import DECISION, Bounds, Check, DecideOn, Waiver
 from fairpromote.policy.data import ExcludeBelow
 from fairpromote.policy.model import Policy
 from fairpromote.tables.labels import Labels
@@ -37,12 +38,57 @@ class Requirement:
     severity: Literal["error", "warn"] = "error"
     gates: bool = True
     """Whether missing it counts towards the verdict."""
-    decide_on: DecideOn = "estimate"
+    decide_on: DecideOn = "evidence"
+    within_chance: Literal["inconclusive", "warn"] = "inconclusive"
+    adjusted: bool = False
+    """Whether it bounds the ratio among people with the same controls."""
+    watches_pools: bool = False
+    """Whether one pool that is out of bounds beyond chance keeps the pools combined from passing."""
     max_drop: float | None = None
     waivers: tuple[Waiver, ...] = ()
     """Those for this check and attribute that have not expired."""
+    pool_waivers: tuple[Waiver, ...] = ()
+    """Those for single pools, where it only watches them."""
     stage: str | None = None
-    period: str | None = None
+    """A stage's name, or `DECISION`. None for the bottom line, and where there are no stages."""
+
+    @property
+    def spans_stages(self) -> bool:
+        """Whether it can be asked of each stage, of which nothing is known but who passed."""
+        return isinstance(self.metric, CountMetric) and not self.metric.needs and self.kind.compares_groups
+
+    @property
+    def is_one_step(self) -> bool:
+        """Whether it is for one step of several, with the same bound on the bottom line."""
+        return self.stage is not None and self.spans_stages
+
+    @property
+    def allows_absence(self) -> bool:
+        """Whether a group may have nobody here and the system still pass."""
+        return self.each_pool or self.is_one_step
+
+    @property
+    def family(self) -> tuple[object, ...]:
+        """Equal for requirements that rest on the same tests of chance, and so share an allowance."""
+        return self.metric.name, self.attribute, self.against, self.stage, self.each_pool, self.adjusted
+
+    def shown_by_pool(self) -> "Requirement":
+        """For each pool's own findings, where the policy does not ask for them."""
+        return replace(
+            self, each_pool=True, gates=False, adjusted=False, max_drop=None, waivers=self.pool_waivers
+        )
+
+    def value_in(self, finding: Any) -> float | None:
+        """The judged number of a finding, new or stored."""
+        return getattr(
+            getattr(finding, "adjusted", None) if self.adjusted else finding, self.kind.field, None
+        )
+
+    def intervals_in(self, finding: Any) -> Iterator[tuple[Any, Any]]:
+        """Those of its intervals for that number that are defined: the plain one, then the simultaneous."""
+        holder = getattr(finding, "adjusted", None) if self.adjusted else finding
+        fields = filter(None, (self.kind.interval_field, self.kind.simultaneous_field))
+        return filter(None, (getattr(holder, field, None) for field in fields))
 
     def __str__(self) -> str:
         scope = (f" by {self.attribute}" if self.attribute else "") + (" in each pool" * self.each_pool)
@@ -112,7 +158,7 @@ class Parties:
     @cached_property
     def accountable(self) -> Bools:
         """Whose verdict counts. A group that has nobody left at all is among them, and cannot pass."""
-        accountable = ~self.excluded & ((self.sizes > 0) | (not self.requirement.each_pool))
+        accountable = ~self.excluded & ((self.sizes > 0) | (not self.requirement.allows_absence))
         for cell in self.waivers:
             accountable[cell] = False
         if self.reference is not None:
@@ -129,6 +175,11 @@ class Parties:
         """Against whom. A waiver does not stop a group from being another's rival."""
         rivals = (self.sizes > 0) & ~self.excluded
         return rivals if self.reference is None else rivals & (np.arange(rivals.shape[1]) == self.reference)
+
+    @cached_property
+    def alone(self) -> Bools:
+        """A column of whether each row has fewer than two groups to compare."""
+        return ((self.sizes > 0) & ~self.excluded).sum(axis=1, keepdims=True) < 2
 
     def pairs(self, able: Any = True) -> tuple[Ints, Ints, Ints]:
         """The row, the group and the rival of every comparison, among the cells marked `able`."""
@@ -151,7 +202,10 @@ def too_small(sizes: Any, everybody: Any, rule: ExcludeBelow | None) -> Bools:
 
 @dataclass(frozen=True)
 class Requirements:
-    """All that a policy asks, warnings included. It needs no data, and skips a check that is not valid."""
+    """All that a policy asks, warnings included. It needs no data, and skips a check that is not valid.
+
+    Iterating gives those on the system's own step, which are the ones that a mitigation can move.
+    """
 
     policy: Policy
     metrics: Mapping[str, Metric] = field(default_factory=lambda: METRICS)
@@ -159,6 +213,8 @@ class Requirements:
     today: date = field(default_factory=lambda: datetime.now(UTC).date())
     """The day by which waivers have expired or not."""
     wanted: Callable[[Requirement], bool] = lambda _: True
+    origins: tuple[int, ...] | None = None
+    """Where the policy was cut down from another: each check's position in that one."""
 
     def __iter__(self) -> Iterator[Requirement]:
         return iter(self._compiled)
@@ -170,19 +226,44 @@ class Requirements:
         """Some of them, with their positions and waivers unchanged."""
         return replace(self, wanted=lambda requirement: self.wanted(requirement) and test(requirement))
 
-    @cached_property
-    def shown_by_pool(self) -> list[Requirement]:
-        """The comparisons that are reported for each pool, though the policy does not ask for them there."""
-        return [
-            replace(requirement, each_pool=True, gates=False, max_drop=None, waivers=())
-            for requirement in self
-            if self.policy.pools
-            and requirement.attribute
-            and not self._in_each_pool(self.policy.checks[requirement.check])
+    def without_outcome(self) -> "Requirements":
+        """What can be asked of new candidates' selection rates. If none of it gates, the four-fifths rule does."""
+        kept = [
+            (at, check.model_copy(update={"max_drop": None, "overall": None}))
+            for at, check in enumerate(self.policy.checks)
+            if check.compares_groups and not check.adjusted and not self.metrics[check.metric].needs
         ]
+        waivers = [
+            waiver.model_copy(update={"check": now, "stage": None})
+            for now, (at, _) in enumerate(kept)
+            for waiver in self.policy.waivers
+            if any(
+                each.check == at and self.fits(waiver, each) and self._is_for_step(waiver, each)
+                for each in self
+            )
+        ]
+        if not any(check.severity == "error" for _, check in kept):
+            kept.append((0, Check(metric="selection_rate", ratio=Bounds(min=0.8), against="best")))
+        changes = {"checks": [check for _, check in kept], "waivers": waivers, "stages": []}
+        return replace(
+            self, policy=self.policy.model_copy(update=changes), origins=tuple(at for at, _ in kept)
+        )
+
+    @property
+    def own_step(self) -> str | None:
+        return DECISION if self.policy.stages else None
+
+    @property
+    def bottom_line(self) -> list[Requirement]:
+        """With stages, those on everybody who entered."""
+        return [each for each in self.at_every_step if self.policy.stages and each.stage is None]
 
     @cached_property
     def _compiled(self) -> list[Requirement]:
+        return [each for each in self.at_every_step if each.stage == self.own_step]
+
+    @cached_property
+    def at_every_step(self) -> list[Requirement]:
         checks = [(at, check) for at, check in enumerate(self.policy.checks) if check]
         compiled = (
             each for at, check in checks if check.metric in self.metrics for each in self._of(at, check)
@@ -200,31 +281,46 @@ class Requirements:
                 severity=check.severity,
                 gates=check.severity == "error",
                 decide_on=check.decide_on or policy.decide_on,
+                within_chance=policy.within_chance,
+                adjusted=check.adjusted,
                 max_drop=check.max_drop,
+                stage=self.own_step,
             )
             for kind, bounds in bounds_of(check, self.kinds)
         ]
+        steps = [*(stage.name for stage in policy.stages), DECISION, None] if policy.stages else [None]
         for name in self.attributes_of(check):
             protected = [policy.protected.get(part) for part in policy.attributes[name]]
             has_reference = all(part and part.reference is not None for part in protected)
             own_rule = protected[0].exclude_below if len(protected) == 1 and protected[0] else None
-            for requirement in (each for each in plain if each.kind.compares_groups):
-                waivers = [
-                    waiver
-                    for waiver in policy.waivers
-                    if waiver.expires >= self.today
-                    and self.fits(waiver, replace(requirement, attribute=name))
-                ]
-                for each_pool in (False, True) if self._in_each_pool(check) else (False,):
-                    yield replace(
-                        requirement,
-                        attribute=name,
-                        against=check.against if has_reference else "best",
-                        each_pool=each_pool,
-                        exclude_below=check.exclude_below or own_rule or policy.exclude_below,
-                        waivers=tuple(waiver for waiver in waivers if (waiver.pool is not None) == each_pool),
-                    )
+            for each in (each for each in plain if each.kind.compares_groups):
+                compared = replace(
+                    each,
+                    attribute=name,
+                    against=check.against if has_reference else "best",
+                    exclude_below=check.exclude_below or own_rule or policy.exclude_below,
+                )
+                for step in steps if each.spans_stages else [each.stage]:
+                    yield from self._over_pools(replace(compared, stage=step), check)
         yield from (each for each in plain if not each.kind.compares_groups)
+
+    def _over_pools(self, requirement: Requirement, check: Check) -> Iterator[Requirement]:
+        policy = self.policy
+        live = [w for w in policy.waivers if w.expires >= self.today and self.fits(w, requirement)]
+        waivers = [waiver for waiver in live if self._is_for_step(waiver, requirement)]
+        combined, single = (tuple(w for w in waivers if (w.pool is None) == whole) for whole in (True, False))
+        unsaid = bool(policy.pools) and check.per_pool is None and "per_pool" not in policy.model_fields_set
+        yield replace(
+            requirement, waivers=combined, watches_pools=unsaid, pool_waivers=single if unsaid else ()
+        )
+        if self._in_each_pool(check):
+            yield replace(requirement, each_pool=True, waivers=single)
+
+    @staticmethod
+    def _is_for_step(waiver: Waiver, requirement: Requirement) -> bool:
+        if waiver.stage is None:
+            return not requirement.is_one_step
+        return requirement.stage is not None and key(waiver.stage) == key(requirement.stage)
 
     def attributes_of(self, check: Check) -> list[str]:
         """The attributes on which `check` compares groups."""
@@ -238,7 +334,7 @@ class Requirements:
         )
 
     def fits(self, waiver: Waiver, requirement: Requirement) -> bool:
-        """Whether the waiver could mean this requirement, whatever its date, group and pool."""
+        """Whether the waiver could mean this requirement, whatever its date, group, pool and stage."""
         return (
             waiver.metric == requirement.metric.name
             and waiver.check in (None, requirement.check)

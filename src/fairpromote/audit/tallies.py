@@ -1,16 +1,29 @@
-"""Some people's counts and metrics, by group and pool, each worked out once."""
+"""Some people's counts and metrics, by group and stratum, each worked out once."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 
+from fairpromote.arrays import take_rows
+from fairpromote.audit.controls import Adjuster
 from fairpromote.audit.metrics import Metric
 from fairpromote.audit.observed import Cells, Counts, Observed, cell_codes
 from fairpromote.audit.stats.estimates import Estimates, estimate
+from fairpromote.audit.strata import Strata
 from fairpromote.cohort.groups import Attribute
 from fairpromote.errors import blame
 from fairpromote.tables.labels import Labels
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+By = Literal["pool", "period"] | None
+"""What the rows of a comparison are. None is one row, for everybody."""
+_Kept = TypeVar("_Kept")
 
 
 @dataclass(frozen=True)
@@ -18,27 +31,68 @@ class Tallies:
     observed: Observed
     attributes: Mapping[str, Attribute]
     pools: Labels | None = None
-    _cells: dict[tuple[str | None, bool], Cells] = field(default_factory=dict, init=False, repr=False)
-    _estimates: dict[tuple[str, str | None, bool], Estimates] = field(
-        default_factory=dict, init=False, repr=False
-    )
+    period: Labels | None = None
+    strata: Labels | None = None
+    """A predictor's own classes of like people. They stand in for the periods, which they may include."""
+    controls: pd.DataFrame | None = None
+    _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
-    def cells(self, attribute: str | None = None, by_pool: bool = False) -> Cells:
-        """The people divided by an attribute's groups (or not at all), within pools or not."""
-        if (attribute, by_pool) not in self._cells:
+    def _once(self, key: Hashable, make: Callable[[], _Kept]) -> _Kept:
+        if key not in self._kept:
+            self._kept[key] = make()
+        return self._kept[key]
+
+    def rows(self, by: By) -> Labels | None:
+        return {"pool": self.pools, "period": self.period, None: None}[by]
+
+    def cells(self, attribute: str | None = None, rows: Labels | None = None) -> Cells:
+        """The people divided by an attribute's groups (or not at all), within `rows` or not."""
+
+        def divide() -> Cells:
             everybody = Labels(np.zeros(len(self.observed), dtype=np.intp), ("",))
             groups = self.attributes[attribute].groups if attribute else everybody
-            cells = cell_codes(groups, self.pools if by_pool else None)
-            self._cells[attribute, by_pool] = Cells(self.observed, *cells)
-        return self._cells[attribute, by_pool]
+            return Cells(self.observed, *cell_codes(groups, rows))
 
-    def estimates(self, metric: Metric, attribute: str | None = None, by_pool: bool = False) -> Estimates:
-        if (key := (metric.name, attribute, by_pool)) not in self._estimates:
-            cells = self.cells(attribute, by_pool)
-            with blame(f"metric {metric.name!r}"):
-                self._estimates[key] = estimate(metric, cells)
-        return self._estimates[key]
+        return self._once(("cells", attribute, id(rows)), divide)
+
+    def estimates(
+        self, metric: Metric, attribute: str | None = None, rows: Labels | None = None
+    ) -> Estimates:
+        cells = self.cells(attribute, rows)
+        with blame(f"metric {metric.name!r}"):
+            return self._once((metric.name, attribute, id(rows)), lambda: estimate(metric, cells))
 
     def counts(self, attribute: str | None = None) -> Counts:
         """The confusion counts of each group, or of everybody as one."""
         return Counts(*self.cells(attribute).tally[:, 0])
+
+    def strata_within(self, by: By, metric: Metric) -> Strata | None:
+        """The classes within each row in which this metric compares like with like; None if there are none."""
+        if not metric.adjusts_for_pools:
+            return None
+
+        def cross() -> Strata | None:
+            rows, own = self.rows(by), metric.strata(self.observed) if metric.strata else ()
+            parts = [
+                part for part in (self.pools, self.strata or self.period, *own) if part and part is not rows
+            ]
+            return Strata.crossing(parts, rows) if parts else None
+
+        return self._once(("strata", by, metric.strata), cross)
+
+    def adjuster(self, by: By, row: int, metric: Metric) -> tuple[Adjuster, Mapping[str, Attribute]]:
+        """What compares like with like among the people of one row, and those people's groups."""
+
+        def prepare() -> tuple[Adjuster, Mapping[str, Attribute]]:
+            strata, rows = self.strata_within(by, metric), self.rows(by)
+            labels = strata.labels if strata else None
+            parts: list[Any] = [self.observed, self.controls, labels, dict(self.attributes)]
+            if rows:
+                members = np.flatnonzero(rows.codes == row)
+                parts = [take_rows(part, members) for part in parts]
+            observed, controls, labels, attributes = parts
+            return Adjuster(
+                observed.selected, controls, labels and labels.present(), observed.person
+            ), attributes
+
+        return self._once(("adjuster", by, row), prepare)

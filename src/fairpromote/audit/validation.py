@@ -4,7 +4,8 @@ from pydantic import ValidationError
 
 from fairpromote.audit.requirements import Requirements
 from fairpromote.errors import blame, suggest
-from fairpromote.policy.checks import Check
+from fairpromote.names import find_name
+from fairpromote.policy.checks import DECISION, Check
 from fairpromote.policy.parsing import Draft
 from fairpromote.policy.source import PolicySource
 
@@ -22,6 +23,8 @@ def check_problems(requirements: Requirements, draft: Draft, source: PolicySourc
                 source.add(("checks", at, "attributes"), message)
         if check.per_pool and not policy.pools and draft.has("pools"):
             source.add(("checks", at, "per_pool"), "there are no `pools`.")
+        if check.adjusted and not policy.controls and draft.has("controls"):
+            source.add(("checks", at, "adjusted"), "there are no `controls` to adjust for.")
     if policy.per_pool and not policy.pools and draft.has("pools"):
         source.add(("per_pool",), "there are no `pools`.")
     _check_idle_bounds(requirements, names_are_sound, source)
@@ -29,6 +32,11 @@ def check_problems(requirements: Requirements, draft: Draft, source: PolicySourc
         return
     if not any(check.compares_groups for check in policy.checks):
         source.add(("checks",), "no check compares groups. Add a `ratio`, `difference` or `significance`.")
+    elif not any(check.compares_groups and check.severity == "error" for check in policy.checks):
+        advice = "Take `severity: warn` off one, and give `waivers` for the gaps that you already know of."
+        source.add(
+            ("checks",), f"every check that compares groups only warns, so no gap could fail. {advice}"
+        )
     if names_are_sound:
         _check_waivers(requirements, source)
 
@@ -60,6 +68,7 @@ def _check_idle_bounds(requirements: Requirements, names_are_sound: bool, source
 def _check_waivers(requirements: Requirements, source: PolicySource) -> None:
     policy = requirements.policy
     comparing = [name for name, kind in requirements.kinds.items() if kind.compares_groups]
+    steps = [*(stage.name for stage in policy.stages), DECISION] if policy.stages else []
     for at, waiver in enumerate(policy.waivers):
         fitting = {(each.check, each.kind) for each in requirements if requirements.fits(waiver, each)}
         if policy.find_attribute(waiver.attribute) is None:
@@ -68,6 +77,9 @@ def _check_waivers(requirements: Requirements, source: PolicySource) -> None:
         elif waiver.kind not in (None, *comparing):
             message = f"{waiver.kind!r} is no kind of check on groups. {suggest(waiver.kind, comparing)}"
             source.add(("waivers", at, "kind"), message)
+        elif waiver.stage is not None and find_name(waiver.stage, steps) is None:
+            advice = suggest(waiver.stage, steps) if steps else "There are no `stages`."
+            source.add(("waivers", at, "stage"), f"{waiver.stage!r} is not a stage. {advice}")
         elif len(fitting) > 1:
             advice = "Add its `kind`, or its position as `check`."
             source.add(("waivers", at), f"a waiver is for one check, and this fits several. {advice}")

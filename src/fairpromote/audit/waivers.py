@@ -31,8 +31,7 @@ def with_waivers(findings: Iterable[Finding], parties: Parties) -> Iterable[Find
             yield finding
 
 
-def waiver_uses(requirements: Requirements, findings: Iterable[Finding]) -> list[WaiverUse]:
-    applied = [finding.waiver for finding in findings if finding.waiver]
+def waiver_uses(requirements: Requirements, applied: list[Waiver]) -> list[WaiverUse]:
     return [
         WaiverUse(
             waiver,

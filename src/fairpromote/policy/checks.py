@@ -10,6 +10,8 @@ from fairpromote.policy.base import Cell, ColumnNames, Options, Share
 from fairpromote.policy.data import ExcludeBelow
 
 DecideOn = Literal["evidence", "estimate", "interval"]
+DECISION = "decision"
+"""The name, among stages, of the system's own step."""
 _OWN_KINDS = ("ratio", "difference", "significance", "overall")
 
 
@@ -85,6 +87,10 @@ class Check(Options):
             raise ValueError("give `ratio`, `difference`, `significance` or `overall`")
         if self.attributes and not self.compares_groups:
             raise ValueError("an `overall` check is about everybody, so it takes no `attributes`")
+        if self.adjusted and (self.metric != "selection_rate" or self.kinds != ["ratio"]):
+            raise ValueError(
+                "`adjusted` goes with a `ratio` on selection_rate. Give anything else a check of its own"
+            )
         return self
 
 

@@ -8,7 +8,7 @@ from fairpromote.arrays import Floats
 from fairpromote.audit.checks.kind import CheckKind, Inequality
 from fairpromote.audit.metrics import Metric
 from fairpromote.audit.stats.estimates import Estimates
-from fairpromote.audit.stats.significance import z_score
+from fairpromote.audit.stats.significance import likelihood_z, z_score
 from fairpromote.policy.checks import Bounds, Significance
 
 
@@ -24,7 +24,11 @@ class SignificanceCheck(CheckKind):
         return Bounds(min=options.alpha)
 
     def standing(self, own: Estimates, other: Estimates, metric: Metric) -> Floats:
-        return np.where(own.value == other.value, 0, z_score(own, other, metric.is_rate))
+        return np.where(
+            own.value == other.value,
+            0,
+            likelihood_z(own, other) if metric.is_rate else z_score(own, other, False),
+        )
 
     def inequalities(self, bounds: Bounds, comparisons: int) -> list[Inequality]:
         # Holm's first step decides whether any gap is significant.

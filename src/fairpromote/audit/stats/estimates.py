@@ -8,8 +8,10 @@ import numpy as np
 
 from fairpromote.arrays import Floats
 from fairpromote.audit.metrics import CountMetric, Mean, Metric, Scale, Statistic
-from fairpromote.audit.observed import Cells, Counts
+from fairpromote.audit.observed import Cells, Counts, Observed
 from fairpromote.audit.stats.statistics import Measured
+
+_RESAMPLES = 100
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,14 @@ class Estimates:
     """The value as an exact fraction, where it is one."""
     design_effect: Any = None
     """The factor by which repeated people inflate the variance, where there are any."""
+
+    @property
+    def variance(self) -> Floats:
+        return (self.value * (1 - self.value) if self.spread is None else self.spread**2) / self.effective
+
+    def at(self, value: Floats) -> "Estimates":
+        """As if these people had given another value."""
+        return Estimates(self.scale, value, self.effective, self.spread)
 
     def map(self, function: Callable[[Any], Any]) -> "Estimates":
         """Reshape or index every array alike."""
@@ -86,8 +96,7 @@ def _from_statistic(metric: Statistic, cells: Cells) -> _Estimated:
     everybody = cells.number == 1 and cells.sizes.sum() == len(cells.observed)
     members: list[Any] = [slice(None)] if everybody else cells.members()
     for cell in np.flatnonzero(cells.sizes):
-        result = metric.compute(cells.observed if everybody else cells.observed.take(members[cell]))
-        measured = result if isinstance(result, Measured) else Measured(result)
+        measured = _measured(metric, cells.observed if everybody else cells.observed.take(members[cell]))
         value[cell], trials[cell] = measured.value, measured.trials or np.nan
         if measured.influence is not None:
             influence[members[cell]] = measured.influence
@@ -101,6 +110,35 @@ def _from_statistic(metric: Statistic, cells: Cells) -> _Estimated:
     else:
         estimates = Estimates(metric.scale, value, sizes, np.sqrt(variance * sizes))
     return estimates.map(lambda array: array.reshape(cells.shape)), lambda: influence
+
+
+@np.errstate(all="ignore")
+def resampled(metric: Any, cells: Cells, estimates: Estimates) -> Estimates:
+    """With a variance from a seeded bootstrap, for a statistic that gives none of its own."""
+    observed, spread = cells.observed, np.full(cells.number, np.nan)
+    outcome = observed.outcome
+    known = (
+        observed.selected,
+        observed.score,
+        observed.prediction,
+        outcome and outcome.positive,
+        outcome and outcome.value,
+    )
+    random = np.random.default_rng(0)
+    for cell, members in enumerate(cells.members()):
+        if len(members) > 1:
+            members = members[np.lexsort([values[members] for values in known if values is not None])]
+            draws = (random.choice(members, len(members)) for _ in range(_RESAMPLES))
+            values = np.array([_measured(metric, observed.take(draw)).value for draw in draws], dtype=float)
+            if np.isfinite(values).sum() > _RESAMPLES / 2:
+                spread[cell] = values[np.isfinite(values)].std(ddof=1) * np.sqrt(len(members))
+    people = cells.sizes / (1.0 if estimates.design_effect is None else estimates.design_effect)
+    return Estimates("linear", estimates.value, people, spread.reshape(cells.shape))
+
+
+def _measured(metric: Statistic, people: Observed) -> Measured:
+    result = metric.compute(people)
+    return result if isinstance(result, Measured) else Measured(result)
 
 
 def _design_effect(cells: Cells, influence: Floats) -> Floats:

@@ -12,7 +12,7 @@ from fairpromote.audit.stats.estimates import Estimates
 
 Limits = tuple[Floats, Floats]
 # An audit of rates needs nothing else from SciPy, whose import would be a fifth of its time.
-_normal_quantile = np.vectorize(NormalDist().inv_cdf, otypes=[float])
+normal_quantile = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 
 
 @np.errstate(all="ignore")
@@ -20,7 +20,7 @@ def value_limits(estimates: Estimates, tail: Any) -> Limits:
     """Wilson's score interval for a share; otherwise Student's, on a scale that respects the range."""
     value, people = estimates.value, estimates.effective
     if estimates.scale == "share":
-        pull = _normal_quantile(tail) ** 2 / people
+        pull = normal_quantile(tail) ** 2 / people
         half = np.sqrt(pull * value * (1 - value) + pull**2 / 4)
         low, high = (value + pull / 2 - half) / (1 + pull), (value + pull / 2 + half) / (1 + pull)
         return np.clip(low, 0, value), np.clip(high, value, 1)
@@ -61,7 +61,7 @@ def ratio_limits(own: Estimates, other: Estimates, tail: Any) -> Limits:
     """Miettinen and Nurminen's score interval for shares; otherwise one recovered from each value's limits."""
     if own.scale == "share":
         people = own.effective + other.effective
-        critical = _normal_quantile(tail) ** 2 * people / np.maximum(people - 1, people / 2)
+        critical = normal_quantile(tail) ** 2 * people / np.maximum(people - 1, people / 2)
         sides = own.value, own.effective, other.value, other.effective
         low = _lowest_share_ratio(*sides, critical)
         high = 1 / _lowest_share_ratio(*sides[2:], *sides[:2], critical)

@@ -7,6 +7,7 @@ import numpy as np
 
 from fairpromote.arrays import Floats
 from fairpromote.audit.stats.estimates import Estimates
+from fairpromote.audit.strata import Strata
 
 
 def pool_weights(own: Any, other: Any) -> Any:
@@ -16,38 +17,42 @@ def pool_weights(own: Any, other: Any) -> Any:
 
 
 @np.errstate(all="ignore")
-def standardise(by_pool: Estimates, people: Floats, whole: Estimates, rivals: list[int]) -> Estimates:
-    """Entry [g, h] is group g's estimate over the mix of pools that it shares with group h.
+def standardise(
+    by_stratum: Estimates, people: Floats, whole: Estimates, rivals: list[int], strata: Strata
+) -> tuple[Estimates, Floats]:
+    """Entry [row, g, h] is group g's estimate over the mix of strata that it shares with h; and their weight.
 
     The ratio of [g, h] to [h, g] is the Mantel-Haenszel ratio. Only pairs with one of `rivals` are filled.
+    `people` is an array of groups by strata.
     """
-    groups = people.shape[1]
-    # Groups first and rivals leading, so that each sum below runs along one slice of contiguous memory.
+    groups = len(people)
+    # Rivals lead, so that each sum below runs along one slice of contiguous memory.
     order = np.array([*rivals, *(group for group in range(groups) if group not in rivals)])
-    people, value = people.T[order], np.nan_to_num(by_pool.value.T[order], copy=False)
+    people, value = people[order], np.nan_to_num(by_stratum.value.T[order], copy=False)
     rate = np.vecdot(value.T, people.T) / np.maximum(people.sum(axis=0), 1)
-    noise = rate * (1 - rate) if by_pool.scale == "share" else np.ones_like(rate)
+    noise = rate * (1 - rate) if by_stratum.scale == "share" else np.ones_like(rate)
     inverse = 1 / np.maximum(people, 1)
     noisy_inverse = inverse * noise
-    mean, effective = np.full((2, groups, groups), np.nan)
+    mean, effective, weights = np.full((3, groups, groups, strata.rows), np.nan)
     for at, rival in enumerate(rivals):
         later, others = slice(at + 1, None), order[at + 1 :]
         weight = pool_weights(people[later], people[at])
-        total, squared = weight.sum(axis=1), weight**2
-        typical_noise = np.vecdot(weight, noise) / total
+        total, squared = strata.total(weight), weight**2
+        typical_noise = strata.total(weight, noise) / total
         for side, cell in ((later, (others, rival)), (at, (rival, others))):
-            mean[cell] = np.vecdot(weight, value[side]) / total
+            mean[cell], weights[cell] = strata.total(weight, value[side]) / total, total
             # Kish's effective size, made smaller where the pools that count most are also the noisiest.
-            plain, noisy = np.vecdot(squared, inverse[side]), np.vecdot(squared, noisy_inverse[side])
+            plain, noisy = strata.total(squared, inverse[side]), strata.total(squared, noisy_inverse[side])
             effective[cell] = total**2 / np.fmax(plain, noisy / typical_noise)
-    if by_pool.scale == "share":
+    mean, effective, weights = (array.transpose(2, 0, 1) for array in (mean, effective, weights))
+    if by_stratum.scale == "share":
         mean = np.clip(mean, 0, 1)
     if whole.design_effect is not None:
-        effective /= whole.design_effect.reshape(-1, 1)
-    np.fill_diagonal(mean, whole.value)
-    np.fill_diagonal(effective, whole.effective)
-    spread = None if whole.spread is None else np.broadcast_to(whole.spread.reshape(-1, 1), mean.shape)
-    return Estimates(by_pool.scale, mean, effective, spread)
+        effective /= whole.design_effect[..., None]
+    itself = np.arange(groups)
+    mean[:, itself, itself], effective[:, itself, itself] = whole.value, whole.effective
+    spread = None if whole.spread is None else np.broadcast_to(whole.spread[..., None], mean.shape)
+    return Estimates(by_stratum.scale, mean, effective, spread), weights
 
 
 def exact_rates(by_pool: Estimates, group: int, reference: int) -> tuple[Fraction, Fraction]:

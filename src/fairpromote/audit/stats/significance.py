@@ -1,11 +1,33 @@
 """Tests of a gap between two groups, vectorised over any number of comparisons."""
 
+import math
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from fairpromote.arrays import Floats
 from fairpromote.audit.stats.estimates import Estimates
 
 _CHUNK = 2**14
+_erfc = np.vectorize(math.erfc, otypes=[float])
+
+
+class PValues(NamedTuple):
+    shown: Floats
+    """Two-sided."""
+    strict: Floats
+    """Two-sided, and never below its level by the coarseness of counts."""
+    mid_below: Floats
+    """The one-sided mid-p for the first group's value being the lower."""
+
+    @classmethod
+    def of(cls, p: Floats) -> "PValues":
+        """For a test on a continuous scale, where the three come to the same."""
+        return cls(p, p, p / 2)
+
+    @property
+    def mid(self) -> Floats:
+        return 2 * np.minimum(self.mid_below, np.maximum(1 - self.mid_below, 0))
 
 
 def fisher(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Floats, Floats]:
@@ -44,15 +66,54 @@ def z_score(own: Estimates, other: Estimates, pooled: bool) -> Floats:
         rate = (own.value * own.effective + other.value * other.effective) / (own.effective + other.effective)
         variance = rate * (1 - rate) * (1 / own.effective + 1 / other.effective)
     else:
-        variance = _variance(own) + _variance(other)
+        variance = own.variance + other.variance
     return (own.value - other.value) / np.sqrt(variance)
 
 
-def _variance(of: Estimates) -> Floats:
-    return (of.value * (1 - of.value) if of.spread is None else of.spread**2) / of.effective
+@np.errstate(all="ignore")
+def deviance(rate: Any, people: Any, expected: Any) -> Floats:
+    """Twice the log likelihood that these people's own rate gains over the expected one."""
+    sides = (rate, expected), (1 - rate, 1 - expected)
+    first, second = (np.where(seen > 0, seen * np.log(seen / usual), 0) for seen, usual in sides)
+    return np.maximum(2 * people * (first + second), 0)
+
+
+@np.errstate(all="ignore")
+def likelihood_z(own: Estimates, other: Estimates) -> Floats:
+    """The likelihood-ratio test of two shares. Unlike `z_score`, it makes little of one lucky person."""
+    rate = (own.value * own.effective + other.value * other.effective) / (own.effective + other.effective)
+    gain = deviance(own.value, own.effective, rate) + deviance(other.value, other.effective, rate)
+    return np.sign(own.value - other.value) * np.sqrt(gain)
+
+
+@np.errstate(all="ignore")
+def cautious_p(own: Estimates, other: Estimates) -> Floats:
+    """For a value that is not a rate: the larger p of Welch's test and of one that takes the groups to be alike.
+
+    Welch's alone is fooled by a few people who happen to agree, and the other by a small group that varies more.
+    """
+    from scipy.special import stdtr
+
+    n1, n2, gap = own.effective, other.effective, own.value - other.value
+    if own.spread is None:
+        alike = z_score(own, other, pooled=True)
+    else:
+        squares = sum(
+            np.nan_to_num(side.spread**2) * np.maximum(side.effective - 1, 0) for side in (own, other)
+        )
+        variance = (squares + gap**2 * n1 * n2 / (n1 + n2)) / (n1 + n2 - 1)
+        known = ~(np.isnan(own.spread) & np.isnan(other.spread)) | (n1 + n2 <= 4)
+        alike = np.where(known, gap / np.sqrt(variance * (1 / n1 + 1 / n2)), np.nan)
+    both = own.variance + other.variance
+    freedom = both**2 / (own.variance**2 / (n1 - 1) + other.variance**2 / (n2 - 1))
+    welch = 2 * stdtr(freedom, -np.abs(gap) / np.sqrt(both))
+    return np.where(gap == 0, 1.0, np.where(np.isnan(alike), np.nan, np.fmax(two_sided(alike), welch)))
 
 
 def two_sided(z: Floats) -> Floats:
+    if np.size(z) <= 1000:  # spares a small audit the import of SciPy
+        with np.errstate(invalid="ignore"):
+            return _erfc(np.abs(z) / math.sqrt(2))
     from scipy.special import ndtr
 
     return 2 * ndtr(-np.abs(z))
@@ -64,25 +125,3 @@ def holm(p: Floats) -> Floats:
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
     return adjusted
-
-
-@np.errstate(all="ignore")
-def mantel_haenszel(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Floats, Floats, Floats]:
-    """Over the pools on the first axis: z (no continuity correction), the shortfall, and Breslow-Day's p."""
-    from scipy.special import chdtrc
-
-    total, successes = np.maximum(n1 + n2, 1.0), x1 + x2
-    expected = successes * n1 / total
-    variance = expected * n2 * (total - successes) / (total * np.maximum(total - 1, 1))
-    shortfall = (expected - x1).sum(axis=0)
-
-    odds = (x1 * (n2 - x2) / total).sum(axis=0) / (x2 * (n1 - x1) / total).sum(axis=0)
-    linear, constant = n2 - successes + odds * (n1 + successes), odds * n1 * successes
-    fitted = 2 * constant / (linear + np.sqrt(linear**2 + 4 * (1 - odds) * constant))
-    rest = successes - fitted
-    precision = 1 / fitted + 1 / (n1 - fitted) + 1 / rest + 1 / (n2 - rest)
-    informative = variance > 0
-    freedom = informative.sum(axis=0) - 1
-    consistency = chdtrc(freedom, ((x1 - fitted) ** 2 * precision).sum(axis=0, where=informative))
-    testable = (freedom > 0) & (odds > 0) & np.isfinite(odds)
-    return -shortfall / np.sqrt(variance.sum(axis=0)), shortfall, np.where(testable, consistency, np.nan)
