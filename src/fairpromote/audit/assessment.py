@@ -140,9 +140,9 @@ class GroupAssessment(Assessment):
     def judgement(self) -> GroupJudgement:
         comparison, parties = self.comparison, self.parties
         return GroupJudgement(
-            comparison,
-            replace(self.threshold, pairs=comparison.comparisons),
-            self._met_by_construction,
+            measured=comparison,
+            threshold=replace(self.threshold, pairs=comparison.comparisons),
+            by_construction=self._met_by_construction,
             doubts=[
                 *doubts.about_the_people(comparison, parties),
                 *doubts.about_overlap(comparison, parties),
@@ -220,7 +220,7 @@ class GroupAssessment(Assessment):
             some = rows[start : start + _ROWS_AT_ONCE]
             cells = _by_cell(numbers, some)
             for row, references in zip(some.tolist(), shown.reference[some].tolist(), strict=True):
-                place = {self.by: labels.names[row]} if self.by and labels else {}
+                place: dict[str, Any] = {self.by: labels.names[row]} if self.by and labels else {}
                 if not self.combined and parties.alone[row, 0]:
                     size = int(parties.sizes[row].sum())
                     yield filled_in(blank, {**place, "size": size, "notes": (notes.TooFewGroups(),)})
@@ -272,7 +272,7 @@ class GroupAssessment(Assessment):
             outside, np.abs(own.value - other.value) * pool_weights(own.effective, other.effective), 0
         )
         order = np.lexsort((-np.nan_to_num(short).max(axis=1), ~judgement.beyond_chance.any(axis=1)))
-        return order[outside.any(axis=1)[order]][:most]
+        return order[outside[order].any(axis=1)][:most]
 
 
 def _by_cell(numbers: Numbers, rows: Ints) -> Iterator[dict[str, Any]]:

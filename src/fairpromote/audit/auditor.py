@@ -26,7 +26,7 @@ from fairpromote.audit.waivers import WaiverUse, waiver_uses, with_waivers
 from fairpromote.cohort.groups import Attribute
 from fairpromote.cohort.model import Cohort
 from fairpromote.errors import InputError
-from fairpromote.policy.checks import DECISION
+from fairpromote.policy.checks import DECISION, Bounds, Check
 from fairpromote.policy.model import Policy
 from fairpromote.tables.labels import Labels
 
@@ -54,6 +54,8 @@ class Audit:
     """With stages: everybody who entered. `observed` holds only those who reached the decision."""
     whole: Cohort | None = None
     """Everybody kept, before any were held out, with the account of those lost."""
+    outcome_is_held_out: bool = True
+    """If not, the model may have learnt these very outcomes, and no check that reads them can pass."""
 
     @property
     def policy(self) -> Policy:
@@ -128,10 +130,25 @@ class Audit:
     def require_metrics(self) -> None:
         """Refuse a check whose metric this system cannot give. Otherwise such a check is inconclusive."""
         for requirement in self.requirements:
-            if need := self._lack(requirement):
+            if (need := self._lack(requirement)) and need != "held_out":
                 raise InputError(
                     f"checks[{requirement.check}]: {requirement.metric.name} needs {NEEDS[need]}."
                 )
+
+    def of_outcome(self) -> Audit | None:
+        """What really happened to these people, compared as if it were a system's selection. It has no verdict."""
+        if self.observed.outcome is None:
+            return None
+        against = next(check.against for check in self.policy.checks if check.compares_groups)
+        rates = Check(metric="selection_rate", ratio=Bounds(min=0), against=against)
+        policy = self.policy.model_copy(
+            update={"checks": [rates], "per_pool": False, "waivers": [], "stages": []}
+        )
+        observed = Observed(self.observed.outcome.positive, person=self.observed.person)
+        requirements = Requirements(policy, self.metrics)
+        return Audit(
+            requirements, observed, self.attributes, self.pools, period=self.period, strata=self.strata
+        )
 
     @cached_property
     def steps(self) -> dict[str | None, Tallies]:
@@ -166,7 +183,9 @@ class Audit:
     def _lack(self, requirement: Requirement) -> Need | None:
         if requirement.adjusted and self.controls is None:
             return "controls"
-        return next((need for need in requirement.metric.needs if not self.observed.has(need)), None)
+        needs = requirement.metric.needs
+        seen: Need | None = "held_out" if "outcome" in needs and not self.outcome_is_held_out else None
+        return next((need for need in needs if not self.observed.has(need)), seen)
 
     @cached_property
     def _asked(self) -> list[Requirement]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.arrays import Bools
 from fairpromote.audit import notes
 from fairpromote.audit.comparisons.plain import Comparison
 from fairpromote.audit.comparisons.pooled import PairwiseComparison, PooledComparison
@@ -40,11 +39,13 @@ def about_overlap(comparison: Comparison, parties: Parties) -> Iterator[Remark]:
         return
     eligible = comparison.eligible
     if eligible.sum() > (2 if isinstance(comparison, PooledComparison) else 1):
-        circle = largest_circle(comparison.links(), (comparison.sizes * eligible)[0])
-        names = tuple(
-            name for name, inside in zip(parties.attribute.groups.names, circle, strict=True) if inside
-        )
-        yield eligible & ~circle, notes.NeverCompared(names)
+        sizes, names = (comparison.sizes * eligible)[0], np.array(parties.attribute.groups.names)
+        circle = largest_circle(comparison.links(), sizes)
+        apart = eligible[0] & ~circle
+        yield apart[None], notes.NeverCompared(tuple(names[circle].tolist()))
+        # A few strays cast no doubt on the rest, so that a waiver for them is enough.
+        if sizes[apart].sum() >= sizes.sum() / 4:
+            yield circle[None], notes.NeverCompared(tuple(names[apart].tolist()))
 
 
 def about_losses(parties: Parties, whole: Cohort, alpha: float) -> Iterator[Remark]:
@@ -55,9 +56,7 @@ def about_losses(parties: Parties, whole: Cohort, alpha: float) -> Iterator[Rema
     groups, limit = whole.attributes[attribute.name].groups, attribute.max_unknown
     kept = dict(zip(groups.names, groups.sizes.tolist(), strict=True))
     all_lost, everybody = sum(losses.values()), sum(losses.values()) + sum(kept.values())
-    waived = (
-        {waiver_group for (_, waiver_group) in parties.waivers} if not parties.requirement.each_pool else ()
-    )
+    waived = set() if parties.requirement.each_pool else {group for _, group in parties.waivers}
     for name, lost in losses.items():
         size, code = lost + kept.get(name, 0), attribute.groups.find(name)
         if not _falls_on_group(lost, size, all_lost - lost, everybody - size, limit, alpha / len(losses)):
@@ -83,7 +82,6 @@ def _falls_on_group(lost: int, size: int, rest_lost: int, rest: int, limit: floa
     return share - usual > most * (1 - usual) and p < alpha
 
 
-@np.errstate(all="ignore")
 def about_the_unknown(comparison: Comparison, parties: Parties, alpha: float) -> Iterator[Remark]:
     """People of unknown group who fare worse beyond chance, and whose groups could put a finding out of bounds."""
     metric, estimates = comparison.metric, comparison.estimates
@@ -94,7 +92,7 @@ def about_the_unknown(comparison: Comparison, parties: Parties, alpha: float) ->
         int(getattr(everybody, part).item() - getattr(estimates, part).sum())
         for part in ("numerator", "denominator")
     )
-    known_value = estimates.numerator.sum() / estimates.denominator.sum()
+    known_value = estimates.numerator.sum() / max(estimates.denominator.sum(), 1)
     if (
         not people
         or not comparison.sign * (known_value - hits / people) > 0
@@ -107,7 +105,7 @@ def about_the_unknown(comparison: Comparison, parties: Parties, alpha: float) ->
     own, other = comparison.every_pair(first)
     worse = _joined(own.value, sizes[:, :, None], people - good, float(metric.lower_is_better))
     better = _joined(other.value, sizes[:, None, :], good, float(not metric.lower_is_better))
-    overturned: Bools = comparison.rivals(first)
+    overturned: Any = comparison.rivals(first)
     if comparison.kind.interval_field:
         overturned = overturned & out_of_bounds(
             comparison.requirement, comparison.kind.measure(worse, better)
@@ -124,7 +122,7 @@ def about_the_unknown(comparison: Comparison, parties: Parties, alpha: float) ->
 
 
 def _joined(rate: Any, size: Any, more: int, their_rate: float) -> Any:
-    return (rate * size + more * their_rate) / (size + more)
+    return (rate * size + more * their_rate) / np.maximum(size + more, 1)
 
 
 def _p_of_unknown(comparison: Comparison) -> float:

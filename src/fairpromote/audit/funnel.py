@@ -13,6 +13,7 @@ from fairpromote.audit.tallies import Tallies
 from fairpromote.cohort.model import Cohort
 from fairpromote.cohort.stages import Stages
 from fairpromote.policy.checks import DECISION
+from fairpromote.tables.labels import Labels
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Funnel:
     selected: Bools
     decided: Bools
     """False for somebody who passed every stage and whom the predictor dropped."""
+    strata: Labels | None = None
+    """The predictor's classes of like people, for everybody."""
 
     @property
     def stages(self) -> Stages:
@@ -41,11 +44,9 @@ class Funnel:
     def tallies(self, step: str | None) -> Tallies:
         (judged, passed), people = self.fates(step), self.people
         rows = np.flatnonzero(judged)
-        parts = people.person, people.attributes, people.pools, people.period, people.controls
-        person, attributes, pools, period, controls = (take_rows(part, rows) for part in parts)
-        return Tallies(
-            Observed(passed[rows], person=repeated(person)), attributes, pools, period, None, controls
-        )
+        parts = people.person, people.attributes, people.pools, people.period, self.strata, people.controls
+        person, *classes = (take_rows(part, rows) for part in parts)
+        return Tallies(Observed(passed[rows], person=repeated(person)), *classes)
 
     def withdrawals(self, attribute: str) -> dict[str, Ints]:
         """By stage and group."""

@@ -15,6 +15,7 @@ from fairpromote.audit.comparisons.plain import Comparison
 from fairpromote.audit.controls import MIN_OVERLAP
 from fairpromote.audit.evidence import Cell, Gap, gaps_beyond_chance
 from fairpromote.audit.judging import FAIL, INCONCLUSIVE, PASS, Judgement, Remark, marking
+from fairpromote.audit.stats.intervals import ratio_of
 from fairpromote.audit.within import within
 
 
@@ -120,13 +121,12 @@ class GroupJudgement(Judgement):
         open_side = self.value > parity if bounds.max is None else self.value < parity
         return open_side & ~self.outside & (self._p_values < self.threshold.needed)
 
-    @np.errstate(all="ignore")
     def _pool_remarks(self) -> Iterator[Remark]:
         crude, ratio, bounds = self.measured["crude_ratio"], self.measured["ratio"], self.requirement.bounds
         if self.requirement.kind.field == "ratio":
             known, passes = self.defined & ~np.isnan(crude), within(crude, bounds)
             if self.measured.named is None:  # ignoring pools, the two might change places
-                passes &= within(1 / crude, bounds)
+                passes &= within(ratio_of(np.ones(1), crude), bounds)
             yield (
                 known & (passes != self.inside),
                 lambda at: notes.PoolsReverseAnswer(crude[at].item(), bool(passes[at])),
@@ -137,7 +137,7 @@ class GroupJudgement(Judgement):
                 lambda at: notes.PoolsReverseDirection(crude[at].item()),
             )
         if (p := self.measured.tests.get("consistency_p")) is not None:
-            tested = max(np.count_nonzero(~np.isnan(p)), 1)
+            tested = max(int(np.count_nonzero(~np.isnan(p))), 1)
             yield self.defined & (p < 2 * self.measured.tail / tested), notes.PoolsDisagree()
 
     def _why_undefined(self, at: Cell) -> Any:

@@ -107,7 +107,7 @@ def _concessions(old: Check, new: Check, was: Bounds, now: Bounds) -> Iterator[_
         yield "max_drop", old.max_drop, new.max_drop
     rules = [check.exclude_below and check.exclude_below.model_dump() for check in (old, new)]
     if _excludes_more(*rules):
-        yield "exclude_below", *rules
+        yield "exclude_below", rules[0], rules[1]
 
 
 def _excludes_more(was: Any, now: Any) -> bool:
@@ -182,7 +182,7 @@ def _of_attribute(name: str, was: Mapping[str, Any], now: Mapping[str, Any]) -> 
         yield "bins", was.get("bins"), now["bins"]
     columns = [rule.get("born") or rule.get("column") or name for rule in (was, now)]
     if key(columns[0]) != key(columns[1]):
-        yield "column", *columns
+        yield "column", columns[0], columns[1]
     if _excludes_more(was.get("exclude_below"), now["exclude_below"]):
         yield "exclude_below", was.get("exclude_below"), now["exclude_below"]
 

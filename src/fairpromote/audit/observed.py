@@ -12,7 +12,7 @@ from fairpromote.errors import InputError
 from fairpromote.tables.labels import Labels
 
 MAX_POOL_CELLS = 5_000_000
-Need = Literal["outcome", "score", "probability", "prediction", "baseline", "rank", "controls"]
+Need = Literal["outcome", "score", "probability", "prediction", "baseline", "rank", "controls", "held_out"]
 NEEDS: dict[Need, str] = {
     "outcome": "an `outcome`",
     "score": "a predictor that gives scores",
@@ -21,6 +21,7 @@ NEEDS: dict[Need, str] = {
     "baseline": "`outcome.baseline`",
     "rank": "an ordinal outcome and a predictor that gives ranks",
     "controls": "`controls`",
+    "held_out": "people whom the model was not trained on. If these are such, state `held_out: true`",
 }
 """Each need, as an error names it."""
 

@@ -228,26 +228,25 @@ class Requirements:
 
     def without_outcome(self) -> "Requirements":
         """What can be asked of new candidates' selection rates. If none of it gates, the four-fifths rule does."""
+        policy = self.policy
         kept = [
             (at, check.model_copy(update={"max_drop": None, "overall": None}))
-            for at, check in enumerate(self.policy.checks)
-            if check.compares_groups and not check.adjusted and not self.metrics[check.metric].needs
+            for at, check in enumerate(policy.checks)
+            if check.compares_groups and not self.metrics[check.metric].needs
+            if policy.controls or not check.adjusted
         ]
+        # Candidates without the stages' columns have only the system's own step.
         waivers = [
-            waiver.model_copy(update={"check": now, "stage": None})
+            waiver.model_copy(update={"check": now, "stage": waiver.stage if policy.stages else None})
             for now, (at, _) in enumerate(kept)
-            for waiver in self.policy.waivers
-            if any(
-                each.check == at and self.fits(waiver, each) and self._is_for_step(waiver, each)
-                for each in self
-            )
+            for waiver in policy.waivers
+            if any(each.check == at and self.fits(waiver, each) for each in self)
+            if policy.stages or key(waiver.stage or DECISION) == DECISION
         ]
         if not any(check.severity == "error" for _, check in kept):
             kept.append((0, Check(metric="selection_rate", ratio=Bounds(min=0.8), against="best")))
-        changes = {"checks": [check for _, check in kept], "waivers": waivers, "stages": []}
-        return replace(
-            self, policy=self.policy.model_copy(update=changes), origins=tuple(at for at, _ in kept)
-        )
+        policy = policy.model_copy(update={"checks": [check for _, check in kept], "waivers": waivers})
+        return replace(self, policy=policy, origins=tuple(at for at, _ in kept))
 
     @property
     def own_step(self) -> str | None:

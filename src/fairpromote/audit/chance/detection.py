@@ -41,11 +41,10 @@ def detectable_gaps(assessments: Sequence[GroupAssessment]) -> tuple[Detectable 
     return (ordered[-1], ordered[0]) if ordered else (None, None)
 
 
-@np.errstate(all="ignore")
 def _extremes(each: GroupAssessment) -> Iterator[Detectable]:
     comparison, first = each.comparison, np.zeros(1, dtype=np.intp)
     own, other = comparison.every_pair(first, for_chance=True)
-    weight = np.nan_to_num(pool_weights(own.effective, other.effective))
+    weight = pool_weights(np.nan_to_num(own.effective), np.nan_to_num(other.effective))
     weight = (weight * each.judged[:, :, None] * comparison.rivals(first))[0]
     measured = np.flatnonzero(weight.any(axis=1))
     if not len(measured):
@@ -61,6 +60,7 @@ def _extremes(each: GroupAssessment) -> Iterator[Detectable]:
         )
 
 
+@np.errstate(all="ignore")
 def _mildest(each: GroupAssessment, own: Estimates, other: Estimates) -> float | None:
     """The two groups' value together is held as it is, and the gap widened until an unlucky round still fails."""
     requirement, threshold = each.requirement, each.judgement.threshold

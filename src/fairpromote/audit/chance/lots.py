@@ -21,7 +21,6 @@ from fairpromote.audit.observed import Counts
 from fairpromote.audit.stats.estimates import Estimates
 from fairpromote.audit.stats.pooling import pool_weights
 from fairpromote.audit.strata import combinations
-from fairpromote.audit.tallies import Tallies
 from fairpromote.tables.labels import Labels
 
 _MOST_DRAWS, _FEWEST_LOTS = 10_000, 400
@@ -130,7 +129,7 @@ class _Deal:
     @cached_property
     def _strata(self) -> Labels:
         people = self._people
-        own = people.strata if isinstance(people, Tallies) else None
+        own = self.funnel.strata if self.funnel else people.strata
         parts = [part for part in (people.pools, own or people.period) if part]
         return combinations(parts) if parts else Labels(np.zeros_like(self._kinds.codes), ("",))
 

@@ -150,7 +150,7 @@ class PooledComparison(PairwiseComparison):
         # Even in the most lopsided tables, an exact test's z is not half as large again as this one.
         wanted = tables.want_exact_test() & (np.abs(z) >= -normal_quantile(needed / 2) / 1.6)
         if needed < 1 or tables.pairs <= _MOST_EXACT_TESTS_SHOWN:
-            for pair in np.flatnonzero(wanted):
+            for pair in np.flatnonzero(wanted).tolist():
                 both_sides, below, seen = tables.exact(pair)
                 p[:, pair] = both_sides, both_sides, min(below + seen / 2, 1)
         if (design_effect > 1).any():

@@ -117,13 +117,8 @@ def resampled(metric: Any, cells: Cells, estimates: Estimates) -> Estimates:
     """With a variance from a seeded bootstrap, for a statistic that gives none of its own."""
     observed, spread = cells.observed, np.full(cells.number, np.nan)
     outcome = observed.outcome
-    known = (
-        observed.selected,
-        observed.score,
-        observed.prediction,
-        outcome and outcome.positive,
-        outcome and outcome.value,
-    )
+    known = [observed.selected, observed.score, observed.prediction]
+    known += [outcome.positive, outcome.value] if outcome else []
     random = np.random.default_rng(0)
     for cell, members in enumerate(cells.members()):
         if len(members) > 1:

@@ -78,7 +78,7 @@ class Tables:
         """The chance of a total no likelier than the one seen, of a lower total, and of that total."""
         own = slice(*np.searchsorted(self.pair, [pair, pair + 1]))
         margins = np.stack([self.n1[own], self.n2[own], self.successes[own]], axis=1).astype(int)
-        whole = np.ones(1), 0
+        whole: _Distribution = np.ones(1), 0
         for table, copies in Counter(map(tuple, margins.tolist())).items():
             part = _hypergeometric(*table)
             while copies:  # by squaring, since teams of one size share a few margins
