@@ -51,6 +51,7 @@ def peers():
         for label, found in {
             "OxonFair, inferred groups": call("oxonfair", peer_python("oxonfair")),
             "fairlearn ExponentiatedGradient": call("exponentiated_gradient"),
+            "the mean of its members' probabilities": call("averaged_members"),
         }.items():
             yield (
                 label,

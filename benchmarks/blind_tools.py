@@ -22,14 +22,24 @@ def unmitigated(x, y, woman):
     return logistic().fit(x, y).decision_function
 
 
-def exponentiated_gradient(x, y, woman):
-    """It draws lots among its members and takes no number of seats, so their mean chance fills the seats."""
+def _members(x, y, woman):
     from fairlearn.reductions import DemographicParity, ExponentiatedGradient
 
     against_everybody = AIM / (woman.mean() * AIM + 1 - woman.mean())
     bound = DemographicParity(ratio_bound=against_everybody, ratio_bound_slack=0)
     fitted = ExponentiatedGradient(logistic(), bound).fit(x, y, sensitive_features=woman)
-    members = [(weight, fitted.predictors_[at]) for at, weight in fitted.weights_.items() if weight > 0]
+    return [(weight, fitted.predictors_[at]) for at, weight in fitted.weights_.items() if weight > 0]
+
+
+def exponentiated_gradient(x, y, woman):
+    """It gives each person a chance of a yes, and takes no number of seats. The likeliest fill them."""
+    members = _members(x, y, woman)
+    return lambda x: sum(weight * member.predict(x) for weight, member in members)
+
+
+def averaged_members(x, y, woman):
+    """Not a method of fairlearn's: the mean of its members' own probabilities, which ranks everybody."""
+    members = _members(x, y, woman)
     return lambda x: sum(weight * member.predict_proba(x)[:, -1] for weight, member in members)
 
 

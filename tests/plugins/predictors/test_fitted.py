@@ -21,7 +21,7 @@ NUMBERS = ["skill", "effort"]
 
 
 def people(size, seed):
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(seed + 100)
     return staff(size, seed=seed, gap=1.2).assign(
         team=lambda table: table.team.str.title(),
         mentor=random.choice(["yes", "no"], size),
@@ -158,7 +158,13 @@ def gate(cli, tmp_path):
     YAML().dump(policy(data={"path": "now.csv"}), tmp_path / "policy.yaml")
 
     def run(name, *flags):
-        files = (tmp_path / "policy.yaml", tmp_path / "now.csv", "--out", tmp_path / "out.csv")
+        files = (
+            tmp_path / "policy.yaml",
+            "--candidates",
+            tmp_path / "now.csv",
+            "--out",
+            tmp_path / "out.csv",
+        )
         ran = cli("decide", *files, "--force", "--model", tmp_path / name, *flags)
         return ran if ran.code in (2, 4) else pd.read_csv(tmp_path / "out.csv").score
 
@@ -174,8 +180,7 @@ def test_model_files(gate, pipeline, tmp_path):
         verbose=0,
     )
     for name in ("model.json", "model.ubj"):
-        boosted.get_booster().set_attr(scikit_learn="{}")
-        boosted.get_booster().save_model(tmp_path / name)
+        boosted.save_model(tmp_path / name)
         np.testing.assert_allclose(gate(name), boosted.predict_proba(NOW[NUMBERS])[:, 1], atol=1e-6)
     skops.io.dump(pipeline, tmp_path / "model.skops")
     np.testing.assert_allclose(gate("model.skops"), pipeline.predict_proba(NOW)[:, 1])
