@@ -12,6 +12,7 @@ from .audit.checks import CheckKind as CheckKind
 from .audit.checks import Inequality as Inequality
 from .audit.controls import Adjusted as Adjusted
 from .audit.controls import Adjuster as Adjuster
+from .audit.controls import expected_chances as expected_chances
 from .audit.metrics import CountMetric as CountMetric
 from .audit.metrics import Mean as Mean
 from .audit.metrics import Metric as Metric

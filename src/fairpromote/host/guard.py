@@ -63,7 +63,14 @@ class GuardedPredictor(Predictor):
         self.inner, self._hidden = inner, hidden
 
     def fit(self, training: Training) -> GuardedModel:
-        shown = replace(training, features=_shown(training, self._hidden), attributes={}, added=None)
+        shown = replace(
+            training,
+            features=_shown(training, self._hidden),
+            attributes={},
+            added=None,
+            controls=None,
+            fallen=None,
+        )
         with blame(self):
             return GuardedModel(self.inner.fit(shown), str(self), hidden=self._hidden, sees_added=False)
 

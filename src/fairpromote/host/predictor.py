@@ -20,6 +20,8 @@ from fairpromote.tables.labels import Labels
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fairpromote.host.mitigation import Fallen
+
 
 @dataclass(frozen=True, kw_only=True)
 class People(PerPerson):
@@ -54,6 +56,9 @@ class Training(People):
     """From `Preparation.targets`."""
     barred: Bools | None = None
     """People who count but cannot be selected."""
+    controls: pd.DataFrame | None = None
+    """The policy's `controls`. This and `fallen` are for a mitigation, and None for a predictor."""
+    fallen: Fallen | None = None
 
 
 @dataclass(frozen=True)
