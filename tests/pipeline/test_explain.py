@@ -56,7 +56,7 @@ def test_a_gap_is_split_within_pools():
 
 
 def test_decisions_are_explained_by_their_controls():
-    table = staff(4000, gap=1.5).rename(columns={"promoted": "chosen"})
+    table = staff(30_000, gap=1).rename(columns={"promoted": "chosen"})
     found = tables(decision_policy(controls=["skill", "effort", "team"]), table)
     shares = {row[2]: row[4] for row in found["Selections short of the rival's rate"]}
     expected = {"(whole gap)": 1, "skill": 1, "effort": 0, "team": 0, "(left, like for like)": 0}
