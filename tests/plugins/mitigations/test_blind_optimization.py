@@ -253,3 +253,21 @@ def test_no_weighting_repairs_ricci():
 def test_bad_options_are_refused(options, cause):
     with pytest.raises(InputError, match=cause):
         evaluate(policy(options=options), company(300))
+
+
+def test_it_aims_at_the_bottom_line_of_stages():
+    table = company(8000)
+    table["nominated"] = np.random.default_rng(9).random(len(table)) < np.where(
+        table.race == "minority", 0.75, 0.85
+    )
+    repaired, stated = systems(policy(stages=[{"name": "nomination", "column": "nominated"}]), table)
+    assert (repaired["verdict"], stated["verdict"]) == ("pass", "fail")
+
+
+def test_it_aims_at_an_adjusted_bound_in_each_periods_seats():
+    """The minority is the better qualified, so that even rates would still be a gap among equals."""
+    table = company(8000, real_gap=-0.4).assign(year=lambda table: 2020 + table.index % 4)
+    checks = [{"metric": "selection_rate", "ratio": {"min": 0.85}, "adjusted": True}]
+    stated = policy(controls=["rating"], period="year", selection={"seats": 600}, checks=checks)
+    repaired, plain = systems(stated, table)
+    assert (repaired["verdict"], plain["verdict"], repaired["overall"]["selected"]) == ("pass", "fail", 2400)

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from fairpromote import Floats, Scores, Setting, Training
-from fairpromote.plugins.mitigations.blind_optimization.limits import Limits, can_aim_at
+from fairpromote.plugins.mitigations.blind_optimization.entrants import can_aim_at
+from fairpromote.plugins.mitigations.blind_optimization.limits import Limits
 from fairpromote.plugins.mitigations.blind_optimization.path import Path, Stop
 from fairpromote.plugins.mitigations.blind_optimization.seats import Seats
 
@@ -36,9 +37,10 @@ class Judge:
         assert stated.score is not None
         self.stated, self.stated_score, self.max_cost = stated, stated.score, max_cost
         self.trials = setting.trials(training)
-        self.seats = Seats(setting, training, self.trials.select(stated.score).selected)
+        people = self.trials.select(stated.score)
+        self.seats = Seats(setting, people)
         self._taken = self.seats.take(stated.score)
-        self.limits = Limits(setting, training, self._taken.even, confidence)
+        self.limits = Limits(setting, training, people, self._taken.even, confidence)
         # With no outcome, what counts is how far those selected lead the rest on the stated score.
         merit = training.outcome.positive if training.outcome else stated.score - stated.score.mean()
         self.merit: Floats = merit / max(merit @ self._taken.even, 1e-9)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from fairpromote import Bools, Encoder, Floats, Training
-from fairpromote.plugins.mitigations.blind_optimization.limits import entries_per_person
+from fairpromote.plugins.mitigations.blind_optimization.entrants import entries_per_person
 
 BY_ITSELF, WITHIN_GROUPS, OF_A_GROUP = 0.05, 0.005, 0.01
 """The p-values below which a column is taken to tell something."""

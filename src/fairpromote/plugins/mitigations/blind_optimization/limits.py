@@ -13,27 +13,17 @@ from fairpromote import (
     Floats,
     Inequality,
     Parties,
-    Requirement,
+    Round,
     Setting,
     Training,
     pool_codes,
     pool_weights,
 )
+from fairpromote.plugins.mitigations.blind_optimization.entrants import Entrants, entrants, entries_per_person
 
 ROOM_USED = 0.85
 """The most of the way from a bound to equal rates that a margin takes, so that two sides leave a window."""
 _STEP = 1e-4
-
-
-def can_aim_at(requirement: Requirement) -> bool:
-    return bool(
-        requirement.attribute and isinstance(requirement.metric, CountMetric) and requirement.inequalities()
-    )
-
-
-def entries_per_person(training: Training) -> float:
-    """How far repeated rows overstate the evidence, were each person's rows all alike."""
-    return 1.0 if training.person is None else float(np.mean(np.bincount(training.person)[training.person]))
 
 
 @dataclass(frozen=True)
@@ -47,13 +37,15 @@ class _Tally:
     people: Floats
 
     @classmethod
-    def of(cls, metric: CountMetric, parties: Parties, training: Training) -> "_Tally":
-        by_pool = parties.requirement.each_pool or parties.weighs_pools
-        pool, sizes = pool_codes(training.pools if by_pool else None, len(training))
-        groups, shape = parties.attribute.groups, (len(sizes), parties.sizes.shape[1])
+    def of(cls, among: Entrants, training: Training) -> "_Tally":
+        metric, groups = among.parties.requirement.metric, among.parties.attribute.groups
+        assert isinstance(metric, CountMetric)
+        pool, sizes = pool_codes(among.strata, len(among.weights))
+        shape = len(sizes), among.parties.sizes.shape[1]
         cell = 2 * np.where(groups.known, pool * shape[1] + groups.codes, shape[0] * shape[1])
-        cell += training.outcome.positive if training.outcome else 0
-        return cls(metric, cell, shape, np.bincount(cell, minlength=2 * shape[0] * shape[1] + 2) * 1.0)
+        cell[: len(training)] += training.outcome.positive if training.outcome else 0
+        people = np.bincount(cell, among.weights, 2 * shape[0] * shape[1] + 2)
+        return cls(metric, cell[: len(training)], shape, people)
 
     def selected(self, chance: Floats) -> Floats:
         return np.bincount(self.cell, chance, len(self.people))
@@ -92,14 +84,14 @@ class Limits:
     """Slacks are in standard errors, so that a large group's gap counts for more than a small one's."""
 
     def __init__(
-        self, setting: Setting, training: Training, stated: Floats, confidence: float | None
+        self, setting: Setting, training: Training, stated: Round, chance: Floats, confidence: float | None
     ) -> None:
-        aimed = [each for each in setting.requirements if each.gates and can_aim_at(each)]
-        self._parts = [_comparisons(each, training, stated) for each in aimed]
+        """`chance` is each person's under the stated system."""
+        self._parts = [_comparisons(each, training, chance) for each in entrants(setting, training, stated)]
         self._ends = np.cumsum([0, *(len(part.room) for part in self._parts)])
         self.room = np.concatenate([[], *(part.room for part in self._parts)])
         # Any one of the bounds can be the one that slips.
-        sure = NormalDist().inv_cdf(1 - (1 - confidence) / max(len(aimed), 1)) if confidence else 0
+        sure = NormalDist().inv_cdf(1 - (1 - confidence) / max(len(self._parts), 1)) if confidence else 0
         self.margin = np.minimum(sure, ROOM_USED * self.room)
         self.lacks_room = bool(((self.room > 0) & (self.margin < sure)).any())
         """Whether some groups are so small that even equal rates would leave their bounds in doubt."""
@@ -121,10 +113,9 @@ class Limits:
         return float(short @ short), gradient
 
 
-def _comparisons(requirement: Requirement, training: Training, stated: Floats) -> _Comparisons:
-    metric, parties = requirement.metric, requirement.among(training.attributes, training.pools)
-    assert isinstance(metric, CountMetric)
-    tally = _Tally.of(metric, parties, training)
+def _comparisons(among: Entrants, training: Training, stated: Floats) -> _Comparisons:
+    parties, tally = among.parties, _Tally.of(among, training)
+    requirement, metric = parties.requirement, tally.metric
     selected = tally.selected(stated)
     counts, values = tally.counts(selected), tally.values(selected)
     with np.errstate(all="ignore"):
@@ -158,7 +149,7 @@ def _comparisons(requirement: Requirement, training: Training, stated: Floats) -
 def _shares(parties: Parties, trials: Floats) -> tuple[Any, Any]:
     """For each pair that can be compared, each cell's share in the group's value, and in its rival's."""
     row, own, other = parties.pairs()
-    if parties.weighs_pools:
+    if not parties.requirement.each_pool:
         weights = pool_weights(trials[:, own], trials[:, other]).T
         pair, row = np.nonzero(weights)
         share = weights[pair, row] / weights.sum(axis=1)[pair]

@@ -5,7 +5,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from fairpromote import Chart, Proposal, Section, SectionTable, Series, listing
-from fairpromote.plugins.mitigations.blind_optimization.limits import ROOM_USED, can_aim_at
+from fairpromote.plugins.mitigations.blind_optimization.entrants import can_aim_at
+from fairpromote.plugins.mitigations.blind_optimization.limits import ROOM_USED
 from fairpromote.plugins.mitigations.blind_optimization.models import Formula, Trees, with_added
 from fairpromote.plugins.mitigations.blind_optimization.path import Stop
 from fairpromote.plugins.mitigations.blind_optimization.probing import effects

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairpromote import Bools, Floats, Ints, Lottery, Setting, Training, fill_seats, pool_codes
+from fairpromote import Bools, Floats, Ints, Lottery, Round, Setting, fill_seats, pool_codes
 
 
 @dataclass(frozen=True)
@@ -17,13 +17,13 @@ class Taken:
 
 
 class Seats:
-    def __init__(self, setting: Setting, training: Training, stated: Bools) -> None:
-        selection = setting.selection
+    def __init__(self, setting: Setting, people: Round) -> None:
+        selection, stated = setting.selection, people.selected
         assert selection is not None
         by_pool = selection.is_quota or selection.rule == "above_median"
         self._ties = selection.ties if selection.is_quota else "exclude" if by_pool else "nearest"
-        self._pool: Ints = pool_codes(training.pools if by_pool else None, len(training))[0]
-        self._barred = np.zeros(len(training), bool) if training.barred is None else training.barred
+        self._pool: Ints = pool_codes(people.pools if by_pool else None, len(people))[0]
+        self._barred = np.isneginf(people.score)
         self._seats, able = self._by_pool(stated).astype(np.int64), self._by_pool(~self._barred)
         self._contested = ~self._barred & ((self._seats > 0) & (self._seats < able))[self._pool]
         self._settled = np.where(stated, np.inf, -np.inf)[~self._contested]
