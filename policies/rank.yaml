@@ -1,5 +1,6 @@
 # Given their records, who holds a lower rank than their peers, and does that fall on one group?
-# Here it falls on women, so this exits 1. Add `--cases cases.csv` to list the people.
+# Here it falls on women, but 39 are too few to rule out chance, so this exits 3.
+# Add `--cases cases.csv` to list the people.
 version: 1
 name: Rank against record
 data: {path: data/salaries.csv}

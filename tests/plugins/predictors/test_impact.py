@@ -7,6 +7,7 @@ from sklearn.metrics import r2_score, roc_auc_score
 
 import fairpromote
 from fairpromote import Training
+from fairpromote.bibliometrics.columns import EXPORT_FEATURES, FEATURES
 from fairpromote.bibliometrics.features import Request, write_features
 from fairpromote.bibliometrics.sample import write_sample
 from fairpromote.cohort.outcome import Outcome
@@ -242,8 +243,22 @@ def test_decide_scores_candidates_with_no_outcome(authors):
     decided = fairpromote.decide(policy(), candidates, authors, force=True)
     assert decided.selected.sum() == int(len(authors) * 0.25 + 0.5)
     assert authors.h_index[decided.selected.to_numpy(bool)].mean() > 2 * authors.h_index.mean() - 1
+    assert (
+        decided.prediction[decided.score.nlargest(10).index].tolist()
+        == decided.prediction.nlargest(10).tolist()
+    )
+    assert (decided.prediction_low <= decided.prediction_high).all()
+
+
+def test_candidates_from_an_export_get_a_model_of_the_features_that_they_have(authors):
+    export = authors[["author_id", "gender", *EXPORT_FEATURES]]
+    narrowed = fairpromote.decide(policy(), export, authors, force=True)
+    listed = [name for name in FEATURES if name in EXPORT_FEATURES]
+    stated = fairpromote.decide(policy({"features": listed}), export, authors, force=True)
+    assert narrowed.score.tolist() == stated.score.tolist()
+    assert "h_index_change" in str(narrowed.attrs["audit"].to_dict()["notes"])
     with pytest.raises(InputError, match="pagerank"):
-        fairpromote.decide(policy(), candidates.drop(columns="pagerank"), authors, force=True)
+        fairpromote.decide(policy({"features": ["h_index", "pagerank"]}), export, authors, force=True)
 
 
 @pytest.mark.parametrize(

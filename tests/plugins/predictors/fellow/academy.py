@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.pipeline.prepare import prepare_study
@@ -27,6 +28,7 @@ class Academy:
         return replace(self, **tables)
 
     def policy(self, folder, predictor=None, **overrides):
+        skip_without_the_extra(predictor or {})
         folder.mkdir(exist_ok=True)
         for name, table in vars(self).items():
             table.to_csv(folder / f"{name}.csv", index=False)
@@ -83,6 +85,14 @@ def academy(size=200, seed=0):
     coauthors = pd.DataFrame({"author_id": ids[one], "coauthor_id": ids[other], "year": years[when]})[real]
     coauthors = coauthors.drop_duplicates().reset_index(drop=True)
     return Academy(people, careers, coauthors.assign(papers=random.integers(1, 4, len(coauthors))))
+
+
+def skip_without_the_extra(options):
+    """For a policy's `predictor`."""
+    if "network" in options:
+        pytest.importorskip("torch")
+    if "node2vec" in options:
+        pytest.importorskip("gensim")
 
 
 def deep(model, **options):

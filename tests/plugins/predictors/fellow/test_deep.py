@@ -1,10 +1,12 @@
+# ruff: noqa: E402
 from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from sklearn.metrics import roc_auc_score
+
+torch = pytest.importorskip("torch")
 
 from fairpromote.plugins.predictors.fellow.analyses.forecast import _attention_by_factor
 from fairpromote.plugins.predictors.fellow.circles import POOLED_HOPS, circles_of

@@ -21,6 +21,8 @@ WORLD = academy()
 
 def panel_of(records, year=AS_OF, seed=0, **options):
     stated = {"factors": list(FACTORS), "node2vec": TINY_VECTORS, "model": "logistic", **options}
+    if "distance" in (stated["factors"] or ()):
+        pytest.importorskip("gensim")
     panel = build_panel(
         records, year, FellowOptions(careers="c", coauthors="c", elected="e", as_of=year, **stated), seed
     )

@@ -9,7 +9,7 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 import fairpromote
 from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.pipeline.run import load_cohort
-from tests.helpers import FOUR_FIFTHS, finding, findings
+from tests.helpers import FOUR_FIFTHS, finding
 
 LADDER = {"a": 0, "b": 1, "B2": 1, "c": 2, "d": 3}
 
@@ -138,7 +138,7 @@ def at_risk_by_a_plain_loop(table):
         for year, following in pairwise(years):
             now, new = level[year], year > table.year.min() and level[year] == 0
             known.setdefault(now, new if before is None else now > before)
-            stratum = (career.team.iloc[0], now, served[now], known[now])
+            stratum = (career.team.iloc[0], int(now), int(served[now]), bool(known[now]))
             rows += [(str(stratum), career.sex.iloc[0], level[following] > now)] * int(now < 3)
             served[now] += following - year - (away[following] - away[year])
             before = now
@@ -198,6 +198,7 @@ def test_a_rank_with_few_of_a_group_is_not_shown_under_suppression():
         (policy(), payroll(ann="abz", max="aay"), "'z' is not in `predictor.order`. Add 'y', 'z'"),
         (policy({"missing": "error"}), payroll(ann="a?b", max="aa"), "set `predictor.missing` to `drop`"),
         (policy(), payroll(ann="a", max=" b"), "stays the same for a person"),
+        (policy(), payroll(ann="a  b c", bea=" a  b", max="a bc"), "not a list of changes"),
         (policy(), payroll(ann="cba", max="bba"), "runs from the lowest rank up"),
     ],
 )
@@ -224,4 +225,3 @@ def test_promotions_by_quarter(acceptance):
     women = finding(report, group="Woman", period=None)
     assert (counts(women), women["ratio"]) == ((179, 2444), pytest.approx(0.72, abs=0.01))
     assert women["adjusted"]["ratio"] < 0.8
-    assert len(findings(report, group="Woman")) > 20

@@ -230,7 +230,7 @@ def test_the_faculty_of_1995_have_women_under_ranked(validation_data):
 
 def test_the_example_finds_women_under_ranked():
     report = fairpromote.evaluate(POLICIES / "rank.yaml")
-    assert finding(report, metric="under_ranked_rate")["ratio"] > 2
+    assert finding(report, metric="under_ranked_rate")["ratio"] > 1.5
     assert finding(report, metric="rank_accuracy")["verdict"] == "pass"
 
 

@@ -2,7 +2,18 @@
 
 import numpy as np
 
-from fairpromote import Cohort, Floats, Ints, Policy, Table, drop_non_records, key, listing, read_periods
+from fairpromote import (
+    Cohort,
+    DataError,
+    Floats,
+    Ints,
+    Policy,
+    Table,
+    drop_non_records,
+    key,
+    listing,
+    read_periods,
+)
 from fairpromote.plugins.predictors.rank.careers import BLANK, ELSEWHERE, Payroll
 from fairpromote.plugins.predictors.rank.options import PromotionsOptions, RankOptions, Tenure
 
@@ -18,6 +29,7 @@ def payroll_by_period(cohort: Cohort, options: PromotionsOptions, policy: Policy
     times[named.rows] = np.append(periods.times, np.nan)[periods.codes]
     dated = np.flatnonzero(~np.isnan(times[table.rows]))
     table, person = table.take(dated), person[dated]
+    _refuse_changes_only(table, person, np.searchsorted(periods.times, times[table.rows]), policy)
     level = _levels(table, np.isin(table.rows, cohort.table.rows), options)
     # Beside periods such as 95, the other columns' years have two digits too.
     century = periods.times[0] - int(periods.names[0]) if all(map(str.isdigit, periods.names)) else 0
@@ -47,6 +59,18 @@ def _rows_of_people(cohort: Cohort, policy: Policy) -> tuple[Table, Ints, Table]
     person = named.ids(column).factorize()[0]
     theirs = np.flatnonzero(np.isin(person, person[np.searchsorted(named.rows, cohort.table.rows)]))
     return named.take(theirs), person[theirs], named
+
+
+def _refuse_changes_only(table: Table, person: Ints, period: Ints, policy: Policy) -> None:
+    """A job history has no rows for the periods in which somebody was passed over, so every group would pass."""
+    order = np.lexsort((period, person))
+    steps = np.diff(period[order])[np.diff(person[order]) == 0]
+    if (skips := np.count_nonzero(steps > 1)) > np.count_nonzero(steps == 1):
+        raise DataError(
+            f"{table.sheet.name}, column {policy.period!r}: a person's next row skips a period {skips:,} times in "
+            f"{np.count_nonzero(steps):,}. `promotions` needs a row for each person in each period, not a list of "
+            "changes. If people's rows bear different dates, gather them with `period_length`."
+        )
 
 
 def _levels(table: Table, in_cohort: np.ndarray, options: PromotionsOptions) -> Ints:
