@@ -9,11 +9,13 @@ import numpy as np
 from fairpromote import Floats, Scores, Setting, Training
 from fairpromote.plugins.mitigations.blind_optimization.entrants import can_aim_at
 from fairpromote.plugins.mitigations.blind_optimization.limits import Limits
-from fairpromote.plugins.mitigations.blind_optimization.path import Path, Stop
+from fairpromote.plugins.mitigations.blind_optimization.path import FOCUSES, Path, Stop
 from fairpromote.plugins.mitigations.blind_optimization.seats import Seats
 
 MOST_BY_LOTTERY = 0.1
 HALVINGS = 4
+MANY_SEATS = 2000
+"""With so many, the first path is steady enough, and the next is tried only if it falls short."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,12 @@ class Judge:
         )
 
     def along(self, path: Path, rescaled: Callable[[Floats], Floats]) -> list[Candidate]:
-        return [each for start in path.starts for each in self._from(start, path, rescaled)]
+        found: list[Candidate] = []
+        for focus in FOCUSES:
+            found += self._from(path.set_out(focus), path, rescaled)
+            if self._taken.even.sum() >= MANY_SEATS and any(c.is_allowed and not c.short for c in found):
+                break
+        return found
 
     def _from(self, start: Stop, path: Path, rescaled: Callable[[Floats], Floats]) -> list[Candidate]:
         """Up to where the margins are kept or the cost is too great, and then closing in on that point."""

@@ -11,10 +11,10 @@ from fairpromote import Floats
 from fairpromote.plugins.mitigations.blind_optimization.limits import Limits
 from fairpromote.plugins.mitigations.blind_optimization.seats import Seats
 
-PENALTIES = (0.02, 0.08, 0.3, 1.2, 5, 20, 80)
+PENALTIES = (0.05, 0.25, 1.2, 5, 20, 80)
 """In turn, the weight of the first shortfall against all that the columns can tell of the target."""
 STEPS = 25
-FOCUSES = (1, 8)
+FOCUSES = (8, 1)
 """The weight of successes found at the cutoff against the fit to everybody, on each of the paths tried.
 
 The fit to everybody is steady in a small round, and the cutoff tells more in a large one.
@@ -90,9 +90,14 @@ class Path:
         flat = np.r_[np.zeros(len(self.centre)), aim.flat_score]
         self._scale = np.sqrt(np.diag(self._hessian(aim.curvature(self._x @ flat))) / people + 1e-12)
         self._worth = 0.0
-        fitted = self._solve(flat, 0, 0, limits.margin, 4 * STEPS)
-        self._worth = max(aim.loss(self._x @ flat)[0] - aim.loss(self.score(fitted))[0], 1)
-        self.starts = [self._solve(fitted.weights, focus, 0, limits.margin, STEPS) for focus in FOCUSES]
+        self._fitted = self._solve(flat, 0, 0, limits.margin, 4 * STEPS)
+        self._worth = max(aim.loss(self._x @ flat)[0] - aim.loss(self.score(self._fitted))[0], 1)
+        self.starts: list[Stop] = []
+        """Of the paths that have been set out on."""
+
+    def set_out(self, focus: float) -> Stop:
+        self.starts.append(self._solve(self._fitted.weights, focus, 0, self._limits.margin, STEPS))
+        return self.starts[-1]
 
     def score(self, stop: Stop) -> Floats:
         return self._x @ stop.weights
@@ -137,7 +142,7 @@ class Path:
         options = {
             "maxiter": steps,
             "maxfun": 2 * steps,
-            "ftol": 1e-6 * self._worth / people,
+            "ftol": 1e-4 * (1 + focus) * self._worth / people,
             "gtol": 1e-6,
             "maxcor": 20,
         }
