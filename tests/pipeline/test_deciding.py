@@ -12,6 +12,7 @@ from fairpromote import DataError, InputError, PolicyNotMet
 from tests.helpers import decision_policy, decisions, model_policy, score_policy, staff
 
 pytestmark = pytest.mark.filterwarnings("ignore:The audit of the new selection rates")
+LOPSIDED = "id,group,score\n" + "".join(f"a{at},a,0.9\nb{at},b,0.1\n" for at in range(20))
 AWARE = {"group_aware_basis": "test"}
 
 
@@ -91,11 +92,55 @@ def test_a_failing_system_writes_nothing_unless_forced(command, tmp_path):
 
 
 def test_the_new_selection_rates_are_audited(command, tmp_path):
-    assert command("id,group,score\n1,a,0.9\n2,b,0.1\n").code == 1
+    assert command(LOPSIDED).code == 1
     assert command("id,score\n1,0.9\n2,0.1\n").code == 3
     assert pd.read_csv(tmp_path / "out.csv")["selected"].tolist() == [True, False]
     with pytest.warns(UserWarning, match="says fail"):
         forced(score_policy(), candidates(gap=3))
+
+
+def test_with_only_checks_on_outcomes_four_fifths_sets_the_exit_code(command):
+    assert command(LOPSIDED, "--force", checks=[{"metric": "tpr", "ratio": {"min": 0.8}}]).code == 1
+
+
+def test_a_ranking_is_cut_and_shown_in_its_own_numbers():
+    ranking = {"name": "column", "score": "place", "lower_is_better": True}
+    table = staff(10).assign(place=range(1, 11))
+    decided = forced(score_policy(predictor=ranking, selection={"cutoff": 3}), table, table)
+    assert decided["selected"].tolist() == [True] * 3 + [False] * 7
+    assert (decided["score"].tolist(), decided["short_by"].iloc[4]) == (list(range(1, 11)), 2)
+
+
+def test_a_trained_model_decides_and_is_never_ignored():
+    table, new = staff(gap=0), candidates(gap=0)
+    model = LogisticRegression().fit(table[["skill", "effort"]], table["promoted"])
+    decided = forced(score_policy(predictor="fitted"), new, table, model=model)
+    assert decided["score"].to_numpy() == pytest.approx(model.predict_proba(new[["skill", "effort"]])[:, 1])
+    with pytest.raises(InputError, match="would not use it. Set the policy's `predictor` to 'fitted'"):
+        fairpromote.evaluate(model_policy(), table, model=model)
+
+
+def test_the_model_that_is_judged_is_the_one_that_the_candidates_allow():
+    class Narrowing(fairpromote.EstimatorPredictor):
+        name = "narrowing"
+
+        def estimator(self):
+            return LogisticRegression()
+
+        def changes_for(self, columns, candidate_columns):
+            return {"features": [name for name in self.options.features if name in candidate_columns]}
+
+    checks = [
+        {"metric": "selection_rate", "ratio": {"min": 0.5}},
+        {"metric": "auc", "overall": {"min": 0.78}},
+    ]
+    policy = model_policy(predictor={"name": "narrowing", "features": ["skill", "effort"]}, checks=checks)
+    table, new = staff(2000, gap=0), candidates(gap=0)
+    fairpromote.decide(policy, new, table, plugins=[Narrowing])
+    with pytest.raises(PolicyNotMet, match="auc"):
+        fairpromote.decide(policy, new.drop(columns="skill"), table, plugins=[Narrowing])
+    notes = forced(policy, new.drop(columns="skill"), table, plugins=[Narrowing]).attrs["audit"]["notes"]
+    assert any("skill" in note for note in notes)
 
 
 @pytest.mark.parametrize(

@@ -129,13 +129,13 @@ def _reasons(
 
     # The wait and the person's class set the chance as much as any control, so they lead.
     first = np.full(len(rows), np.inf)
-    times = Phrases.of_numbers(waited.astype(float), 0).between("not selected ", " times running")
+    times = Phrases.of_numbers(waited.astype(float)).between("not selected ", " times running")
     leading = [Factor(np.where(waited > 1, first, 0), [times])]
     if prospects.strata:
         leading.append(Factor(first, [Phrases.of_labels(prospects.strata).take(rows)]))
     has_reason = (strongest > 0) | (waited > 1) | bool(prospects.strata)
-    usual = ["no named part of the record stands out", "most people with such a record were selected"]
-    opening = Phrases.of(np.where(has_reason, 2, expected >= LIKELY), [*usual, ""])
+    plain = ["no named part of the record stands out", "most people with such a record were selected"]
+    opening = Phrases.of(np.where(has_reason, 2, expected >= LIKELY), [*plain, ""])
     return sentences(opening, [*leading, *factors], Phrases.same("", len(rows)))
 
 

@@ -1,11 +1,13 @@
 """Features that by themselves give the outcome, or a person's group."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairpromote.arrays import Floats, Ints
+from fairpromote.audit.observed import repeated
 from fairpromote.errors import InputError
 from fairpromote.host.predictor import Predictor
 from fairpromote.names import key
@@ -22,14 +24,35 @@ FEWEST_PEOPLE = 10
 """Fewer than this on one side are too easily set apart by chance."""
 MOST_CODES = 50
 """Up to this many different numbers may be codes for categories."""
-SCREENED_ROWS = 5000
+SCREENED_ROWS = 3000
 SCREENED_FROM = 0.5
 
 
 def vet_features(study: Study, predictor: Predictor) -> list[GivesGroupAway]:
     """Refuse a feature that gives the outcome, and return those that give a group."""
-    _refuse_outcome_copies(study, predictor)
-    return _group_giveaways(study, predictor)
+    policy, cohort = study.policy, study.cohort
+    fitted = predictor.learns or predictor.takes_model
+    # A stated scheme may well be what decided the outcome. A lone score or a decision that parts the groups
+    # is no proxy: that is for the audit to find.
+    is_lone_score = study.features.shape[1] == 1 and study.features.dtypes.iloc[0].kind == "f"
+    is_scheme = not is_lone_score and not predictor.gives_decisions
+    if cohort.outcome and (columns := _columns(study, fitted, policy.known_beforehand)):
+        outcome = Labels(cohort.outcome.positive.astype(np.int8), ("no", "yes"))
+        for name, _ in _giving(columns, {"outcome": outcome}, None, GIVES_OUTCOME):
+            raise InputError(
+                f"The feature {name!r} by itself gives the outcome, so it was probably recorded afterwards, and "
+                "a model that reads it is judged on nothing. Remove it; or, if it was known before the "
+                "decision, list it in `known_beforehand`."
+            )
+    columns = _columns(study, fitted or is_scheme, [*policy.allowed_proxies, *policy.protected_columns])
+    if not columns:
+        return []
+    # One row a person, or anything that is steady over their rows would seem to tell their group.
+    rows = None
+    if (person := repeated(cohort.person)) is not None:
+        rows = study.order[np.unique(person[study.order], return_index=True)[1]]
+    groups = {name: cohort.attributes[name].groups for name in policy.protected}
+    return [GivesGroupAway(*pair) for pair in _giving(columns, groups, rows, GIVES_GROUP)]
 
 
 def require_basis(system: System, giveaways: list[GivesGroupAway]) -> None:
@@ -41,64 +64,31 @@ def require_basis(system: System, giveaways: list[GivesGroupAway]) -> None:
         )
 
 
-def _refuse_outcome_copies(study: Study, predictor: Predictor) -> None:
-    """A stated scheme may well be what decided the outcome, so only what is fitted to it is held to this."""
-    outcome, policy = study.cohort.outcome, study.policy
-    if outcome is None:
-        return
-    fitted = study.features if predictor.learns or predictor.takes_model else None
-    classes = Labels(outcome.positive.astype(np.intp), ("no", "yes"))
-    for name, values in _columns(study, fitted, policy.known_beforehand):
-        if _gives(values, classes, np.arange(len(values)), GIVES_OUTCOME):
-            raise InputError(
-                f"The feature {name!r} by itself gives the outcome, so it was probably recorded afterwards, and "
-                "a model that reads it is judged on nothing. Remove it; or, if it was known before the "
-                "decision, list it in `known_beforehand`."
-            )
+def _columns(study: Study, own: bool, excused: list[str]) -> dict[str, pd.Series]:
+    """The columns of the table that a mitigation adds, with the predictor's `own` or without."""
+    frames = [frame for frame in (study.features if own else None, study.added) if frame is not None]
+    passed, table = set(map(key, excused)), study.cohort.table
+    return {
+        str(name): values
+        for frame in frames
+        for name, values in frame.items()
+        if str(name) in table and key(name) not in passed
+    }
 
 
-def _group_giveaways(study: Study, predictor: Predictor) -> list[GivesGroupAway]:
-    """A lone score or a decision that parts the groups is no proxy: that is for the audit to find."""
-    policy, cohort, features = study.policy, study.cohort, study.features
-    if not (predictor.learns or predictor.takes_model):
-        is_lone_score = features.shape[1] == 1 and features.dtypes.iloc[0].kind == "f"
-        features = features.iloc[:, :0] if is_lone_score or predictor.gives_decisions else features
-    columns = list(_columns(study, features, [*policy.allowed_proxies, *policy.protected_columns]))
-    if not columns:
-        return []
-    # One row a person, or anything that is steady over their rows would seem to tell their group.
-    rows: Ints = np.arange(len(cohort))
-    if cohort.person is not None and np.bincount(cohort.person).max() > 1:
-        rows = study.order[np.unique(cohort.person[study.order], return_index=True)[1]]
-    return [
-        GivesGroupAway(name, attribute)
-        for attribute in policy.protected
-        for name, values in columns
-        if _gives(values, cohort.attributes[attribute].groups, rows, GIVES_GROUP)
-    ]
-
-
-def _columns(
-    study: Study, features: pd.DataFrame | None, excused: list[str]
-) -> Iterator[tuple[str, pd.Series]]:
-    """Those of the features, and of a mitigation's added ones, that are columns of the table."""
-    passed = set(map(key, excused))
-    for frame in (features, study.added):
-        for name in () if frame is None else frame:
-            if str(name) in study.cohort.table and key(name) not in passed:
-                yield str(name), frame[name]  # type: ignore[index]
-
-
-def _gives(values: pd.Series, classes: Labels, rows: Ints, least: float) -> bool:
-    def best(among: Ints) -> float:
-        known = among[classes.codes[among] >= 0]
-        return errors_removed(values.iloc[known], classes.take(known))
-
-    if len(rows) > 2 * SCREENED_ROWS:
-        sample = np.random.default_rng(0).choice(rows, SCREENED_ROWS)
-        if best(np.unique(sample)) < SCREENED_FROM:
-            return False
-    return best(rows) >= least
+def _giving(
+    columns: dict[str, pd.Series], targets: dict[str, Labels], rows: Ints | None, least: float
+) -> Iterator[tuple[str, str]]:
+    """Each column and target of which the one gives the other. A sample rules most pairs out."""
+    people = len(next(iter(columns.values()))) if rows is None else len(rows)
+    rounds: list[tuple[Any, float]] = [(slice(None) if rows is None else rows, least)]
+    if people > 2 * SCREENED_ROWS:
+        sample = np.unique(np.random.default_rng(0).integers(people, size=SCREENED_ROWS))
+        rounds.insert(0, (sample if rows is None else rows[sample], SCREENED_FROM))
+    for name, values in columns.items():
+        for target, classes in targets.items():
+            if all(errors_removed(values.iloc[among], classes.take(among)) >= bar for among, bar in rounds):
+                yield name, target
 
 
 def errors_removed(values: pd.Series, classes: Labels) -> float:
@@ -108,7 +98,9 @@ def errors_removed(values: pd.Series, classes: Labels) -> float:
     """
     is_ordered, width = values.dtype.kind in "biufmM", len(classes.names)
     codes, distinct = pd.factorize(values, sort=is_ordered)
-    cells = np.bincount((codes + 1) * width + classes.codes, minlength=(len(distinct) + 1) * width)
+    cells = np.bincount(
+        ((codes + 1) * width + classes.codes)[classes.known], minlength=(len(distinct) + 1) * width
+    )
     inside = cells.reshape(len(distinct) + 1, width)  # the gaps are row 0
     outside = inside.sum(axis=1, keepdims=True) - inside
     is_rare = inside.sum(axis=0) <= outside.sum(axis=0)

@@ -10,7 +10,7 @@ import numpy as np
 from fairpromote.arrays import Bools
 from fairpromote.audit.auditor import Audit
 from fairpromote.audit.baseline import Baseline
-from fairpromote.audit.observed import Observed
+from fairpromote.audit.observed import Observed, repeated
 from fairpromote.cohort.model import Cohort
 from fairpromote.host.guard import GuardedModel
 from fairpromote.host.mitigation import FittingMitigation, Proposal
@@ -29,19 +29,12 @@ def audit_of(
     setting: Setting, people: Cohort | Training, scores: Scores, selected: Bools, **more: Any
 ) -> Audit:
     """`more` holds the keywords of `Audit` that only a whole run knows."""
-    repeats = people.person is not None and np.bincount(people.person).max() > 1
+    person = repeated(people.person)
     observed = Observed(
-        selected,
-        scores.score,
-        people.outcome,
-        scores.prediction,
-        scores.rank,
-        people.person if repeats else None,
-        chance_below=scores.chance_below,
+        selected, scores.score, people.outcome, scores.prediction, scores.rank, person, scores.chance_below
     )
-    return Audit(
-        setting.requirements, observed, people.attributes, people.pools, period=people.period, **more
-    )
+    more |= {"period": people.period, "controls": people.controls}
+    return Audit(setting.requirements, observed, people.attributes, people.pools, **more)
 
 
 def judge(
@@ -54,7 +47,7 @@ def judge(
     giveaways: Sequence[GivesGroupAway],
     baseline: Baseline | None = None,
 ) -> SystemResult:
-    people = study.judged if system.predictor.outcome_is_held_out else replace(study.judged, outcome=None)
+    people = study.judged
     mitigation, filled = system.mitigation, decisions.filled
     # What the mitigation fitted in each fold. A model may have the attributes of a `Rule`, and need not.
     fits: list[Any] = (
@@ -68,9 +61,9 @@ def judge(
         by_construction=any(getattr(fit, "by_construction", False) for fit in fits),
         baseline=baseline,
         strata=study.of_judged(study.strata),
-        controls=people.controls,
         funnel=study.funnel(filled.selected),
         whole=study.whole,
+        outcome_is_held_out=system.predictor.outcome_is_held_out,
     )
     said = Counter(note for fit in fits for note in dict.fromkeys(getattr(fit, "notes", ())))
     notes: list[SystemNote] = [MitigationSaid(text, folds, len(fits)) for text, folds in said.items()]

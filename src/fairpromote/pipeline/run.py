@@ -3,9 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from fairpromote.audit.auditor import Audit
 from fairpromote.audit.baseline import Baseline
-from fairpromote.audit.observed import Observed
 from fairpromote.cohort.building import build_cohort
 from fairpromote.cohort.controls import refuse_copies_of_decision
 from fairpromote.cohort.model import Account, Cohort
@@ -30,7 +28,6 @@ from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.pipeline.score import Scorer, score_of
 from fairpromote.pipeline.select import Contest
 from fairpromote.pipeline.split import Study
-from fairpromote.policy.checks import Bounds, Check
 from fairpromote.tables.reading import TableLike, read_table
 
 
@@ -67,7 +64,7 @@ def run(plan: Plan, data: TableLike | None, options: RunOptions) -> Results:
         check_places=[plan.source.place("checks", at) for at in range(len(plan.policy.checks))],
         account=study.whole.account,
         systems=systems,
-        outcome=_audit_outcome(systems[0].audit),
+        outcome=systems[0].audit.of_outcome(),
         outcome_name=study.outcome_name,
         scorer=runner.scorer(gated),
         provenance=Provenance.of(plan, sheet, earlier),
@@ -103,7 +100,7 @@ class Runner:
         decisions = make_decisions(system, contest, scores, partial(_examples, scorer), self.options)
         setting, baseline = system.predictor.setting, self.baseline if system.role == "gated" else None
         result = judge(system, setting, study, models, scores, decisions, giveaways, baseline)
-        if system.role == "gated" and system.predictor.outcome_is_held_out:
+        if system.role == "gated":
             result.audit.require_metrics()
         return with_proposal(result, scorer.proposal())
 
@@ -162,14 +159,3 @@ def _examples(scorer: Scorer, contest: Contest) -> Examples:
     rows = study.training_side
     others = contest.among(study.cohort.take(rows), study.lottery.take(rows))
     return Examples(others, score_of(scorer.training_side), folds)
-
-
-def _audit_outcome(gated: Audit) -> Audit | None:
-    observed = gated.observed
-    if observed.outcome is None:
-        return None
-    against = next(check.against for check in gated.policy.checks if check.compares_groups)
-    rates = Check(metric="selection_rate", ratio=Bounds(min=0), against=against)
-    policy = gated.policy.model_copy(update={"checks": [rates], "per_pool": False, "waivers": []})
-    real = Observed(observed.outcome.positive, person=observed.person)
-    return Audit(replace(gated.requirements, policy=policy), real, gated.attributes, gated.pools)

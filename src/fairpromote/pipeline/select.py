@@ -48,8 +48,7 @@ class Contest:
     lottery: Lottery
     seats: Ints | None
     """For each race, if the rule sets a number."""
-    fallen: tuple[Cohort, int] | None = None
-    """Those who fell at a stage, and the number who passed them all."""
+    fallen: Fallen | None = None
 
     @classmethod
     def of(
@@ -112,17 +111,17 @@ class Contest:
             outcome=people.outcome,
             person=people.person,
             stated_pools=people.pools,
-            fallen=self._fallen() if self.fallen else None,
+            fallen=self.fallen and _in_races(self.fallen, self.races.labels),
         )
 
-    def _fallen(self) -> Fallen:
-        assert self.fallen
-        (fallen, finalists), ours = self.fallen, self.races.labels
-        theirs = Races.of(fallen).labels
-        if ours and theirs:
-            codes = {name: code for code, name in enumerate(ours.names)}
-            theirs = theirs.recode((codes.get(name, -1) for name in theirs.names), ours.names)
-        return Fallen(attributes=fallen.attributes, pools=theirs if ours else None, beside=finalists)
+
+def _in_races(fallen: Fallen, races: Labels | None) -> Fallen:
+    if races is None or fallen.pools is None:
+        return replace(fallen, pools=None)
+    codes = {name: code for code, name in enumerate(races.names)}
+    return replace(
+        fallen, pools=fallen.pools.recode((codes.get(n, -1) for n in fallen.pools.names), races.names)
+    )
 
 
 def _stated_seats(stated: int | dict[str, int], pools: Labels | None) -> Ints:

@@ -15,10 +15,10 @@ from fairpromote.cohort.model import Cohort
 from fairpromote.cohort.outcome import Outcome
 from fairpromote.errors import DataError, InputError, PluginError
 from fairpromote.host.folds import stratified_folds, stratified_order
-from fairpromote.host.mitigation import Adjustment
+from fairpromote.host.mitigation import Adjustment, Fallen
 from fairpromote.host.predictor import Scores, Training
 from fairpromote.host.seats import Lottery
-from fairpromote.pipeline.select import Contest
+from fairpromote.pipeline.select import Contest, Races
 from fairpromote.policy.model import Policy
 from fairpromote.policy.systems import Selection, Validation
 from fairpromote.tables.labels import Labels
@@ -104,7 +104,8 @@ class Study:
         chosen[:], chosen[finalists] = False, selected
         rows = np.flatnonzero(judged)
         people = everybody if judged.all() else everybody.take(rows)
-        return Funnel(people, chosen[rows], self.entrants.decided[rows])
+        decided, strata = self.entrants.decided[rows], take_rows(self.entrants.strata, rows)
+        return Funnel(people, chosen[rows], decided, strata)
 
     def contest(self, selection: Selection | None, lottery: Lottery | None = None) -> Contest | None:
         """Among the people judged."""
@@ -113,10 +114,7 @@ class Study:
         part = self.policy.validation.holdout if self.history is None else None
         contest = Contest.of(self.judged, selection, lottery or self.of_judged(self.lottery), part)
         funnel = self.funnel(np.zeros(len(self.judged), dtype=bool))
-        if funnel is None or (stages := funnel.people.stages) is None:
-            return contest
-        fell = np.flatnonzero(~stages.finalists & ~stages.withdrew)
-        return replace(contest, fallen=(funnel.people.take(fell), len(self.judged)) if len(fell) else None)
+        return replace(contest, fallen=_fallen(funnel.people, len(self.judged)) if funnel else None)
 
     def _like_part(self, others: Cohort) -> Any:
         """Who of these the split would set apart. Each stage's passes and falls give their share."""
@@ -214,6 +212,8 @@ class Study:
             barred=self.barred,
             period=cohort.period,
             added=self.added,
+            controls=cohort.controls,
+            fallen=_fallen(self.entrants.cohort, len(self.entrants.finalists)) if self.entrants else None,
         )
 
     def training(self, rows: Ints) -> Training:
@@ -236,6 +236,12 @@ class Study:
         if not self.history.any():
             raise InputError("The predictor found nobody to learn from in the policy's data.")
         return self.unsplit(np.flatnonzero(self.history))
+
+
+def _fallen(entrants: Cohort, finalists: int) -> Fallen | None:
+    assert entrants.stages
+    fell = entrants.take(np.flatnonzero(~entrants.stages.finalists & ~entrants.stages.withdrew))
+    return Fallen(fell.attributes, Races.of(fell).labels, finalists) if len(fell) else None
 
 
 def _hashed(features: pd.DataFrame) -> Ints:

@@ -1,7 +1,7 @@
 """A system tried on its training people alone, by the steps that will judge it on the others."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fairpromote.arrays import Floats
@@ -52,7 +52,8 @@ class TrainingTrials:
         if self.setting.selection is None:
             raise InputError(_NEEDS_SCORES)
         # The training people already stand in an order that does not depend on the file's.
-        return Contest.of(self.training, self.setting.selection, Lottery({}, self.setting.seed))
+        contest = Contest.of(self.training, self.setting.selection, Lottery({}, self.setting.seed))
+        return replace(contest, fallen=self.training.fallen)
 
     @cached_property
     def _folds(self) -> list[Fold]:

@@ -27,8 +27,6 @@ from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.pipeline.run import Runner, load_cohort
 from fairpromote.pipeline.score import Scorer, barring, score_of, under_selection
 from fairpromote.pipeline.select import Contest
-from fairpromote.policy.checks import Bounds, Check
-from fairpromote.policy.model import Policy
 from fairpromote.policy.systems import Selection
 from fairpromote.tables.reading import TableLike
 
@@ -74,8 +72,7 @@ def decide(
     deciding = system if _leaves_a_choice(contest, scores) else replace(system, mitigation=None)
     decisions = make_decisions(deciding, contest, scores, partial(_examples, scorer), options)
 
-    policy, origins = _without_outcome(plan, candidates.study.policy)
-    requirements = replace(plan.requirements, policy=policy)
+    requirements = replace(plan.requirements, policy=candidates.study.policy).without_outcome()
     setting = replace(predictor.setting, policy=requirements.policy, requirements=requirements)
     result = judge(system, setting, without_absent(candidates.study), [model], scores, decisions, giveaways)
     if not result.feasible and not force:
@@ -85,7 +82,7 @@ def decide(
         notes.append(_cost_of_narrowing(runner, stated, gated))
     results = Results(
         policy=requirements.policy,
-        check_places=[plan.source.place("checks", at) for at in origins],
+        check_places=[plan.source.place("checks", at) for at in requirements.origins or ()],
         account=candidates.study.whole.account,
         systems=[result],
         outcome=None,
@@ -187,19 +184,3 @@ def _examples(scorer: Scorer, contest: Contest) -> Examples:
     study = scorer.study
     everybody = np.arange(len(study.cohort)), np.arange(len(contest.people))
     return Examples(contest.among(study.cohort, study.lottery), score_of(scorer.judged.scores), [everybody])
-
-
-def _without_outcome(plan: Plan, policy: Policy) -> tuple[Policy, list[int]]:
-    """The policy's comparisons that need no outcome, and their positions. Failing any, four-fifths."""
-    kept = {
-        at: check.model_copy(update={"max_drop": None, "overall": None})
-        for at, check in enumerate(policy.checks)
-        if check.compares_groups and not plan.requirements.metrics[check.metric].needs
-    } or {0: Check(metric="selection_rate", ratio=Bounds(min=0.8), against="best")}
-    waivers = [
-        waiver.model_copy(update={"check": list(kept).index(at)})
-        for waiver in policy.waivers
-        for at in {each.check for each in plan.requirements if plan.requirements.fits(waiver, each)}
-        if at in kept
-    ]
-    return policy.model_copy(update={"checks": list(kept.values()), "waivers": waivers}), list(kept)

@@ -15,11 +15,14 @@ from fairpromote.names import key
 from fairpromote.pipeline.mitigate import Decisions
 from fairpromote.pipeline.planning.plan import System
 from fairpromote.pipeline.reasons.parts import GROUP, feature_frames, parts_of_gaps
-from fairpromote.pipeline.reasons.sentences import Factor, Phrases, decimals_for, named_values, sentences
+from fairpromote.pipeline.reasons.sentences import Factor, Phrases, named_values, sentences, to_digits
 from fairpromote.pipeline.select import Contest
 from fairpromote.tables.table import Table
 
 EFFECT_DIGITS = 3
+NEGLIGIBLE = 0.001
+"""A part under this share of the person's largest is no reason."""
+ROUNDING = 1e-9
 ADJUSTMENT, REMAINDER = "a group-aware adjustment", "the rest of the record"
 _TIES = {
     "lottery": "Tied for the last seats, which a lottery gave out",
@@ -78,50 +81,54 @@ class Explanation:
         closing += " Decisions are partly drawn by lot." * self._is_randomised
         return sentences(opening, factors, Phrases.same(closing, people))
 
-    @cached_property
-    def parts(self) -> dict[str, Floats]:
-        """By feature, its part of each person's score less that of the last person selected."""
-        lasts, other = self._lasts, self.contest.races.codes
-        score = np.where(self.score > -np.inf, self.score, self.score[self._last])
-        return parts_of_gaps(self.model, self.people, score, self.people.take(lasts), score[lasts], other)
-
     def _factors(self) -> list[Factor]:
-        filled, last, policy = self.decisions.filled, self._last, self.system.predictor.setting.policy
-        hidden = set(map(key, [*policy.protected_columns, *self.proxies]))
-        compared = (self.score > -np.inf) & ~filled.tied
+        filled, score = self.decisions.filled, self.score
+        compared = (score > -np.inf) & ~filled.tied
         if self.contest.seats is not None:
             compared &= self.contest.seats[self.contest.races.codes] > 0
         # What held somebody back, or what carried them.
         side = np.where(filled.selected, 1.0, -1.0) * compared
-        decimals = decimals_for(self.score, EFFECT_DIGITS)
+        terms = self._terms()
+        least = ROUNDING * np.abs(score[self._last])
+        for part, _ in terms:
+            least = np.maximum(least, NEGLIGIBLE * np.abs(part))
+        factors = []
+        for part, phrases in terms:
+            weight = part * side
+            weight *= weight > least
+            if weight.any():
+                effect = Phrases.of_numbers(to_digits(weight * side, EFFECT_DIGITS))
+                factors.append(Factor(weight, [*phrases, effect.signed().between(" (", ")")]))
+        return factors
 
-        def factor(part: Floats, *phrases: Phrases) -> Factor:
-            shown = np.round(part, decimals)
-            return Factor(
-                shown * side, [*phrases, Phrases.of_numbers(shown, decimals).signed().between(" (", ")")]
-            )
-
-        factors, adjustment = [], np.zeros(len(last))
-        remainder = np.where(compared, self.score, self.score[last]) - self.score[last]
-        for name, part in self.parts.items():
+    def _terms(self) -> list[tuple[Floats, list[Phrases]]]:
+        """Parts that add up to each person's lead over the last person selected, and the words for each."""
+        last, predictor = self._last, self.system.predictor
+        hidden = set(map(key, [*predictor.setting.policy.protected_columns, *self.proxies]))
+        score = np.where(self.score > -np.inf, self.score, self.score[last])
+        others, race = self.people.take(self._lasts), self.contest.races.codes
+        terms, adjustment, remainder = [], np.zeros(len(last)), score - score[last]
+        for name, part in parts_of_gaps(
+            self.model, self.people, score, others, score[self._lasts], race
+        ).items():
             if name == GROUP or key(name) in hidden:
-                adjustment = adjustment + part
-            elif named := named_values(name, self._values(name), self.table, self.system.predictor):
+                adjustment += part
+            elif named := named_values(name, feature := self._values(name), self.table, predictor):
                 words, values = named
-                theirs = values.take(last)
                 # In a model with interactions, a feature on which two people agree may still have a part.
-                part = np.where(values.codes == theirs.codes, 0, part)
-                factors.append(factor(part, values.between(f"{words} is "), theirs.between(" against ")))
+                differs = values.codes != values.codes[last]
+                if feature.dtype.kind == "f":
+                    differs |= np.abs(feature.to_numpy() - feature.to_numpy()[last]) > 0
+                part = part * differs
+                terms.append((part, [values.between(f"{words} is "), values.take(last).between(" against ")]))
             else:
                 continue
-            remainder = remainder - part
+            remainder -= part
         if self.group_aware and self.decisions.rules:
             with np.errstate(invalid="ignore"):
-                adjustment = adjustment + np.nan_to_num(self._bar[last] - self._bar, posinf=0, neginf=0)
-        for words, part in ((ADJUSTMENT, adjustment), (REMAINDER, remainder)):
-            if np.round(part * compared, decimals).any():
-                factors.append(factor(part, Phrases.same(words, len(last))))
-        return factors
+                adjustment += np.nan_to_num(self._bar[last] - self._bar, posinf=0, neginf=0)
+        unnamed = ((ADJUSTMENT, adjustment), (REMAINDER, remainder))
+        return terms + [(part, [Phrases.same(words, len(last))]) for words, part in unnamed]
 
     def _values(self, name: str) -> pd.Series:
         frames = feature_frames(self.people).values()

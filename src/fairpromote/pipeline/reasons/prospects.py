@@ -75,7 +75,7 @@ def _by_controls(scorer: Scorer, selected: Bools) -> Prospects:
     if entrants and (funnel := study.funnel(selected)) and funnel.people.stages:
         rows = np.flatnonzero(funnel.decided & ~funnel.people.stages.withdrew)
         people, selected = funnel.people.take(rows), funnel.selected[rows]
-        strata = None
+        strata = funnel.strata and funnel.strata.take(rows)
         current = None if entrants.current is None or study.held_out is not None else entrants.current[rows]
     controls = pd.DataFrame(index=range(len(people))) if people.controls is None else people.controls
     chance, effects = expected_chances(controls, selected, _peers(people, strata))

@@ -16,6 +16,7 @@ from fairpromote.tables.text import TEXT, as_text
 
 MOST_REASONS = 4
 VALUE_DIGITS = 4
+_POWERS = 10.0 ** np.arange(20)
 _ROWS_AT_ONCE = 20_000
 
 
@@ -39,8 +40,8 @@ class Phrases:
         return cls.of(labels.codes + 1, ["blank", *labels.names])
 
     @classmethod
-    def of_numbers(cls, values: Floats, decimals: int) -> "Phrases":
-        codes, distinct = pd.factorize(np.round(values, decimals) + 0.0)
+    def of_numbers(cls, values: Floats) -> "Phrases":
+        codes, distinct = pd.factorize(values + 0.0)
         texts = pa.array(distinct).cast(pa.large_string())
         return cls(codes + 1, pa.concat_arrays([pa.array(["blank"], pa.large_string()), texts]))
 
@@ -64,11 +65,19 @@ class Factor:
     phrases: Sequence[Phrases]
 
 
-def decimals_for(values: Floats, digits: int) -> int:
-    """Enough to tell these numbers apart. Whole numbers stay whole."""
+def to_digits(values: Floats, digits: int) -> Floats:
+    """Each number to so many significant digits, or to the nearest whole one."""
+    size = np.floor(np.log10(np.abs(values), out=np.zeros(len(values)), where=values != 0))
+    scale = _POWERS[np.clip(digits - 1 - size, 0, len(_POWERS) - 1).astype(np.intp)]
+    return np.rint(values * scale) / scale
+
+
+def _told_apart(values: Floats) -> Floats:
+    """With the decimals that it takes to tell these numbers apart."""
     finite = values[np.isfinite(values)]
     spread = finite.std() if len(finite) else 0
-    return max(digits - 1 - int(np.floor(np.log10(spread))), 0) if spread > 0 else digits
+    decimals = VALUE_DIGITS - 1 - int(np.floor(np.log10(spread))) if spread > 1e-12 else VALUE_DIGITS
+    return np.round(values, max(decimals, 0))
 
 
 def named_values(
@@ -87,7 +96,7 @@ def named_values(
         words, numbers = name, table.numbers(name)
     else:  # categories, yes and no, and dates, as they were typed
         return name, Phrases.of_labels(table.labels(name))
-    return words, Phrases.of_numbers(numbers, decimals_for(numbers, VALUE_DIGITS))
+    return words, Phrases.of_numbers(_told_apart(numbers))
 
 
 def table_holds_numbers(table: Table, name: str) -> bool:
