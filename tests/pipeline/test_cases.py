@@ -61,7 +61,7 @@ def test_reasons_set_a_person_against_their_own_pool():
 
 
 def test_each_has_the_stage_at_which_they_fell_and_nobody_withdrew():
-    table, passed_over = planted()
+    table = planted()[0]
     fate = np.random.default_rng(0).choice(["yes", "no", "withdrew"], len(table))
     table["nominated"] = np.where(table["promoted"] == 1, "yes", fate)
     cases = evaluate(by_controls(stages=[{"name": "nominated", "withdrawn": ["withdrew"]}]), table).cases()

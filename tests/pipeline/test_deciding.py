@@ -116,7 +116,7 @@ def test_a_trained_model_decides_and_is_never_ignored():
     model = LogisticRegression().fit(table[["skill", "effort"]], table["promoted"])
     decided = forced(score_policy(predictor="fitted"), new, table, model=model)
     assert decided["score"].to_numpy() == pytest.approx(model.predict_proba(new[["skill", "effort"]])[:, 1])
-    with pytest.raises(InputError, match="would not use it. Set the policy's `predictor` to 'fitted'"):
+    with pytest.raises(InputError, match=r"would not use it. Set the policy's `predictor` to 'fitted'"):
         fairpromote.evaluate(model_policy(), table, model=model)
 
 

@@ -25,7 +25,7 @@ def reading(feature, **overrides):
 )
 def test_a_feature_that_gives_the_outcome_is_refused_until_vouched_for(leak):
     table = staff().assign(later=leak)
-    with pytest.raises(InputError, match="'later' by itself gives the outcome.*known_beforehand"):
+    with pytest.raises(InputError, match=r"'later' by itself gives the outcome.*known_beforehand"):
         evaluate(reading("later"), table)
     with pytest.raises(InputError, match="gives the outcome"):
         fairpromote.decide(reading("later"), table, table, force=True)
@@ -36,7 +36,7 @@ def test_a_feature_that_gives_the_outcome_is_refused_until_vouched_for(leak):
 def test_a_feature_that_gives_a_group_makes_the_system_group_aware(people):
     table = staff(people)
     table["title"] = table["group"].map({"a": "Mr", "b": "Ms"}).mask(table.index % 20 == 0, "Dr")
-    with pytest.raises(InputError, match="'title' by itself gives a person's group.*allowed_proxies"):
+    with pytest.raises(InputError, match=r"'title' by itself gives a person's group.*allowed_proxies"):
         evaluate(reading("title"), table)
 
     def group_aware(policy):

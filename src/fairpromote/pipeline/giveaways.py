@@ -38,7 +38,9 @@ def vet_features(study: Study, predictor: Predictor) -> list[GivesGroupAway]:
     is_scheme = not is_lone_score and not predictor.gives_decisions
     if cohort.outcome and (columns := _columns(study, fitted, policy.known_beforehand)):
         outcome = Labels(cohort.outcome.positive.astype(np.int8), ("no", "yes"))
-        for name, _ in _giving(columns, {"outcome": outcome}, None, GIVES_OUTCOME):
+        for name, _ in _giving(
+            columns, {"outcome": outcome}, _once_each(study, outcome.codes), GIVES_OUTCOME
+        ):
             raise InputError(
                 f"The feature {name!r} by itself gives the outcome, so it was probably recorded afterwards, and "
                 "a model that reads it is judged on nothing. Remove it; or, if it was known before the "
@@ -47,12 +49,8 @@ def vet_features(study: Study, predictor: Predictor) -> list[GivesGroupAway]:
     columns = _columns(study, fitted or is_scheme, [*policy.allowed_proxies, *policy.protected_columns])
     if not columns:
         return []
-    # One row a person, or anything that is steady over their rows would seem to tell their group.
-    rows = None
-    if (person := repeated(cohort.person)) is not None:
-        rows = study.order[np.unique(person[study.order], return_index=True)[1]]
     groups = {name: cohort.attributes[name].groups for name in policy.protected}
-    return [GivesGroupAway(*pair) for pair in _giving(columns, groups, rows, GIVES_GROUP)]
+    return [GivesGroupAway(*pair) for pair in _giving(columns, groups, _once_each(study), GIVES_GROUP)]
 
 
 def require_basis(system: System, giveaways: list[GivesGroupAway]) -> None:
@@ -74,6 +72,13 @@ def _columns(study: Study, own: bool, excused: list[str]) -> dict[str, pd.Series
         for name, values in frame.items()
         if str(name) in table and key(name) not in passed
     }
+
+
+def _once_each(study: Study, outcome: Ints | int = 0) -> Ints | None:
+    """One row for each person and outcome, or anything that is steady over a person's rows would seem telling."""
+    if (person := repeated(study.cohort.person)) is None:
+        return None
+    return study.order[np.unique((2 * person + outcome)[study.order], return_index=True)[1]]
 
 
 def _giving(
