@@ -1,24 +1,32 @@
 """Taking out of a report every number that belongs to a hidden cell, or that would give one away."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from fairpromote.audit.findings import Finding
+from fairpromote.audit.findings import Finding, verdict_of
 from fairpromote.audit.judging import within
-from fairpromote.audit.notes import Note
+from fairpromote.audit.notes import GroupLost, Note
 from fairpromote.cohort.model import UNKNOWN
 from fairpromote.names import CROSS
 
-WITHHELD = "(withheld)"
+DECISION = "decision"
+UNNAMED = "(withheld)"
+NO_VERDICT: Any = "withheld"
 # A finding keeps only what is listed, so that a field added to it later is hidden until it is thought about.
 _NAMES = (
-    "metric", "attribute", "group", "reference", "pool", "check", "kind", "bounds", "against", "severity",
-    "verdict", "gating", "met_by_construction", "waiver", "requirement",
+    "metric", "attribute", "group", "reference", "pool", "stage", "period", "check", "kind", "bounds", "against",
+    "severity", "verdict", "gating", "beyond_chance", "met_by_construction", "waiver", "requirement",
 )  # fmt: skip
 _OWN = ("size", "numerator", "denominator", "value")
 _CRUDE = (*_OWN, *(f"reference_{name}" for name in _OWN), "crude_ratio", "significant")
+_OF_THE_PAIR = (
+    *_CRUDE, "ratio", "interval", "difference", "difference_interval", "measure", "measure_interval", "p_value",
+    "mid_p", "z", "shortfall", "flip_flop", "comparable_share", "breslow_day_p", "consistency_p",
+    "moved_beyond_chance",
+)  # fmt: skip
 _BLANK = {field.name: None for field in fields(Finding)}
 
 
@@ -42,54 +50,115 @@ def suppression_of(finding: Finding) -> str | None:
     return getattr(finding, "suppressed", None)
 
 
+class Cell(NamedTuple):
+    attribute: str | None = None
+    """None for everybody."""
+    group: str | None = None
+    """None for the people of unknown group."""
+    stage: str | None = None
+    period: str | None = None
+
+
 @dataclass(frozen=True)
 class Mask:
-    cells: frozenset[tuple[str | None, str | None]] = frozenset()
-    """Attribute and group. The group None is the people of unknown group."""
+    """True if it hides anything."""
+
+    least: int | None = None
+    cells: frozenset[Cell] = frozenset()
+    unjudged: frozenset[Cell] = frozenset()
+    """Those hidden cells whose verdicts are withheld too."""
+    evident: frozenset[tuple[Cell, str]] = frozenset()
+    """Counts of hidden cells that the bottom line gives anyway, such as the selections of the last stage."""
     pools: frozenset[str] = frozenset()
+    periods: bool = False
+    """Whether every single period is hidden."""
     everything: bool = False
-    """Whether every group is hidden."""
-    totals: bool = False
-    """Whether the numbers for everybody together are hidden too."""
 
     def __bool__(self) -> bool:
-        return bool(self.cells or self.pools or self.everything)
+        return bool(self.cells or self.pools or self.periods or self.everything)
+
+    def hides(self, cell: Cell) -> bool:
+        return self.everything or cell in self.cells or (self.periods and cell.period is not None)
 
     @cached_property
-    def _attributes(self) -> set[str | None]:
-        return {attribute for attribute, _ in self.cells}
+    def _partly_hidden(self) -> set[tuple[Any, ...]]:
+        """Attributes, and their groups, that are hidden at some stage or period."""
+        return {cell[:length] for cell in self.cells for length in (1, 2)}
 
-    def hides(self, attribute: str | None, group: str | None) -> bool:
-        return self.everything or (attribute, group) in self.cells
+    @cached_property
+    def _hidden_in_a_period(self) -> set[Cell]:
+        return {cell._replace(period=None) for cell in self.cells if cell.period is not None}
 
-    def hides_pool(self, pool: str | None) -> bool:
-        return self.everything or pool in self.pools
-
-    def findings(self, findings: list[Finding]) -> list[Finding]:
-        return [self.finding(finding) for finding in findings] if self else findings
+    def findings(self, findings: Iterable[Finding]) -> list[Finding]:
+        """One finding stands for all of a requirement's whose verdicts are withheld, so that a fail still shows."""
+        if self.least is None:
+            return list(findings)
+        shown: list[Finding] = []
+        unjudged: dict[int, list[Finding]] = {}
+        for finding in findings:
+            shown.append(self.finding(finding))
+            if shown[-1].verdict == NO_VERDICT and finding.gating:
+                unjudged.setdefault(id(finding.requirement), []).append(finding)
+        for together in unjudged.values():
+            first = together[0]
+            unnamed = {"group": UNNAMED, "reference": first.reference if first.against == "reference" else UNNAMED}
+            stated = {"pool": first.pool and UNNAMED, "verdict": verdict_of(together), "beyond_chance": None}
+            shown.append(_only(first, (), "group", **unnamed, **stated))
+        return shown
 
     def finding(self, finding: Finding) -> Finding:
+        if self.least is None:
+            return finding
+        if any(isinstance(note, GroupLost) for note in finding.notes):  # its share would tell how many were dropped
+            finding = replace(finding, notes=_masked_notes(finding))
         if not self:
             return finding
-        attribute, in_pool = finding.attribute, finding.pool is not None
-        if attribute is None:
-            return _only(finding, (), "group") if self.totals else finding
-        if self.hides_pool(finding.pool):
-            return _only(finding, (), "group")
+        own = Cell(finding.attribute, finding.group, finding.stage, finding.period)
+        rival, in_pool = own._replace(group=finding.reference), finding.pool is not None
+        if finding.attribute is None:
+            return _only(finding, (), "group") if self.hides(own) else finding
         if finding.group is None:
-            return _only(finding, (), "group", notes=finding.notes)
-        if not in_pool and self.hides(attribute, finding.group):
-            return _only(finding, (), "group")
-        if not in_pool and self.hides(attribute, finding.reference):
+            return _only(finding, (), "group", notes=_masked_notes(finding))
+        if finding.against == "best" and (rival in self.unjudged or finding.pool in self.pools):
+            finding = replace(finding, reference=UNNAMED)
+        if self.everything or finding.pool in self.pools or (not in_pool and self.hides(own)):
+            return self._hidden(finding, own)
+        if not in_pool and self.hides(rival):
             return _only(finding, _OWN, "reference")
-        if not in_pool and self.pools and finding.comparable_share is not None:
-            return _rounded(finding)
-        if self.pools if in_pool else attribute in self._attributes:
-            return _without_adjustments(finding)
-        return finding
+        return self._shown(finding, own, rival)
+
+    def _hidden(self, finding: Finding, own: Cell) -> Finding:
+        tiny = own in self.unjudged or finding.size < 2 * (self.least or 0) or finding.period is not None
+        stated: dict[str, Any] = {}
+        if tiny:
+            stated = {"verdict": NO_VERDICT, "gating": False, "severity": finding.requirement.severity}
+            stated |= {"beyond_chance": None, "waiver": None}
+            stated |= {"reference": UNNAMED} if finding.against == "best" else {}
+        counted = finding.metric == "selection_rate" and finding.pool is None
+        evident = [name for name in _OWN if counted and (own, name) in self.evident]
+        return _only(finding, evident, "group", **stated)
+
+    def _shown(self, finding: Finding, own: Cell, rival: Cell) -> Finding:
+        """Both groups are shown, but not all that is worked out from other cells."""
+        coarse = {"adjusted": _coarse_adjusted(finding.adjusted), "trend": _coarse_trend(finding.trend)}
+        coarse["notes"] = _masked_notes(finding)
+        some_periods = self.periods or not self._hidden_in_a_period.isdisjoint((own, rival))
+        pooled = finding.pool is None and finding.comparable_share is not None
+        if pooled and (self.pools or (some_periods and finding.period is None)):
+            return _only(finding, _CRUDE, "rounded", **_rounded(finding), **coarse)
+        if not (self.pools or self.periods or own[:1] in self._partly_hidden):
+            return finding
+        is_test = finding.requirement.kind.field == "p_holm"
+        kept = (
+            *_OF_THE_PAIR,
+            *(() if is_test or finding.adjusted else ("baseline_value",)),
+            *(() if finding.against == "best" else ("people_needed",)),
+            *(("shortfall_share",) if self._partly_hidden.isdisjoint((own[:2], rival[:2])) else ()),
+        )
+        return _only(finding, kept, "adjustments", p_holm=_own_holm(finding) if is_test else None, **coarse)
 
 
-def _only(finding: Finding, kept: tuple[str, ...], why: Any, **others: Any) -> MaskedFinding:
+def _only(finding: Finding, kept: Iterable[str], why: Any, **others: Any) -> MaskedFinding:
     values = {name: getattr(finding, name) for name in (*_NAMES, *kept)}
     stated: dict[str, Any] = {**_BLANK, **values, "notes": (), **others}
     return MaskedFinding(**stated, suppressed=why)
@@ -100,50 +169,50 @@ def _masked_notes(finding: Finding) -> tuple[Note, ...]:
 
 
 def without_numbers(note: Note) -> Note:
-    numbers = [
-        name
-        for name, value in vars(note).items()
-        if isinstance(value, float | int) and not isinstance(value, bool)
-    ]
+    numbers = [name for name, value in vars(note).items() if isinstance(value, float | int) and not isinstance(value, bool)]
     return replace(note, **dict.fromkeys(numbers, HIDDEN))
 
 
 def _own_holm(finding: Finding) -> float | None:
     """Holm's adjustment can hand a group a multiple of a hidden group's p-value."""
-    if finding.requirement.kind.field != "p_holm":
-        return None
     if not finding.p_holm or not finding.p_value or finding.p_holm == 1:
         return finding.p_holm
     multiple = finding.p_holm / finding.p_value
     return finding.p_holm if abs(multiple - round(multiple)) < 1e-9 else None
 
 
-def _without_adjustments(finding: Finding) -> MaskedFinding:
-    """Without what is worked out over all the groups at once."""
-    kept = (
-        *_CRUDE, "ratio", "interval", "difference", "difference_interval", "p_value", "mid_p", "z", "shortfall",
-        "measure", "measure_interval", "flip_flop", "comparable_share", "breslow_day_p",
-        *(() if finding.requirement.kind.field == "p_holm" else ("baseline_value",)),
-        *(() if finding.against == "best" else ("people_needed",)),
-    )  # fmt: skip
-    return _only(finding, kept, "adjustments", p_holm=_own_holm(finding), notes=_masked_notes(finding))
+def coarsely(value: Any, digits: int) -> Any:
+    """A figure combined over hidden cells, to the last digit, fits only one set of counts in them."""
+    if isinstance(value, tuple):
+        return tuple(coarsely(limit, digits) for limit in value)
+    return value and round(value, digits)
 
 
-def _rounded(finding: Finding) -> MaskedFinding:
-    """A figure combined over pools, to the last digit, fits only one set of counts in the hidden pools."""
-    kind, rounded = finding.requirement.kind, dict[str, Any]()
-    field, interval_field = (
-        (kind.field, kind.interval_field) if kind.interval_field else ("ratio", "interval")
+def _rounded(finding: Finding) -> dict[str, Any]:
+    kind = finding.requirement.kind
+    field, interval = (kind.field, kind.interval_field) if kind.interval_field else ("ratio", "interval")
+    value = getattr(finding, field)
+    shown = coarsely(value, 2)
+    if field == kind.field and value is not None and within(shown, finding.bounds) != within(value, finding.bounds):
+        shown = round(shown + (0.01 if value > shown else -0.01), 2)
+    return {field: shown, interval: coarsely(getattr(finding, interval), 1), "baseline_value": coarsely(finding.baseline_value, 2)}
+
+
+def _coarse_adjusted(adjusted: Any) -> Any:
+    """Without its counts: those who have no counterpart may be a small cell."""
+    if adjusted is None:
+        return None
+    digits = {"ratio": 2, "interval": 1, "shortfall": 0, "overlap": 1, "e_value": 1}
+    parts = tuple(
+        replace(part, people=coarsely(part.people, 0), share=coarsely(part.share, 1), value=None, reference_value=None)
+        for part in adjusted.parts
     )
-    if (value := getattr(finding, field)) is not None:
-        rounded[field] = shown = round(value, 2)
-        if field == kind.field and within(shown, finding.bounds) != within(value, finding.bounds):
-            rounded[field] = round(shown + (0.01 if value > shown else -0.01), 2)
-    if interval := getattr(finding, interval_field):
-        rounded[interval_field] = round(interval[0], 1), round(interval[1], 1)
-    if finding.baseline_value is not None:
-        rounded["baseline_value"] = round(finding.baseline_value, 2)
-    return _only(finding, _CRUDE, "rounded", **rounded, notes=_masked_notes(finding))
+    rounded = {name: coarsely(getattr(adjusted, name), places) for name, places in digits.items()}
+    return replace(adjusted, **rounded, p_value=None, compared=None, selected=None, expected=None, parts=parts)
+
+
+def _coarse_trend(trend: Any) -> Any:
+    return trend and replace(trend, **{name: coarsely(value, 2) for name, value in vars(trend).items()})
 
 
 def masked_drops(by_attribute: dict[str, dict[str, int]], least: int) -> dict[str, dict[str, int]]:
@@ -157,5 +226,5 @@ def masked_drops(by_attribute: dict[str, dict[str, int]], least: int) -> dict[st
             if groups[group] < least or (merged and (len(merged) < 2 or sum(merged) < least)):
                 merged.append(shown.pop(group))
         if shown:
-            masked[attribute] = shown | ({WITHHELD: sum(merged)} if merged else {})
+            masked[attribute] = shown | ({UNNAMED: sum(merged)} if merged else {})
     return masked
