@@ -32,14 +32,36 @@ class Figure:
 class Remarks:
     lines: Sequence[str]
 
+    def __bool__(self) -> bool:
+        return bool(self.lines)
 
-Block = str | Table | Remarks | Chart | Figure
+
+@dataclass(frozen=True)
+class Point:
+    """Something that a reader must not miss."""
+
+    status: str
+    title: str
+    text: str
+    details: Sequence[tuple[str, str]] = ()
+    """Each with its label."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Text to copy as it stands."""
+
+    text: str
+
+
+Block = str | Table | Remarks | Point | Listing | Chart | Figure
 
 
 @dataclass(frozen=True)
 class Part:
     title: str
     blocks: Sequence[Block]
+    status: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,7 +74,8 @@ class Page:
     outcome: str = ""
     """The verdict as a clause, such as "the system meets the policy"."""
     summary: Sequence[str] = ()
-    remarks: Sequence[str] = ()
+    first_page: Sequence[Part] = ()
+    """These come before `parts`, which are the details."""
 
     @property
     def headline(self) -> str:

@@ -15,7 +15,7 @@ from fairpromote.pipeline.results import Results
 from fairpromote.report import formats
 from fairpromote.report.batch import Batch
 from fairpromote.report.formats.json import finding_records, to_document, to_plain
-from fairpromote.report.parts.summary import opening
+from fairpromote.report.first_page.opening import headline, summary
 from fairpromote.report.view import View
 
 
@@ -57,11 +57,14 @@ class Report:
         for path in outputs:
             Batch([self._view]).save(path)
 
-    def under_ranked(self) -> pd.DataFrame:
-        """The people whose rank is below the one that their record predicts. It names them by id."""
-        from fairpromote.pipeline.cases import under_ranked
+    def cases(self) -> pd.DataFrame:
+        """The people who were not selected though their record says that they would be, strongest first.
 
-        return under_ranked(self.results)
+        It is a list for review, and names people by id.
+        """
+        from fairpromote.pipeline.cases import cases
+
+        return cases(self.results)
 
     def raise_for_verdict(self) -> None:
         """Raise PolicyNotMet unless the gated system meets the policy."""
@@ -73,8 +76,7 @@ class Report:
         return self.verdict == "pass"
 
     def __str__(self) -> str:
-        page = opening(self._view)
-        return " ".join([f"{page.headline}.", *page.summary])
+        return f"{headline(self._view)}. {summary(self._view)}"
 
     def __repr__(self) -> str:
         return f"<Report {self}>"

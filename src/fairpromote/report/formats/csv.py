@@ -22,10 +22,16 @@ _NUMBERS = (
 )  # fmt: skip
 _INTERVALS = ("interval", "simultaneous_interval", "difference_interval")
 _FLAGS = ("gating", "significant", "flip_flop", "met_by_construction")
+_LATER = ("stage", "period", "beyond_chance", "shortfall_share", "consistency_p", "moved_beyond_chance", "measure")
+_NESTED = {
+    "adjusted": ("ratio", "p_value", "expected", "shortfall", "overlap", "e_value"),
+    "trend": ("ratio_per_period", "p_value"),
+}
 COLUMNS = (
     "policy", "system", "role", "group_aware", *_NAMES, *_NUMBERS,
     *(f"{name}_{end}" for name in _INTERVALS for end in ("low", "high")),
     "min", "max", *_FLAGS, "waived", "suppressed", "notes",
+    *_LATER, *(f"{part}_{name}" for part, names in _NESTED.items() for name in (*names, "low", "high")),
 )  # fmt: skip
 
 
@@ -45,11 +51,16 @@ def render(batch: Batch) -> Iterator[bytes]:
 
 
 def _columns(findings: Sequence[Finding]) -> dict[str, list[Any]]:
-    columns = {name: list(map(attrgetter(name), findings)) for name in (*_NAMES, *_NUMBERS, *_FLAGS)}
+    columns = {name: list(map(attrgetter(name), findings)) for name in (*_NAMES, *_NUMBERS, *_FLAGS, *_LATER)}
     for name in _INTERVALS:
         intervals = list(map(attrgetter(name), findings))
         for at, end in enumerate(("low", "high")):
             columns[f"{name}_{end}"] = [interval and interval[at] for interval in intervals]
+    for part, names in _NESTED.items():
+        values = list(map(attrgetter(part), findings))
+        columns |= {f"{part}_{name}": [value and getattr(value, name) for value in values] for name in names}
+        for at, end in enumerate(("low", "high")):
+            columns[f"{part}_{end}"] = [value and value.interval and value.interval[at] for value in values]
     return columns | {
         "min": [finding.bounds.min for finding in findings],
         "max": [finding.bounds.max for finding in findings],

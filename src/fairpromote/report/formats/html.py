@@ -1,6 +1,8 @@
 """One HTML file that needs no network and runs no script."""
 
 from collections.abc import Iterator, Sequence
+import re
+from markupsafe import Markup, escape
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
@@ -29,6 +31,11 @@ def document(title: str, shown: Sequence[Page]) -> str:
     return _template().render(title=title, pages=shown)
 
 
+def with_code(text: str) -> Markup:
+    """A sentence, with the keys and options that it quotes set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(printable(text))))
+
+
 @cache
 def _template() -> Template:
     environment = Environment(
@@ -41,7 +48,7 @@ def _template() -> Template:
         # Markup, which the macros return, is the only text that may hold line breaks.
         finalize=lambda v: printable(v) if isinstance(v, str) and not hasattr(v, "__html__") else v,
     )
-    filters = (capital, cell, chart_figure, image_source, numeric_columns)
+    filters = (capital, cell, chart_figure, image_source, numeric_columns, with_code)
     environment.filters |= {function.__name__: function for function in filters}
     environment.filters["kind"] = lambda value: type(value).__name__
     return environment.get_template("page.html")

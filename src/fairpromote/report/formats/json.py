@@ -13,11 +13,15 @@ from pydantic_core import from_json, to_json
 from fairpromote.audit.findings import Finding
 from fairpromote.report.batch import Batch
 from fairpromote.report.parts.baseline import baseline_record
-from fairpromote.report.parts.local_law_144 import disclosure_tables
+from fairpromote.report.parts.local_law_144 import disclosure_record
 from fairpromote.report.parts.outline import sections
-from fairpromote.report.parts.summary import opening, run_notes
+from fairpromote.report.first_page.opening import summary
+from fairpromote.report.first_page.about import outcome_meaning, run_notes
+from fairpromote.report.parts.stages import funnel_records
+from fairpromote.report.words.systems import reason
+from fairpromote.audit.loosening import terms_of
 from fairpromote.report.parts.waivers import waiver_records
-from fairpromote.report.view import AuditView, SystemView, View
+from fairpromote.report.view import SystemView, View
 from fairpromote.report.words.notes import finding_note
 
 SCHEMA_VERSION = 1
@@ -26,7 +30,7 @@ _FIELDS = [field.name for field in fields(Finding) if field.name != "requirement
 _values = attrgetter(*_FIELDS)
 _SYSTEM_FIELDS = (
     "label", "role", "predictor", "mitigation", "group_aware", "randomised", "verdict", "feasible", "tied_seats",
-    "overall", "overall_intervals", "groups", "details", "notes",
+    "chance", "overall", "overall_intervals", "groups", "details", "notes", "proposal",
 )  # fmt: skip
 _OUTCOME_FIELDS = (
     "attribute", "group", "reference", "size", "numerator", "denominator", "value", "reference_value", "ratio",
@@ -78,31 +82,33 @@ def _unusual(value: Any) -> Any:
 
 
 def _document(view: View) -> dict[str, Any]:
-    account, policy = view.account, view.policy
+    account, policy, facts = view.account, view.policy, view.provenance.facts
     optional = {
         "baseline": baseline_record(view),
         "waivers": waiver_records(view),
-        "comparison": view.comparison,
+        "comparison": view.comparison and _comparison(view.comparison),
     }
     return {
         "schema_version": SCHEMA_VERSION,
         "verdict": view.verdict,
         "name": policy.name,
-        "summary": " ".join(opening(view).summary),
-        "rows": {name: getattr(account, name) for name in ("read", "used", "filtered", "dropped")},
+        "summary": summary(view),
+        "rows": {name: getattr(account, name) for name in ("read", "used", "people", "filtered", "dropped")},
         "dropped_by_group": account.dropped_by_group,
         "decide_on": policy.decide_on,
+        "within_chance": policy.within_chance,
         "confidence": policy.confidence,
         "suppress_below": policy.suppress_below,
         "group_aware_basis": policy.group_aware_basis,
         "checks": [check.model_dump() for check in view.requirements.effective_checks()],
-        "systems": [_system(system) for system in view.systems],
-        "outcome": _outcome(view.outcome) if view.outcome else None,
-        "disclosure": {"law": "nyc-ll144", "tables": disclosure_tables(view)} if policy.disclosure else None,
+        "terms": terms_of(view.requirements),
+        "systems": [_system(system, view) for system in view.systems],
+        "outcome": _outcome(view),
+        "disclosure": disclosure_record(view),
         **{name: value for name, value in optional.items() if value},
         "sections": sections(view),
         "notes": run_notes(view),
-        "provenance": view.provenance.facts,
+        "provenance": facts | {"data": facts["data"] | {"sheet": view.provenance.sheet.worksheet}},
     }
 
 
@@ -116,15 +122,22 @@ def finding_records(findings: Iterable[Finding]) -> Iterator[dict[str, Any]]:
         yield record
 
 
-def _system(system: SystemView) -> dict[str, Any]:
+def _system(system: SystemView, view: View) -> dict[str, Any]:
     record = {name: getattr(system, name) for name in _SYSTEM_FIELDS}
-    return record | {"findings": finding_records(system.all_findings())}
+    return record | {"funnel": funnel_records(system, view), "findings": finding_records(system.all_findings())}
 
 
-def _outcome(outcome: AuditView) -> dict[str, Any]:
-    positives, size = outcome.totals or (None, None)
-    records = finding_records(finding for finding in outcome.findings if finding.group)
+def _comparison(comparison: dict[str, Any]) -> dict[str, Any]:
+    return comparison | {"recommendation": comparison["recommendation"] | {"reason": reason(comparison)}}
+
+
+def _outcome(view: View) -> dict[str, Any] | None:
+    if view.outcome_findings is None:
+        return None
+    positives, size = view.outcome_totals or (None, None)
+    records = finding_records(view.outcome_findings)
     return {
+        "meaning": outcome_meaning(view),
         "size": size,
         "positives": positives,
         "rate": positives / size if size and positives is not None else None,

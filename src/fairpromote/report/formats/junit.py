@@ -5,7 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from fairpromote.errors import printable
 from fairpromote.report.batch import Batch
-from fairpromote.report.parts.summary import INFEASIBLE, opening
+from fairpromote.report.first_page.opening import headline, unmet
+from fairpromote.report.first_page.about import context
 from fairpromote.report.view import View
 from fairpromote.report.words.findings import explained, named_cases, status
 
@@ -35,7 +36,7 @@ def _child(parent: Element, tag: str, **attributes: str) -> Element:
 
 
 def _add_suite(root: Element, view: View) -> None:
-    gated, name, page = view.gated, view.policy.name, opening(view)
+    gated, name = view.gated, view.policy.name
     suite = _child(root, "testsuite", name=name, timestamp=view.provenance.made.strftime("%Y-%m-%dT%H:%M:%S"))
     for title, finding in named_cases(gated.judged_findings):
         # The file is part of the class, since services merge cases that share a class and a name.
@@ -48,7 +49,7 @@ def _add_suite(root: Element, view: View) -> None:
             _child(case, tag, type=finding.verdict, message=message).text = printable(message)
         else:
             _child(case, "skipped", message=f"{status(finding)}: {message}")
-    if not gated.feasible:
+    if reasons := list(unmet(view)):
         case = _child(suite, "testcase", classname=name, name="mitigation")
-        _child(case, "failure", type="fail", message=" ".join([INFEASIBLE, *gated.notes]))
-    SubElement(suite, "system-out").text = "\n".join(map(printable, [page.headline, *page.remarks]))
+        _child(case, "failure", type="fail", message=" ".join([*reasons, *gated.notes]))
+    SubElement(suite, "system-out").text = "\n".join(map(printable, [headline(view), *context(view)]))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from fairpromote.errors import printable
 from fairpromote.report.batch import Batch
-from fairpromote.report.blocks import Part, Remarks, Room, Status, Table, numeric_columns
+from fairpromote.report.blocks import Listing, Point, Part, Remarks, Room, Status, Table, numeric_columns
 from fairpromote.report.parts.outline import pages, verdicts_part
 from fairpromote.report.words.numbers import cell
 
@@ -37,24 +37,35 @@ def _as_code(word: str) -> str:
 def render(batch: Batch) -> Iterator[bytes]:
     blocks = list(_part(verdicts_part(batch), "#")) if len(batch) > 1 else []
     for page in pages(batch, ROOM):
-        blocks += [f"## {escaped(page.headline)}", *map(escaped, page.summary), _bullets(page.remarks)]
-        blocks += [block for part in page.parts for block in _part(part, "###")]
+        blocks += [f"## {escaped(page.headline)}", *map(escaped, page.summary)]
+        blocks += [block for part in (*page.first_page, *page.parts) for block in _part(part, "###")]
     yield "\n\n".join(filter(None, blocks)).encode() + b"\n"
 
 
 def _part(part: Part, level: str) -> Iterator[str]:
-    yield f"{level} {escaped(part.title)}"
+    yield f"{level} {_status(part.status)}{escaped(part.title)}"
     for block in part.blocks:
         if isinstance(block, str):
             yield escaped(block)
         elif isinstance(block, Remarks):
             yield _bullets(block.lines)
+        elif isinstance(block, Point):
+            yield f"{level}# {_status(block.status)}{escaped(block.title)}"
+            yield escaped(block.text)
+            yield "\n".join(f"- **{label}:** {escaped(said)}" for label, said in block.details)
+        elif isinstance(block, Listing):
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
+            yield "\n".join([f"{fence}yaml", *map(printable, block.text.split("\n")), fence])
         elif isinstance(block, Table):
             if block.title:
                 yield f"{level}# {escaped(block.title)}"
             numeric = numeric_columns(block)
             rule = "|".join("--:" if at in numeric else ":--" for at in range(len(block.columns)))
             yield "\n".join([_row(block.columns), f"|{rule}|", *map(_row, block.rows)])
+
+
+def _status(status: str) -> str:
+    return f"{status.upper()}: " if status else ""
 
 
 def _bullets(lines: Sequence[str]) -> str:

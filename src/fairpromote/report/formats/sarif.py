@@ -14,7 +14,8 @@ from fairpromote.errors import printable
 from fairpromote.policy.document import Place, read_document
 from fairpromote.policy.extends import PRESETS
 from fairpromote.report.batch import Batch
-from fairpromote.report.parts.summary import INFEASIBLE, context
+from fairpromote.report.first_page.opening import unmet
+from fairpromote.report.first_page.about import context
 from fairpromote.report.view import View
 from fairpromote.report.words.findings import explained, metric_name, named_cases, status
 from fairpromote.report.words.numbers import capital
@@ -36,7 +37,7 @@ _INFEASIBLE = (
 def render(batch: Batch) -> Iterator[bytes]:
     results = [result for view in batch.views for result in _results(view)]
     rules = {_rule_id(f): _rule(f) for view in batch.views for f in view.gated.judged_findings}
-    if not all(view.gated.feasible for view in batch.views):
+    if any(result["ruleId"] == "mitigation" for result in results):
         rules["mitigation"] = _described("mitigation", *_INFEASIBLE)
     notices = [{"level": "error", "message": _message(f"{p.file}: {p.message}")} for p in batch.unjudged]
     notices += [{"level": "note", "message": _message(line)} for v in batch.views for line in _remarks(v)]
@@ -99,11 +100,11 @@ def _results(view: View) -> Iterator[dict[str, Any]]:
                     key: (value := getattr(finding, key)) and printable(value) for key in _PROPERTIES
                 },
             }
-    if not view.gated.feasible:
+    if reasons := list(unmet(view)):
         yield {
             "ruleId": "mitigation",
             "level": "error",
-            "message": _message(" ".join([INFEASIBLE, *view.gated.notes])),
+            "message": _message(" ".join([*reasons, *view.gated.notes])),
             "locations": _locations(view, Place(None)),
             "partialFingerprints": _fingerprints(view, "mitigation"),
         }

@@ -5,16 +5,19 @@ from collections.abc import Iterator
 from fairpromote.cohort.model import UNKNOWN
 from fairpromote.report.blocks import Part, Room, Table, fitted
 from fairpromote.report.charts.scores import score_figures
-from fairpromote.report.parts.findings import by_check, own_cells, reference_cells
+from fairpromote.report.parts.comparisons import own_cells, reference_cells
+from fairpromote.report.parts.findings import by_check
+from fairpromote.report.first_page.about import outcome_meaning
 from fairpromote.report.view import View
-from fairpromote.report.words.findings import judged
-from fairpromote.report.words.numbers import WITHHELD, number, span
+from fairpromote.report.words.findings import is_own_rival, judged
+from fairpromote.report.words.numbers import WITHHELD, number, percent, span
 
 _COLUMNS = {
-    "size": "people", "selected": "selected", "selection_rate": "selection rate", "positives": "positive outcome",
+    "size": "people", "selected": "selected", "selection_rate": "selection rate", "positives": "successes",
     "tpr": "true positive rate", "fpr": "false positive rate", "accuracy": "accuracy", "auc": "AUC",
     "mean_score": "mean score",
 }  # fmt: skip
+_RATES = ("selection_rate", "tpr", "fpr", "accuracy")
 
 
 def counts_part(view: View) -> Part:
@@ -25,7 +28,7 @@ def counts_part(view: View) -> Part:
         rows = [
             [
                 row["group"] or UNKNOWN,
-                *(WITHHELD if "suppressed" in row else _amount(row.get(n)) for n in names),
+                *(WITHHELD if "suppressed" in row else _amount(n, row.get(n)) for n in names),
             ]
             for row in groups
         ]
@@ -33,8 +36,8 @@ def counts_part(view: View) -> Part:
     return Part("The counts", tables)
 
 
-def _amount(value: float | None) -> str:
-    return number(value, 0 if isinstance(value, int) else 3)
+def _amount(name: str, value: float | None) -> str:
+    return percent(value) if name in _RATES else number(value, 0 if isinstance(value, int) else 3)
 
 
 def scores_part(view: View) -> Iterator[Part]:
@@ -44,13 +47,15 @@ def scores_part(view: View) -> Iterator[Part]:
 
 
 def outcome_part(view: View, room: Room) -> Iterator[Part]:
-    if view.outcome is None:
+    if view.outcome_findings is None:
         return
     rows = []
-    for block in by_check(finding for finding in view.outcome.findings if finding.group):
+    for block in by_check(view.outcome_findings).values():
         if reference := reference_cells(block):
             rows.append([block[0].attribute, *reference, "reference", ""])
-        rows += [[f.attribute, f.group, *own_cells(f), judged(f), span(f.interval)] for f in block]
-    table = Table("", ("attribute", "group", "positive", "rate", "ratio", "interval"), rows)
-    key = "The outcome itself, whatever the system selects. It is no part of the verdict."
+        for f in block:
+            gap = ["best-off", ""] if is_own_rival(f) else [judged(f), span(f.interval)]
+            rows.append([f.attribute, f.group, *own_cells(f), *gap])
+    table = Table("", ("attribute", "group", "successes", "rate", f"ratio {view.voice.within}" if view.policy.pools else "ratio", "interval"), rows)
+    key = f"The outcome itself ({outcome_meaning(view) or 'as recorded'}), whatever the system selects. It is no part of the verdict."
     yield Part("What really happened", [key, *fitted(table, room)])

@@ -5,9 +5,25 @@ from typing import Any
 
 from fairpromote.report.blocks import Block, Part, Remarks, Table
 from fairpromote.report.view import View
-from fairpromote.report.words.numbers import WITHHELD, number, people, percent
+from fairpromote.report.words.numbers import WITHHELD, number, people, percent, some
+from fairpromote.report.first_page.about import source
 
 EXCLUDABLE_SHARE = 0.02
+_FACTS = {
+    "date": "Date of this calculation",
+    "first_used": "Date on which the tool came into use",
+    "source": "Source of the data",
+    "data_explanation": "Explanation of the data",
+    "exclusion_reason": "Reason for leaving out categories under 2%",
+}
+_NEEDS = {
+    "first_used": "the date on which the tool came into use (`disclosure.first_used`)",
+    "data_explanation": "an explanation of the data (`disclosure.data_explanation`)",
+    "exclusion_reason": "the reason for leaving out categories under 2% (`disclosure.exclusion_reason`)",
+    "sex": "a table by sex",
+    "race": "a table by race/ethnicity",
+    "intersection": "a table by sex and race/ethnicity together (`intersect_pairs: true`)",
+}
 
 
 def _is_scored(view: View) -> bool:
@@ -29,19 +45,35 @@ def disclosure_tables(view: View) -> list[dict[str, Any]]:
     return tables
 
 
+def disclosure_record(view: View) -> dict[str, Any] | None:
+    if (stated := view.policy.disclosure) is None:
+        return None
+    tables = disclosure_tables(view)
+    excludes = any(row["excluded"] for table in tables for row in table["categories"])
+    needed = ["first_used", "data_explanation", *["exclusion_reason"] * excludes]
+    attributes = {which: stated.attribute(which, view.policy.protected) for which in ("sex", "race")}
+    missing = [key for key in needed if getattr(stated, key) is None]
+    missing += [which for which, name in attributes.items() if name is None]
+    if all(attributes.values()) and set(attributes.values()) not in map(set, view.policy.attributes.values()):
+        missing.append("intersection")
+    facts = {"date": view.provenance.made.date(), "source": source(view)}
+    return stated.model_dump() | attributes | facts | {"missing": missing, "tables": tables}
+
+
 def disclosure_part(view: View) -> Iterator[Part]:
-    if view.policy.disclosure is None:
+    if (record := disclosure_record(view)) is None:
         return
-    facts, scored = view.provenance.facts, _is_scored(view)
-    source = facts["data"]["file"] or "a data frame"
-    items: list[Block] = [
-        f"Date of this calculation: {facts['date'][:10]}. Source of the data: {source}. "
-        "The law requires an independent auditor, and these tables do not replace one."
-    ]
+    scored = _is_scored(view)
+    facts = [f"{label}: {record[key]}" for key, label in _FACTS.items() if record[key] is not None]
+    items: list[Block] = [Remarks(facts), "The law requires an independent auditor, and these tables do not replace one."]
+    if record["missing"]:
+        items.append(f"Not ready to publish. It still needs {some([_NEEDS[key] for key in record['missing']])}.")
+    if view.gated.mask:
+        items.append("The law asks for every category's count, which `suppress_below` withholds here.")
     if scored and view.policy.pools:
         items.append("The median is taken within each pool here, while the law takes the whole sample's.")
     columns = ("above the median", "scoring rate") if scored else ("selected", "selection rate")
-    for table in disclosure_tables(view):
+    for table in record["tables"]:
         rows = [[row["group"], *_cells(row, bool(view.gated.mask))] for row in table["categories"]]
         unknown = "withheld" if table["unknown"] is None else people(table["unknown"])
         items.append(

@@ -12,9 +12,12 @@ from fairpromote.report.parts.glossary import glossary_part
 from fairpromote.report.parts.local_law_144 import disclosure_part
 from fairpromote.report.parts.provenance import provenance_part
 from fairpromote.report.parts.rows import left_out_part
-from fairpromote.report.parts.summary import opening
+from fairpromote.report.first_page.opening import opening
 from fairpromote.report.parts.systems import systems_part
 from fairpromote.report.parts.waivers import waiver_sections
+from fairpromote.report.parts.stages import funnel_parts
+from fairpromote.report.parts.controls import controls_parts
+from fairpromote.report.parts.proposals import proposal_parts
 from fairpromote.report.view import View
 
 
@@ -39,7 +42,10 @@ def sections(view: View) -> list[Section]:
 
 def _parts(view: View, room: Room) -> Iterator[Part]:
     yield from finding_parts(view, room)
+    yield from funnel_parts(view, room)
+    yield from controls_parts(view, room)
     yield from systems_part(view, room)
+    yield from proposal_parts(view, room)
     yield from outcome_part(view, room)
     yield from disclosure_part(view)
     yield from left_out_part(view, room)
@@ -47,5 +53,5 @@ def _parts(view: View, room: Room) -> Iterator[Part]:
     if room.pictures:
         yield counts_part(view)
         yield from scores_part(view)
-        yield glossary_part()
+        yield glossary_part(view)
         yield provenance_part(view)

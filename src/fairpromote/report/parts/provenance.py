@@ -9,6 +9,7 @@ def provenance_part(view: View) -> Part:
     files = [("policy", facts["policy"]), ("data", facts["data"])]
     files += [("also read", file) for file in facts["other_files"]]
     rows = [(role, f"{file['file'] or 'given in Python'}, SHA-256 {file['sha256']}") for role, file in files]
+    rows += [("sheet", sheet)] if (sheet := view.provenance.sheet.worksheet) else []
     rows += [
         ("system", view.gated.label),
         ("seed", str(facts["seed"])),

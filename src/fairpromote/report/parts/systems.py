@@ -8,7 +8,8 @@ from fairpromote.names import CROSS
 from fairpromote.report.blocks import Block, Part, Remarks, Room, Status, Table, fitted
 from fairpromote.report.view import SystemView, View
 from fairpromote.report.words.notes import said_once
-from fairpromote.report.words.numbers import WITHHELD, capital, number, some, span
+from fairpromote.report.words.numbers import WITHHELD, Numeral, number, percent, some
+from fairpromote.report.words.systems import recommendation, ruled_out
 
 
 def systems_part(view: View, room: Room) -> Iterator[Part]:
@@ -17,30 +18,31 @@ def systems_part(view: View, room: Room) -> Iterator[Part]:
         return
     entries, base = {entry["label"]: entry for entry in comparison["systems"]}, comparison["compared_with"]
 
-    def figure(name: str) -> Callable[[SystemView], str]:
-        return lambda s: (
-            WITHHELD if s.mask and entries[s.label][name] is None else number(entries[s.label][name])
-        )
+    def figure(name: str, text: Callable[[Any], str]) -> Callable[[SystemView], str]:
+        return lambda s: WITHHELD if s.mask and entries[s.label][name] is None else text(entries[s.label][name])
 
     columns: dict[str, Callable[[SystemView], str]] = {
         "system": lambda s: s.label if s.role == "alternative" else f"{s.label} ({s.role})",
         "selected": lambda s: number(s.totals[0], 0) if s.totals else WITHHELD,
-        "worst ratio": figure("worst_ratio"),
+        "worst ratio": figure("worst_ratio", number),
     }
     lines = ["Only the gated system sets the verdict."]
     if any(entry["accuracy"] is not None for entry in entries.values()):
-        intervals = {label: e["accuracy_cost_interval"] for label, e in entries.items() if label != base}
-        columns |= {"accuracy": figure("accuracy"), "cost": figure("accuracy_cost")}
-        lines[0] += f" The cost is the accuracy lost against {base}."
+        columns["successes"] = figure("successes_found", lambda count: number(count, 0))
+        columns["cost"] = figure("success_cost", percent)
+        lines[0] += f" The cost is the share of successes given up, against {base} with the same number of seats."
         if room.pictures:
-            columns["its interval"] = lambda s: span(intervals.get(s.label), 3)
-        elif clear := [f"{label} ({span(i, 3)})" for label, i in intervals.items() if i and i[0] * i[1] > 0]:
-            lines.append(f"Costs whose interval excludes zero: {', '.join(clear)}.")
+            columns["its interval"] = figure("success_cost_interval", _percentages)
+            columns["accuracy"] = figure("accuracy", percent)
     columns["verdict"] = lambda s: Status(s.verdict)
     table = Table("", list(columns), [[text(system) for text in columns.values()] for system in view.systems])
     remarks = Remarks([*lines, *_remarks(view, comparison)])
     more = [*_trade_off(comparison), *_changes(comparison, room)] if room.pictures else []
-    yield Part("Systems compared", [table, remarks, *more])
+    yield Part("Systems compared", [recommendation(comparison), table, remarks, *more])
+
+
+def _percentages(interval: Any) -> Numeral:
+    return Numeral(" to ".join(map(percent, interval))) if interval and any(interval) else Numeral("")
 
 
 def _remarks(view: View, comparison: dict[str, Any]) -> Iterator[str]:
@@ -59,19 +61,18 @@ def _remarks(view: View, comparison: dict[str, Any]) -> Iterator[str]:
     yield from said_once(
         (entry["mitigation"], f"not run: {entry['reason']}") for entry in comparison["skipped"]
     )
-    if advice := comparison.get("recommendation"):
-        yield f"Recommended: {advice['label'] or 'none'}. {capital(advice['reason'])}"
+    yield from (f"Not to be recommended: {row['label']} {ruled_out(row)}." for row in comparison["systems"] if row["ruled_out"])
 
 
 def _trade_off(comparison: dict[str, Any]) -> Iterator[Chart]:
     points = [
-        Series(s["label"] + " (group-aware)" * s["group_aware"], [s["worst_ratio"]], [s["accuracy"]])
+        Series(s["label"] + " (group-aware)" * s["group_aware"], [s["worst_ratio"]], [100 * (1 - s["success_cost"])])
         for s in comparison["systems"]
-        if None not in (s["worst_ratio"], s["accuracy"])
+        if None not in (s["worst_ratio"], s["success_cost"])
     ]
     if len(points) > 1:
         yield Chart(
-            "The trade-off between accuracy and the worst ratio", "scatter", "worst ratio", "accuracy", points
+            "The trade-off between successes found and the worst ratio", "scatter", "worst ratio", "% of successes kept", points
         )
 
 

@@ -119,7 +119,8 @@ class Mask:
             return _only(finding, (), "group") if self.hides(own) else finding
         if finding.group is None:
             return _only(finding, (), "group", notes=_masked_notes(finding))
-        if finding.against == "best" and (rival in self.unjudged or finding.pool in self.pools):
+        is_tiny = not self.unjudged.isdisjoint((rival, rival._replace(period=None)))
+        if finding.against == "best" and (is_tiny or finding.pool in self.pools):
             finding = replace(finding, reference=UNNAMED)
         if self.everything or finding.pool in self.pools or (not in_pool and self.hides(own)):
             return self._hidden(finding, own)
@@ -213,6 +214,19 @@ def _coarse_adjusted(adjusted: Any) -> Any:
 
 def _coarse_trend(trend: Any) -> Any:
     return trend and replace(trend, **{name: coarsely(value, 2) for name, value in vars(trend).items()})
+
+
+def coarse_chance(chance: Any) -> Any:
+    """These follow from the sizes of all the groups, so they are given in steps of 0.05."""
+
+    def in_steps(value: float | None) -> float | None:
+        return value and round(round(value * 20) / 20, 2)
+
+    if chance is None:
+        return None
+    easiest = chance.easiest and replace(chance.easiest, ratio=in_steps(chance.easiest.ratio))
+    shares = {name: in_steps(getattr(chance, name)) for name in ("out_of_bounds", "detectable_ratio")}
+    return replace(chance, **shares, easiest=easiest, hardest=None)
 
 
 def masked_drops(by_attribute: dict[str, dict[str, int]], least: int) -> dict[str, dict[str, int]]:

@@ -3,12 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from fairpromote.audit.findings import Finding, Interval
+from fairpromote.audit.notes import WithinChance
 from fairpromote.names import CROSS
-from fairpromote.report.privacy.mask import suppression_of
+from fairpromote.report.privacy.mask import DECISION, NO_VERDICT, UNNAMED, suppression_of
 from fairpromote.report.words.notes import finding_note
-from fairpromote.report.words.numbers import UNDEFINED, WITHHELD, Numeral, capital, number
+from fairpromote.report.words.numbers import UNDEFINED, WITHHELD, Numeral, capital, number, percent
 
 _METRICS = {
     "tpr": "true positive rate", "fpr": "false positive rate", "tnr": "true negative rate",
@@ -16,120 +18,44 @@ _METRICS = {
     "f1": "F1 score", "auc": "AUC", "brier": "Brier score", "r2": "R²", "pa_r2": "past-adjusted R²",
     "rmse": "root mean squared error", "mae": "mean absolute error", "under_ranked_rate": "under-ranked rate",
 }  # fmt: skip
+STATUSES = ("fail", "inconclusive", "warn", "waived", NO_VERDICT, "excluded", "pass")
+"""Worst first."""
+
+
+@dataclass(frozen=True)
+class Voice:
+    """How one run is spoken of."""
+
+    simulated: bool
+    """Whether the decisions were worked out from scores, and not recorded."""
+    repeats: bool
+    """Whether a person may have several rows, so that counts are not of people."""
+    within: str
+    """What a combined comparison holds equal."""
+
+    def selected(self, finding: Finding, count: int = 2) -> str:
+        if finding.stage not in (None, DECISION):
+            return "passed"
+        return "would be selected" if self.simulated else "was selected" if count == 1 else "were selected"
 
 
 def metric_name(metric: str) -> str:
     return _METRICS.get(metric, metric.replace("_", " "))
 
 
+def stage_name(stage: str | None) -> str:
+    return "the bottom line" if stage is None else "the final decision" if stage == DECISION else f'the stage "{stage}"'
+
+
 def subject(finding: Finding) -> str:
-    return metric_name(finding.metric) + (f" by {finding.attribute}" if finding.attribute else "")
+    """Such as "adjusted selection rate by sex at the final decision"."""
+    name = "adjusted " * finding.requirement.adjusted + metric_name(finding.metric)
+    name += f" by {finding.attribute}" if finding.attribute else ""
+    return name + (f" at {stage_name(finding.stage)}" if finding.stage and finding.attribute else "")
 
 
-def judged(finding: Finding, digits: int = 3) -> Numeral:
-    """The judged number, with as many digits as keep it on its own side of every bound."""
-    value = finding.judged_value
-    if value is None:
-        return WITHHELD if suppression_of(finding) else UNDEFINED
-    if finding.requirement.kind.interval_field is None and value < min(0.001, finding.bounds.min or 1):
-        return Numeral(f"<{min(0.001, finding.bounds.min or 1):g}")
-    digits = 2 if suppression_of(finding) == "rounded" else digits
-    bounds = [b for b in (finding.bounds.min, finding.bounds.max) if b is not None and abs(value - b) > 1e-12]
-    while digits < 12 and any((round(value, digits) - bound) * (value - bound) <= 0 for bound in bounds):
-        digits += 1
-    return number(value, digits)
-
-
-def status(finding: Finding) -> str:
-    if finding.waiver:
-        return "waived"
-    return "warn" if finding.severity == "warn" and finding.verdict == "fail" else finding.verdict
-
-
-def requirement(finding: Finding) -> str:
-    """What the policy asks for."""
-    return finding.requirement.kind.demand(finding.bounds)
-
-
-def _people(attribute: str | None, group: str | None) -> str:
-    """A group's name stands alone if it is a word; "B", "<40" and "true" need their attribute."""
-    parts = (group or "").lower().split(CROSS)
-    is_word = all(len(p) > 3 and p.replace(" ", "").isalpha() and p not in ("true", "false") for p in parts)
-    if is_word:
-        return f"{group} candidates"
-    pairs = (attribute or "").split(CROSS), (group or "").split(CROSS)
-    if len(pairs[0]) != len(pairs[1]):
-        return f"candidates with {attribute} {group}"
-    return "candidates with " + " and ".join(f"{name} {value}" for name, value in zip(*pairs, strict=True))
-
-
-def sentence(finding: Finding) -> str:
-    """A finding in plain words."""
-    metric, asks = metric_name(finding.metric), f"the policy asks for {requirement(finding)}."
-    where = "" if finding.pool is None else f"In pool {finding.pool}, "
-    if finding.attribute is None:
-        return f"The {metric} over everybody is {_or_why(finding, judged(finding))}; {asks}"
-    if finding.group is None:
-        return capital(f"{where}the {metric} cannot be compared by {finding.attribute}.")
-    people, others = (_people(finding.attribute, name) for name in (finding.group, finding.reference))
-    if suppression_of(finding) == "group":
-        return capital(f"{where}the {metric} of {people} is withheld; {asks}")
-    if finding.metric == "selection_rate" and finding.numerator is not None:
-        verb = "was" if finding.numerator == 1 else "were"
-        own, theirs = f"{finding.numerator:,} of {finding.denominator:,} {people} {verb} selected", "the rate"
-    else:
-        own, theirs = f"the {metric} of {people} is {_or_why(finding, number(finding.value))}", "that"
-    value = finding.judged_value
-    if value is None:
-        gap = f" and the comparison with {others} is {_or_why(finding, '–')}"
-    elif finding.is_the_best:
-        gap = " the best of any group"
-    else:
-        kind = finding.requirement.kind
-        shown, their_value = judged(finding, 2 if kind.divides else 3), number(finding.reference_value)
-        words = {"theirs": theirs, "others": others, "their_value": their_value}
-        gap = " " + kind.gap(value).format(judged=shown, size=shown.lstrip("-"), **words)
-    pooled = " in the same pools" if finding.crude_ratio is not None and not finding.is_the_best else ""
-    return capital(f"{where}{own},{gap}{pooled}; {asks}")
-
-
-def _or_why(finding: Finding, shown: str) -> str:
-    if shown not in ("–", "*"):
-        return shown
-    return "withheld" if suppression_of(finding) else "undefined"
-
-
-def explained(finding: Finding, voice: object = None) -> str:
-    """The sentence, with the reasons for a verdict that the number alone does not explain."""
-    value = finding.judged_value
-    evident = finding.verdict == "pass" or (
-        finding.verdict == "fail" and value is not None and _room(finding) < 0 and not finding.waiver
-    )
-    return " ".join([sentence(finding), *(() if evident else map(finding_note, finding.notes))])
-
-
-def _room(finding: Finding) -> float:
-    """How far inside its bounds a finding is; negative outside them."""
-    value, low, high = finding.judged_value, finding.bounds.min, finding.bounds.max
-    if value is None:
-        return math.inf
-    rooms = [(value - low, low)] if low is not None else []
-    rooms += [(high - value, high)] if high is not None else []
-    return min(room / (abs(bound) or 1) for room, bound in rooms)
-
-
-def urgency(finding: Finding) -> tuple[bool, int, bool, bool, bool, float]:
-    """Sorts the finding that a reader most needs to see first."""
-    rank = {"fail": 0, "inconclusive": 1, "pass": 2, "excluded": 3}[finding.verdict]
-    settled = rank > 1 or not finding.gating
-    minor = not finding.requirement.kind.divides
-    return settled, rank, finding.judged_value is None, finding.is_the_best, minor, _room(finding)
-
-
-def tally(findings: Iterable[Finding]) -> str:
-    found = Counter(map(status, findings))
-    order = ("fail", "inconclusive", "warn", "waived", "excluded", "pass")
-    return ", ".join(f"{found[word]:,} {word}" for word in order if found[word])
+def name_of(finding: Finding) -> str:
+    return " / ".join(name for name in (finding.pool, finding.group or "(all)") if name is not None)
 
 
 def named_cases(findings: Iterable[Finding]) -> Iterator[tuple[str, Finding]]:
@@ -139,25 +65,46 @@ def named_cases(findings: Iterable[Finding]) -> Iterator[tuple[str, Finding]]:
         who = "everybody" if f.attribute is None else f"{f.attribute}: {f.group or 'all groups'}"
         who += "" if f.pool is None else f" in {f.pool}"
         who += "" if f.stage is None else f" at {f.stage}"
-        name = f"{'adjusted ' * is_adjusted(f)}{f.metric} {f.kind} [{who}]"
+        name = f"{'adjusted ' * f.requirement.adjusted}{f.metric} {f.kind} [{who}]"
         seen[name] += 1
         yield name if seen[name] == 1 else f"{name} ({seen[name]})", f
 
 
-def is_adjusted(finding: Finding) -> bool:
-    return getattr(finding.requirement, "adjusted", False)  # MOVED
+def candidates(attribute: str | None, group: str | None) -> str:
+    """A group's name stands alone if it is a word; "B", "<40" and "true" need their attribute."""
+    if group == UNNAMED:
+        return f"a small group by {attribute}"
+    attributes, groups = (attribute or "").split(CROSS), (group or "").split(CROSS)
+    if all(len(p) > 3 and p.replace(" ", "").isalpha() and p.lower() not in ("true", "false") for p in groups):
+        return f"{group} candidates"
+    if len(attributes) != len(groups):
+        return f"candidates with {attribute} {group}"
+    return "candidates with " + " and ".join(map(" ".join, zip(attributes, groups, strict=True)))
 
 
-def demand(first: Finding) -> str:
-    """What a check asks, and of what."""
-    asked = requirement(first)
-    against = {"best": ", against the best-off group", "reference": f", against {first.reference}"}
-    parts = [f"The policy asks for {asked}{against.get(first.against or '', '') if first.group else ''}."]
-    if on_interval(first):
-        parts.append("The whole interval must meet it.")
-    if first.severity == "warn":
-        parts.append("This check only warns.")
-    return " ".join(parts)
+def amount(finding: Finding, value: float | None) -> Numeral:
+    """A value of the finding's metric."""
+    if value is None and suppression_of(finding):
+        return WITHHELD
+    return percent(value) if finding.requirement.metric.is_rate else number(value)
+
+
+def judged(finding: Finding, digits: int = 2) -> Numeral:
+    """The judged number, with as many digits as keep it on its own side of every bound."""
+    value, kind = finding.judged_value, finding.requirement.kind
+    if value is None:
+        return WITHHELD if suppression_of(finding) else UNDEFINED
+    if kind.interval_field is None and value < min(0.001, finding.bounds.min or 1):
+        return Numeral(f"<{min(0.001, finding.bounds.min or 1):g}")
+    digits = digits if kind.divides or suppression_of(finding) == "rounded" else 3
+    bounds = [bound for bound in bounds_of(finding) if abs(value - bound) > 1e-12]
+    while digits < 12 and any((round(value, digits) - bound) * (value - bound) <= 0 for bound in bounds):
+        digits += 1
+    return number(value, digits)
+
+
+def bounds_of(finding: Finding) -> list[float]:
+    return [bound for bound in (finding.bounds.min, finding.bounds.max) if bound is not None]
 
 
 def on_interval(finding: Finding) -> bool:
@@ -165,10 +112,107 @@ def on_interval(finding: Finding) -> bool:
 
 
 def shown_interval(finding: Finding) -> Interval | None:
-    if on_interval(finding) and not finding.is_the_best:
+    if finding.requirement.adjusted or (on_interval(finding) and not finding.is_the_best):
         return finding.judged_interval
     return getattr(finding, finding.requirement.kind.interval_field or "interval")
 
 
-def name_of(finding: Finding) -> str:
-    return " / ".join(name for name in (finding.pool, finding.group or "(all)") if name is not None)
+def is_own_rival(finding: Finding) -> bool:
+    return finding.is_the_best and finding.group != UNNAMED
+
+
+def status(finding: Finding) -> str:
+    if finding.waiver:
+        return "waived"
+    softened = any(isinstance(note, WithinChance) and note.warns for note in finding.notes)
+    return "warn" if softened or (finding.severity == "warn" and finding.verdict == "fail") else finding.verdict
+
+
+def requirement(finding: Finding) -> str:
+    """What the policy asks for."""
+    return finding.requirement.kind.demand(finding.bounds)
+
+
+def sentence(finding: Finding, voice: Voice) -> str:
+    """A finding in plain words."""
+    metric, asks = metric_name(finding.metric), f"The policy asks for {requirement(finding)}."
+    if finding.attribute is None:
+        value = _or_why(finding, judged(finding))
+        share = f" ({percent(finding.value)})" if finding.numerator is not None and finding.value else ""
+        return f"The {metric} over everybody is {value}{share}. {asks}"
+    places = [finding.pool and f"in pool {finding.pool}", finding.stage and f"at {stage_name(finding.stage)}"]
+    where = "".join(f"{place}, " for place in places if place)
+    if finding.group is None:
+        return capital(f"{where}the {metric} cannot be compared by {finding.attribute}.")
+    own = _standing(finding, finding.group, finding.numerator, finding.denominator, finding.value, voice)
+    if suppression_of(finding) == "group":
+        return capital(f"{where}the {metric} of {candidates(finding.attribute, finding.group)} is withheld. {asks}")
+    if finding.is_the_best:
+        best = "the best of any group" if finding.crude_ratio is None else f"and they trail no group {voice.within}"
+        return capital(f"{where}{own}, {best}. {asks}")
+    others = candidates(finding.attribute, finding.reference)
+    if finding.reference_value is not None:
+        theirs = amount(finding, finding.reference_value)
+        if finding.metric == "selection_rate":
+            theirs = Numeral(f"{finding.reference_numerator:,} of {finding.reference_denominator:,} ({theirs})")
+        own += f", against {theirs} for {others}"
+    return capital(f"{where}{own}. {_gap(finding, others, voice)} {asks}")
+
+
+def _standing(finding: Finding, group: str, count: int | None, of: int | None, value: float | None, voice: Voice) -> str:
+    people = candidates(finding.attribute, group)
+    if finding.metric != "selection_rate" or count is None or value is None:
+        return f"the {metric_name(finding.metric)} of {people} is {_or_why(finding, amount(finding, value))}"
+    if voice.repeats:
+        return f"{people} {voice.selected(finding)} in {count:,} of their {of:,} records ({percent(value)})"
+    return f"{count:,} of {of:,} {people} ({percent(value)}) {voice.selected(finding, count)}"
+
+
+def _gap(finding: Finding, others: str, voice: Voice) -> str:
+    kind, value, shown = finding.requirement.kind, finding.judged_value, judged(finding)
+    if value is None:
+        return f"The comparison with {others} is {_or_why(finding, UNDEFINED)}."
+    lead = "That is"
+    if finding.requirement.adjusted:
+        lead = "Among people with the same controls, that is"
+    elif finding.crude_ratio is not None:
+        lead = f"Compared {voice.within}, that is"
+    if kind.interval_field is None:
+        return f"The {kind.label} of that gap is {shown}."
+    theirs = "the rate" if finding.requirement.metric.is_rate else f"the {metric_name(finding.metric)}"
+    words = {"theirs": theirs, "others": others, "their_value": amount(finding, finding.reference_value)}
+    gap = kind.gap(value).format(judged=shown, size=shown.lstrip("-"), **words)
+    crude = finding.crude_ratio
+    differs = kind.divides and crude is not None and abs(crude - value) >= 0.05
+    return f"{lead} {gap}{f' (all together, {number(crude, 2)})' if differs else ''}."
+
+
+def _or_why(finding: Finding, shown: str) -> str:
+    if shown not in (UNDEFINED, WITHHELD):
+        return shown
+    return "withheld" if suppression_of(finding) else "undefined"
+
+
+def explained(finding: Finding, voice: Voice) -> str:
+    """The sentence, with the reasons for its verdict."""
+    return " ".join([sentence(finding, voice), *map(finding_note, finding.notes)])
+
+
+def room(finding: Finding) -> float:
+    """How far inside its bounds a finding is; negative outside them."""
+    value, low, high = finding.judged_value, finding.bounds.min, finding.bounds.max
+    if value is None:
+        return math.inf
+    rooms = [(value - low, low)] if low is not None else []
+    rooms += [(high - value, high)] if high is not None else []
+    return min(gap / (abs(bound) or 1) for gap, bound in rooms)
+
+
+def urgency(finding: Finding) -> tuple[int, bool, bool, float]:
+    """Sorts the rows of a table that is too long to show whole."""
+    return STATUSES.index(status(finding)), finding.judged_value is None, finding.is_the_best, room(finding)
+
+
+def tally(findings: Iterable[Finding]) -> str:
+    found = Counter(map(status, findings))
+    return ", ".join(f"{found[word]:,} {word}" for word in STATUSES if found[word])

@@ -20,6 +20,11 @@ _UNDEFINED = {
     "negative": "A ratio of negative values has no meaning.",
     "zero_reference": "The reference's {} is zero, so there is no ratio.",
 }
+_WITHOUT = {
+    "stages": "everybody counts as having passed that stage",
+    "controls": "the `controls` were not applied",
+    "period": "they count as one round",
+}
 _TIES = {
     "lottery": "a seeded lottery decided",
     "include": "all were selected",
@@ -101,6 +106,13 @@ def run_note(note: of_runs.SystemNote | of_runs.RunNote) -> str:
             return f"{tied:,} people tied for the last {seats:,} seats: {_TIES[settled_by]}."
         case of_runs.CutoffOutsideScores(cutoff, lowest, highest):
             return f"Scores run from {lowest:g} to {highest:g}, and the cutoff is {cutoff:g}."
+        case of_runs.GivesGroupAway(feature, attribute):
+            return f"{feature!r} by itself gives a person's {attribute}, so the system counts as group-aware."
+        case of_runs.ColumnsAbsent(section, columns):
+            return f"The candidates have no column {listing(columns)}, so {_WITHOUT[section]}."
+        case of_runs.FeaturesLeftOut(features, costs):
+            changes = "".join(f" Its held-out {name} goes from {was:.3f} to {now:.3f}." for name, was, now in costs)
+            return f"The candidates have no column {listing(features)}, so the model does without.{changes}"
         case of_runs.ReaderSaid(text):
             return text
         case of_runs.GroupsAbsent(columns):

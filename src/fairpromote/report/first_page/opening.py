@@ -1,0 +1,72 @@
+"""The verdict, and the first page that goes with it."""
+
+from collections.abc import Iterator, Sequence
+
+from fairpromote.audit.notes import MetricLacks
+from fairpromote.report.blocks import Block, Page, Part, Remarks
+from fairpromote.report.first_page.about import context
+from fairpromote.report.first_page.concerns import MOST, concerns, has_note, nearest_to_bound
+from fairpromote.report.first_page.next_steps import next_steps
+from fairpromote.report.first_page.points import concern_point, nearest_point
+from fairpromote.report.view import View
+from fairpromote.report.words.chance import chance_sentences
+from fairpromote.report.words.findings import explained, tally
+from fairpromote.report.words.numbers import counted
+
+_OUTCOMES = {
+    "pass": "meets the policy",
+    "fail": "does not meet the policy",
+    "inconclusive": "cannot be shown to meet the policy",
+}
+
+
+def opening(view: View, details: Sequence[Part] = ()) -> Page:
+    found = concerns(view)
+    points: list[Block] = [concern_point(concern, view) for concern in found[:MOST]]
+    if len(found) > MOST:
+        points.append(f"The details hold {counted(len(found) - MOST, 'lesser concern')} besides these.")
+    if not found and (nearest := nearest_to_bound(view)):
+        points.append(nearest_point(nearest, view))
+    first = [
+        Part("What matters most", points),
+        Part("What to do next", [Remarks(next_steps(view, found))]),
+        Part("What chance can do", [" ".join(chance_sentences(view.gated.chance, view.policy))]),
+        Part("About this run", [Remarks(context(view))]),
+    ]
+    shown = [part for part in first if any(part.blocks)]
+    return Page(view.policy.name, details, view.verdict, _outcome(view), [*unmet(view), _tally(view)], shown)
+
+
+def headline(view: View) -> str:
+    return Page(view.policy.name, (), view.verdict, _outcome(view)).headline
+
+
+def summary(view: View) -> str:
+    """The reason for the verdict in a paragraph, for a log or an exception."""
+    findings = [finding for concern in concerns(view) for finding in concern.findings]
+    lead = next((f for f in findings if f.gating and f.verdict == view.verdict), findings[0] if findings else None)
+    said = list(unmet(view))
+    if lead:
+        aside = "Waived: " if lead.waiver else "" if lead.gating else "Not counted in the verdict: "
+        said.append(aside + explained(lead, view.voice))
+    elif nearest := nearest_to_bound(view):
+        said.append(f"Nearest to its bound: {explained(nearest, view.voice)}")
+    return " ".join([*said, _tally(view)])
+
+
+def unmet(view: View) -> Iterator[str]:
+    """Why the system fails, where no finding says."""
+    if not view.gated.feasible:
+        yield "Its mitigation found no way to do what was asked of it."
+    elif view.gated.proposal and not view.gated.proposal.meets_policy:
+        yield "Its mitigation found no system to adopt that meets the policy."
+
+
+def _outcome(view: View) -> str:
+    system = "the system" if view.gated.label == view.gated.predictor else view.gated.label
+    return f"{system} {_OUTCOMES[view.verdict]}"
+
+
+def _tally(view: View) -> str:
+    findings = [f for f in view.gated.judged_findings if f.pool is None or f.size != 0 or f.gating]
+    return f"Findings: {tally(findings)}." + " Inconclusive is not a pass." * (view.verdict == "inconclusive")

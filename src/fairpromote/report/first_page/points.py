@@ -1,0 +1,147 @@
+"""A concern in words: who, how sure, where, and what the controls leave."""
+
+from collections.abc import Iterator
+
+from fairpromote.audit import notes
+from fairpromote.audit.findings import Finding
+from fairpromote.report.blocks import Point
+from fairpromote.report.first_page.concerns import Concern, has_note, is_out_of_bounds, people_short
+from fairpromote.report.view import View
+from fairpromote.report.words import findings as words
+from fairpromote.report.words.controls import accounted_for, adjusted_gap, carrying_controls
+from fairpromote.report.words.notes import finding_note
+from fairpromote.report.words.numbers import capital, counted, number, p_equals, percent, some, span
+from fairpromote.report.words.periods import trend
+
+_OF_CHANCE = (notes.WithinChance, notes.NoTestOfChance, notes.BeyondChanceAgainst, notes.GapTheOtherWay)
+_OF_POOLS = (notes.PoolsOutOfBounds, notes.PoolsDisagree, notes.PoolsReverseAnswer, notes.PoolsReverseDirection)
+
+
+def concern_point(concern: Concern, view: View) -> Point:
+    lead = concern.lead
+    whole = _whole(lead, view)
+    others = [n for n in lead.notes if not isinstance(n, (*_OF_CHANCE, *_OF_POOLS, notes.IntervalCrossesBound))]
+    text = " ".join([words.sentence(lead, view.voice), *map(finding_note, others)])
+    details = {
+        "How sure": list(_how_sure(lead, view)),
+        "Where": [*_stages(lead, whole, view), *_pools(lead, whole, view)],
+        "Over time": [trend(whole)] if whole and whole.trend else [],
+        "With the controls": list(_controls(lead, whole, view)),
+        "Also": list(_also(concern)),
+    }
+    counts = lead.gating or words.status(lead) in ("warn", "waived")
+    status = words.status(lead) if counts and lead.verdict != "pass" else "note"
+    return Point(status, _title(lead, view), text, [(label, " ".join(said)) for label, said in details.items() if said])
+
+
+def nearest_point(finding: Finding, view: View) -> Point:
+    details = [("How sure", " ".join(said))] if (said := list(_how_sure(finding, view))) else []
+    if (whole := _whole(finding, view)) and whole.trend:
+        details.append(("Over time", trend(whole)))
+    return Point("pass", "Nearest to its bound", words.sentence(finding, view.voice), details)
+
+
+def _title(finding: Finding, view: View) -> str:
+    metric, people = words.metric_name(finding.metric), words.candidates(finding.attribute, finding.group)
+    where = f" in {finding.pool}" if finding.pool else ""
+    where += f" at {words.stage_name(finding.stage)}" if finding.stage and finding.attribute else ""
+    if has_note(finding, notes.GapTheOtherWay) and finding.verdict == "pass":
+        return capital(f"the gap runs the other way{where}, in favour of {people}")
+    if has_note(finding, notes.WorseThanBaseline) and not is_out_of_bounds(finding):
+        return capital(f"the {words.subject(finding)} is worse than in the baseline")
+    if finding.attribute is None:
+        return f"The {metric} over everybody {'is out of bounds' if is_out_of_bounds(finding) else 'cannot be judged'}"
+    if not is_out_of_bounds(finding):
+        return capital(f"the {words.subject(finding)} cannot be judged")
+    shortfall = finding.adjusted.shortfall if finding.requirement.adjusted and finding.adjusted else finding.shortfall
+    if shortfall and abs(shortfall) >= 0.5:
+        verb = "would be" if view.voice.simulated else "are"
+        size = counted(round(abs(shortfall)), "place" if finding.stage not in (None, "decision") else "selection")
+        return capital(f"{people} {verb} about {size} {'short' if shortfall > 0 else 'ahead'}{where}")
+    return capital(f"the {metric} of {people} is out of bounds{where}")
+
+
+def _whole(lead: Finding, view: View) -> Finding | None:
+    """The same group's finding for all pools together, on the bottom line if the metric has one."""
+    alike = [f for f in view.gated.findings if _same_group(f, lead) and f.kind == lead.kind]
+    return min(alike, key=lambda f: (f.stage is not None, f.check != lead.check), default=None)
+
+
+def _same_group(one: Finding, other: Finding) -> bool:
+    return (one.metric, one.attribute, one.group) == (other.metric, other.attribute, other.group)
+
+
+def _how_sure(finding: Finding, view: View) -> Iterator[str]:
+    of_chance = [finding_note(note) for note in finding.notes if isinstance(note, _OF_CHANCE)]
+    p = finding.adjusted.p_value if finding.requirement.adjusted and finding.adjusted else finding.p_value
+    test = "" if p is None else f" ({p_equals(p)})"
+    if finding.beyond_chance and not of_chance:
+        yield f"This is more than chance{test}, even allowing for everything that the policy compares."
+    elif finding.beyond_chance is False and finding.verdict == "fail" and not of_chance:
+        yield f"Chance alone could do this{test}, but the policy decides on the {finding.requirement.decide_on}."
+    yield from of_chance
+    kind, interval = finding.requirement.kind, words.shown_interval(finding)
+    if finding.met_by_construction:
+        yield "The mitigation set these very rates, so they are no evidence about a new round."
+    elif interval and kind.interval_field and (is_out_of_bounds(finding) or finding.verdict == "pass" or words.on_interval(finding)):
+        name = kind.label if kind.compares_groups else "value"
+        crosses = finding.verdict == "pass" and any(interval[0] < b < interval[1] for b in words.bounds_of(finding))
+        limits = span(interval, 1 if words.suppression_of(finding) == "rounded" else 2)
+        said = f"The true {name} is likely to be {limits} ({view.policy.confidence * 100:g}% interval)"
+        yield f"{said}, so it could be out of bounds." if crosses else f"{said}."
+
+
+def _stages(lead: Finding, whole: Finding | None, view: View) -> Iterator[str]:
+    if whole is None or whole.stage is not None or view.gated.own_stage is None or lead.attribute is None:
+        return
+    if lead.stage is not None and whole.judged_value is not None and not whole.is_the_best:
+        yield f"On the bottom line the {whole.requirement.kind.label} is {words.judged(whole)} ({words.status(whole)})."
+    steps = [f for f in view.gated.findings if _same_group(f, whole) and f.stage and f.requirement.check == whole.check]
+    shares = {f.stage: f.shortfall_share for f in steps if f.shortfall_share is not None}
+    if shares and (whole.shortfall or 0) > 0:
+        widening = sorted((stage for stage in shares if shares[stage] >= 0.05), key=lambda stage: -shares[stage])
+        parts = [f"{percent(shares[stage], 0)} at {words.stage_name(stage)}" for stage in widening]
+        yield f"Of the shortfall, {some(parts)}."
+        if narrowing := [words.stage_name(stage) for stage in shares if shares[stage] <= -0.05]:
+            yield f"The gap narrows at {some(narrowing)}."
+
+
+def _pools(lead: Finding, whole: Finding | None, view: View) -> Iterator[str]:
+    if lead.pool is not None and whole and whole.judged_value is not None:
+        gap = "they trail no group" if whole.is_the_best else f"the {whole.requirement.kind.label} is {words.judged(whole)}"
+        yield f"Over all pools together {gap} ({words.status(whole)})."
+    stage = lead.stage if lead.pool or whole is None else whole.stage
+    pools = {f.pool: f for f in view.gated.leading_pool_findings if _same_group(f, lead) and f.stage == stage}
+    ranked = sorted((f for f in pools.values() if f.pool != lead.pool and people_short(f) >= 0.5), key=people_short)
+    if ranked and is_out_of_bounds(lead):
+        listed = [f"{f.pool} ({number(people_short(f), 0)}{', beyond chance' * bool(f.beyond_chance)})" for f in ranked]
+        yield f"The {'next ' * bool(lead.pool)}largest shortfalls are in {some(listed[::-1][:3])}."
+    yield from (finding_note(note) for note in lead.notes if isinstance(note, _OF_POOLS))
+
+
+def _controls(lead: Finding, whole: Finding | None, view: View) -> Iterator[str]:
+    finding = lead if lead.adjusted or lead.pool or lead.stage else whole
+    if finding is None or finding.adjusted is None or finding.is_the_best:
+        return
+    if finding.requirement.adjusted:
+        yield f"Without them the ratio is {number(finding.ratio, 2)}."
+    else:
+        yield adjusted_gap(finding.adjusted, view.policy.controls)
+    yield from accounted_for(finding.adjusted)
+    yield from carrying_controls(finding.adjusted)
+
+
+def _also(concern: Concern) -> Iterator[str]:
+    lead = concern.lead
+    missed = {
+        f"{words.status(f)} for {words.requirement(f)}"
+        + " with the controls" * f.requirement.adjusted
+        + (f" at {words.stage_name(f.stage)}" if f.stage or lead.stage else "")
+        + (f" in {f.pool}" if f.pool else "")
+        + (f" ({words.judged(f)})" if f.judged_value is not None else "")
+        for f in concern.findings[1:]
+        if f.group == lead.group and f.verdict != "pass" and (f.pool is None or f.gating)
+        if not (lead.pool and f.pool is None and f.check == lead.check and f.kind == lead.kind)
+    }
+    if missed:
+        yield capital(some(sorted(missed), 3)) + "."
