@@ -14,8 +14,8 @@ from fairpromote.files import check_outputs
 from fairpromote.pipeline.results import Results
 from fairpromote.report import formats
 from fairpromote.report.batch import Batch
-from fairpromote.report.formats.json import finding_records, to_document, to_plain
 from fairpromote.report.first_page.opening import headline, summary
+from fairpromote.report.formats.json import finding_records, to_document, to_plain
 from fairpromote.report.view import View
 
 

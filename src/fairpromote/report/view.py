@@ -10,13 +10,15 @@ import numpy as np
 
 from fairpromote.audit import summaries
 from fairpromote.audit.auditor import Audit
+from fairpromote.audit.chance import Chance
 from fairpromote.audit.findings import Finding
 from fairpromote.audit.requirements import too_small
 from fairpromote.pipeline.notes import MitigationSaid
 from fairpromote.pipeline.results import Results, SystemResult
+from fairpromote.policy.checks import DECISION
 from fairpromote.policy.data import ExcludeBelow
 from fairpromote.report.privacy.comparison import masked_comparison
-from fairpromote.report.privacy.mask import DECISION, Cell, Mask, coarse_chance, masked_drops
+from fairpromote.report.privacy.mask import Cell, Mask, coarse_chance, masked_drops
 from fairpromote.report.words.findings import Voice
 from fairpromote.report.words.notes import run_note
 
@@ -50,7 +52,9 @@ class SystemView:
         self.notes = list(map(run_note, result.notes))
         if mask:  # what a plugin wrote is free text, which may say anything of any group
             self.details = []
-            self.notes = [_WITHHELD_NOTES if isinstance(n, MitigationSaid) else run_note(n) for n in result.notes]
+            self.notes = [
+                _WITHHELD_NOTES if isinstance(n, MitigationSaid) else run_note(n) for n in result.notes
+            ]
             self.notes = list(dict.fromkeys(self.notes))
             if proposal := result.proposal:
                 sections = [section for section in proposal.sections if not section.by_group]
@@ -89,7 +93,7 @@ class SystemView:
         return chain(self.judged_findings, self.period_findings, self.other_pool_findings())
 
     @cached_property
-    def chance(self) -> Any:
+    def chance(self) -> Chance:
         return coarse_chance(self._audit.chance) if self.mask else self._audit.chance
 
     @cached_property
@@ -136,11 +140,15 @@ class SystemView:
                 passage = Passage(int(counts.size[code]), int(counts.selected[code]), withdrew)
                 if self.mask.hides(cell := Cell(attribute, group, stage)):
                     evident = [(cell, name) in self.mask.evident for name in ("denominator", "numerator", "")]
-                    passage = Passage(*(n if known else None for n, known in zip(passage, evident, strict=True)))
+                    passage = Passage(
+                        *(n if known else None for n, known in zip(passage, evident, strict=True))
+                    )
                 funnel.setdefault(group, {})[stage] = passage
         return funnel
 
-    def impact_ratios(self, attribute: str, rule: ExcludeBelow | None, excludable: float) -> list[dict[str, Any]]:
+    def impact_ratios(
+        self, attribute: str, rule: ExcludeBelow | None, excludable: float
+    ) -> list[dict[str, Any]]:
         """Each group's selection rate over the highest, ignoring pools. `rule` excludes only below `excludable`."""
         counts, people = self._audit.counts(attribute), len(self._audit.observed)
         names = self._audit.attributes[attribute].groups.names

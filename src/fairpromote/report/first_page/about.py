@@ -32,7 +32,9 @@ def outcome_meaning(view: View) -> str | None:
     if rule.kind == "numeric":
         quantile = f" (its {rule.above_quantile * 100:g}th percentile)" if rule.above_quantile else ""
         return f"{rule.column} is above {view.outcome_threshold:g}{quantile}"
-    return f"{rule.column} is {' or '.join(rule.positive or ['yes'])}{' or higher' * (rule.kind == 'ordinal')}"
+    return (
+        f"{rule.column} is {' or '.join(rule.positive or ['yes'])}{' or higher' * (rule.kind == 'ordinal')}"
+    )
 
 
 def _data(view: View) -> str:
@@ -49,7 +51,9 @@ def _selection(view: View) -> Iterator[str]:
         verb = "would be" if voice.simulated else "was" if gated.totals[0] == 1 else "were"
         said.append(f"{gated.totals[0]:,} of the {judged} {among} {verb} selected.")
     if selection := view.policy.selection:
-        said.append(f"These are not recorded decisions: they follow from the scores, by {_rule(selection, view)}.")
+        said.append(
+            f"These are not recorded decisions: they follow from the scores, by {_rule(selection, view)}."
+        )
     if said:
         yield " ".join(said)
     if meaning := outcome_meaning(view):

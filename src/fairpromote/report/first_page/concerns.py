@@ -5,14 +5,20 @@ from dataclasses import dataclass
 
 from fairpromote.audit import notes
 from fairpromote.audit.findings import Finding
-from fairpromote.report.privacy.mask import DECISION
+from fairpromote.policy.checks import DECISION
 from fairpromote.report.view import View
 from fairpromote.report.words.findings import STATUSES, is_own_rival, room, status
 
 MOST = 3
 _MISSED = ("fail", "inconclusive")
 # These say the same of every group of an attribute, so they make one concern.
-_OF_AN_ATTRIBUTE = (notes.NoChoice, notes.TooManyUnknown, notes.GroupLost, notes.TooFewGroups, notes.NoOtherGroup)
+_OF_AN_ATTRIBUTE = (
+    notes.NoChoice,
+    notes.TooManyUnknown,
+    notes.GroupLost,
+    notes.TooFewGroups,
+    notes.NoOtherGroup,
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,9 @@ def concerns(view: View) -> list[Concern]:
     for finding in sorted(filter(_is_of_concern, [*gated.judged_findings, *in_pools]), key=weight):
         together.setdefault(_topic(finding), []).append(finding)
     found = [Concern(findings) for findings in together.values()]
-    deciding = next((c for c in found if any(f.gating and f.verdict == view.verdict for f in c.findings)), None)
+    deciding = next(
+        (c for c in found if any(f.gating and f.verdict == view.verdict for f in c.findings)), None
+    )
     if deciding and deciding not in found[:MOST]:
         found.insert(MOST - 1, found.pop(found.index(deciding)))
     return found
@@ -41,7 +49,9 @@ def concerns(view: View) -> list[Concern]:
 
 def nearest_to_bound(view: View) -> Finding | None:
     passed = [f for f in view.gated.judged_findings if f.verdict == "pass" and not is_own_rival(f)]
-    return min(passed, key=lambda f: (f.attribute is None, not f.requirement.kind.divides, room(f)), default=None)
+    return min(
+        passed, key=lambda f: (f.attribute is None, not f.requirement.kind.divides, room(f)), default=None
+    )
 
 
 def has_note(finding: Finding, *kinds: type) -> bool:
@@ -51,8 +61,8 @@ def has_note(finding: Finding, *kinds: type) -> bool:
 def is_out_of_bounds(finding: Finding) -> bool:
     """Withheld numbers leave only the verdict to go by."""
     if finding.judged_value is None:
-        return finding.verdict == "fail"
-    return room(finding) < -1e-12
+        return finding.verdict == "fail" or has_note(finding, notes.WithinChance)
+    return finding.is_out_of_bounds
 
 
 def people_short(finding: Finding) -> float:

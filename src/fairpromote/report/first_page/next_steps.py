@@ -46,7 +46,9 @@ def _steps(view: View, found: Sequence[Concern]) -> Iterator[str]:
         yield from (_FOR_A_NOTE[type(n)] for f in concern.findings for n in f.notes if type(n) in _FOR_A_NOTE)
     if real:
         yield from _for_a_real_gap(view)
-    elif gaps or any(has_note(f, notes.WithinChance, notes.IntervalCrossesBound, notes.NoInterval) for f in findings):
+    elif gaps or any(
+        has_note(f, notes.WithinChance, notes.IntervalCrossesBound, notes.NoInterval) for f in findings
+    ):
         yield from _for_too_few(view)
     if any(f.attribute is None and f.verdict == "fail" for f in findings):
         yield "Improve the scores or the selection rule: the system misses a bound that holds for everybody."
@@ -62,7 +64,9 @@ def _steps(view: View, found: Sequence[Concern]) -> Iterator[str]:
 
 def _where_to_look(gap: Finding, view: View) -> Iterator[str]:
     group = (gap.metric, gap.attribute, gap.group)
-    steps = [f for f in view.gated.findings if (f.metric, f.attribute, f.group) == group and f.shortfall_share]
+    steps = [
+        f for f in view.gated.findings if (f.metric, f.attribute, f.group) == group and f.shortfall_share
+    ]
     stage = gap.stage or (max(steps, key=lambda f: f.shortfall_share or 0).stage if steps else None)
     if stage and gap.metric == "selection_rate":
         yield f"Review {stage_name(stage)} first: what it asks of people, and whether the job needs that."

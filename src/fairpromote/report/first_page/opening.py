@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from fairpromote.audit.notes import MetricLacks
 from fairpromote.report.blocks import Block, Page, Part, Remarks
 from fairpromote.report.first_page.about import context
-from fairpromote.report.first_page.concerns import MOST, concerns, has_note, nearest_to_bound
+from fairpromote.report.first_page.concerns import MOST, concerns, nearest_to_bound
 from fairpromote.report.first_page.next_steps import next_steps
 from fairpromote.report.first_page.points import concern_point, nearest_point
 from fairpromote.report.view import View
@@ -44,7 +43,9 @@ def headline(view: View) -> str:
 def summary(view: View) -> str:
     """The reason for the verdict in a paragraph, for a log or an exception."""
     findings = [finding for concern in concerns(view) for finding in concern.findings]
-    lead = next((f for f in findings if f.gating and f.verdict == view.verdict), findings[0] if findings else None)
+    lead = next(
+        (f for f in findings if f.gating and f.verdict == view.verdict), findings[0] if findings else None
+    )
     said = list(unmet(view))
     if lead:
         aside = "Waived: " if lead.waiver else "" if lead.gating else "Not counted in the verdict: "

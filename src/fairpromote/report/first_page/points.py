@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from fairpromote.audit import notes
 from fairpromote.audit.findings import Finding
+from fairpromote.policy.checks import DECISION
 from fairpromote.report.blocks import Point
 from fairpromote.report.first_page.concerns import Concern, has_note, is_out_of_bounds, people_short
+from fairpromote.report.privacy.mask import suppression_of
 from fairpromote.report.view import View
 from fairpromote.report.words import findings as words
 from fairpromote.report.words.controls import accounted_for, adjusted_gap, carrying_controls
@@ -14,13 +16,20 @@ from fairpromote.report.words.numbers import capital, counted, number, p_equals,
 from fairpromote.report.words.periods import trend
 
 _OF_CHANCE = (notes.WithinChance, notes.NoTestOfChance, notes.BeyondChanceAgainst, notes.GapTheOtherWay)
-_OF_POOLS = (notes.PoolsOutOfBounds, notes.PoolsDisagree, notes.PoolsReverseAnswer, notes.PoolsReverseDirection)
+_OF_POOLS = (
+    notes.PoolsOutOfBounds,
+    notes.PoolsDisagree,
+    notes.PoolsReverseAnswer,
+    notes.PoolsReverseDirection,
+)
 
 
 def concern_point(concern: Concern, view: View) -> Point:
     lead = concern.lead
     whole = _whole(lead, view)
-    others = [n for n in lead.notes if not isinstance(n, (*_OF_CHANCE, *_OF_POOLS, notes.IntervalCrossesBound))]
+    others = [
+        n for n in lead.notes if not isinstance(n, (*_OF_CHANCE, *_OF_POOLS, notes.IntervalCrossesBound))
+    ]
     text = " ".join([words.sentence(lead, view.voice), *map(finding_note, others)])
     details = {
         "How sure": list(_how_sure(lead, view)),
@@ -31,7 +40,9 @@ def concern_point(concern: Concern, view: View) -> Point:
     }
     counts = lead.gating or words.status(lead) in ("warn", "waived")
     status = words.status(lead) if counts and lead.verdict != "pass" else "note"
-    return Point(status, _title(lead, view), text, [(label, " ".join(said)) for label, said in details.items() if said])
+    return Point(
+        status, _title(lead, view), text, [(label, " ".join(said)) for label, said in details.items() if said]
+    )
 
 
 def nearest_point(finding: Finding, view: View) -> Point:
@@ -53,10 +64,14 @@ def _title(finding: Finding, view: View) -> str:
         return f"The {metric} over everybody {'is out of bounds' if is_out_of_bounds(finding) else 'cannot be judged'}"
     if not is_out_of_bounds(finding):
         return capital(f"the {words.subject(finding)} cannot be judged")
-    shortfall = finding.adjusted.shortfall if finding.requirement.adjusted and finding.adjusted else finding.shortfall
+    shortfall = (
+        finding.adjusted.shortfall if finding.requirement.adjusted and finding.adjusted else finding.shortfall
+    )
     if shortfall and abs(shortfall) >= 0.5:
         verb = "would be" if view.voice.simulated else "are"
-        size = counted(round(abs(shortfall)), "place" if finding.stage not in (None, "decision") else "selection")
+        size = counted(
+            round(abs(shortfall)), "place" if finding.stage not in (None, DECISION) else "selection"
+        )
         return capital(f"{people} {verb} about {size} {'short' if shortfall > 0 else 'ahead'}{where}")
     return capital(f"the {metric} of {people} is out of bounds{where}")
 
@@ -83,10 +98,16 @@ def _how_sure(finding: Finding, view: View) -> Iterator[str]:
     kind, interval = finding.requirement.kind, words.shown_interval(finding)
     if finding.met_by_construction:
         yield "The mitigation set these very rates, so they are no evidence about a new round."
-    elif interval and kind.interval_field and (is_out_of_bounds(finding) or finding.verdict == "pass" or words.on_interval(finding)):
+    elif (
+        interval
+        and kind.interval_field
+        and (is_out_of_bounds(finding) or finding.verdict == "pass" or words.on_interval(finding))
+    ):
         name = kind.label if kind.compares_groups else "value"
-        crosses = finding.verdict == "pass" and any(interval[0] < b < interval[1] for b in words.bounds_of(finding))
-        limits = span(interval, 1 if words.suppression_of(finding) == "rounded" else 2)
+        crosses = finding.verdict == "pass" and any(
+            interval[0] < b < interval[1] for b in words.bounds_of(finding)
+        )
+        limits = span(interval, 1 if suppression_of(finding) == "rounded" else 2)
         said = f"The true {name} is likely to be {limits} ({view.policy.confidence * 100:g}% interval)"
         yield f"{said}, so it could be out of bounds." if crosses else f"{said}."
 
@@ -96,10 +117,16 @@ def _stages(lead: Finding, whole: Finding | None, view: View) -> Iterator[str]:
         return
     if lead.stage is not None and whole.judged_value is not None and not whole.is_the_best:
         yield f"On the bottom line the {whole.requirement.kind.label} is {words.judged(whole)} ({words.status(whole)})."
-    steps = [f for f in view.gated.findings if _same_group(f, whole) and f.stage and f.requirement.check == whole.check]
+    steps = [
+        f
+        for f in view.gated.findings
+        if _same_group(f, whole) and f.stage and f.requirement.check == whole.check
+    ]
     shares = {f.stage: f.shortfall_share for f in steps if f.shortfall_share is not None}
     if shares and (whole.shortfall or 0) > 0:
-        widening = sorted((stage for stage in shares if shares[stage] >= 0.05), key=lambda stage: -shares[stage])
+        widening = sorted(
+            (stage for stage in shares if shares[stage] >= 0.05), key=lambda stage: -shares[stage]
+        )
         parts = [f"{percent(shares[stage], 0)} at {words.stage_name(stage)}" for stage in widening]
         yield f"Of the shortfall, {some(parts)}."
         if narrowing := [words.stage_name(stage) for stage in shares if shares[stage] <= -0.05]:
@@ -108,13 +135,22 @@ def _stages(lead: Finding, whole: Finding | None, view: View) -> Iterator[str]:
 
 def _pools(lead: Finding, whole: Finding | None, view: View) -> Iterator[str]:
     if lead.pool is not None and whole and whole.judged_value is not None:
-        gap = "they trail no group" if whole.is_the_best else f"the {whole.requirement.kind.label} is {words.judged(whole)}"
+        gap = (
+            "they trail no group"
+            if whole.is_the_best
+            else f"the {whole.requirement.kind.label} is {words.judged(whole)}"
+        )
         yield f"Over all pools together {gap} ({words.status(whole)})."
     stage = lead.stage if lead.pool or whole is None else whole.stage
     pools = {f.pool: f for f in view.gated.leading_pool_findings if _same_group(f, lead) and f.stage == stage}
-    ranked = sorted((f for f in pools.values() if f.pool != lead.pool and people_short(f) >= 0.5), key=people_short)
+    ranked = sorted(
+        (f for f in pools.values() if f.pool != lead.pool and people_short(f) >= 0.5), key=people_short
+    )
     if ranked and is_out_of_bounds(lead):
-        listed = [f"{f.pool} ({number(people_short(f), 0)}{', beyond chance' * bool(f.beyond_chance)})" for f in ranked]
+        listed = [
+            f"{f.pool} ({number(people_short(f), 0)}{', beyond chance' * bool(f.beyond_chance)})"
+            for f in ranked
+        ]
         yield f"The {'next ' * bool(lead.pool)}largest shortfalls are in {some(listed[::-1][:3])}."
     yield from (finding_note(note) for note in lead.notes if isinstance(note, _OF_POOLS))
 

@@ -22,7 +22,15 @@ _NUMBERS = (
 )  # fmt: skip
 _INTERVALS = ("interval", "simultaneous_interval", "difference_interval")
 _FLAGS = ("gating", "significant", "flip_flop", "met_by_construction")
-_LATER = ("stage", "period", "beyond_chance", "shortfall_share", "consistency_p", "moved_beyond_chance", "measure")
+_LATER = (
+    "stage",
+    "period",
+    "beyond_chance",
+    "shortfall_share",
+    "consistency_p",
+    "moved_beyond_chance",
+    "measure",
+)
 _NESTED = {
     "adjusted": ("ratio", "p_value", "expected", "shortfall", "overlap", "e_value"),
     "trend": ("ratio_per_period", "p_value"),

@@ -1,11 +1,11 @@
 """One HTML file that needs no network and runs no script."""
 
-from collections.abc import Iterator, Sequence
 import re
-from markupsafe import Markup, escape
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup, escape
 
 from fairpromote.errors import printable
 from fairpromote.report.batch import Batch

@@ -11,18 +11,18 @@ import numpy as np
 from pydantic_core import from_json, to_json
 
 from fairpromote.audit.findings import Finding
+from fairpromote.audit.loosening import terms_of
 from fairpromote.report.batch import Batch
+from fairpromote.report.first_page.about import outcome_meaning, run_notes
+from fairpromote.report.first_page.opening import summary
 from fairpromote.report.parts.baseline import baseline_record
 from fairpromote.report.parts.local_law_144 import disclosure_record
 from fairpromote.report.parts.outline import sections
-from fairpromote.report.first_page.opening import summary
-from fairpromote.report.first_page.about import outcome_meaning, run_notes
 from fairpromote.report.parts.stages import funnel_records
-from fairpromote.report.words.systems import reason
-from fairpromote.audit.loosening import terms_of
 from fairpromote.report.parts.waivers import waiver_records
 from fairpromote.report.view import SystemView, View
 from fairpromote.report.words.notes import finding_note
+from fairpromote.report.words.systems import reason
 
 SCHEMA_VERSION = 1
 _AT_ONCE = 500
@@ -124,7 +124,10 @@ def finding_records(findings: Iterable[Finding]) -> Iterator[dict[str, Any]]:
 
 def _system(system: SystemView, view: View) -> dict[str, Any]:
     record = {name: getattr(system, name) for name in _SYSTEM_FIELDS}
-    return record | {"funnel": funnel_records(system, view), "findings": finding_records(system.all_findings())}
+    return record | {
+        "funnel": funnel_records(system, view),
+        "findings": finding_records(system.all_findings()),
+    }
 
 
 def _comparison(comparison: dict[str, Any]) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from fairpromote.errors import printable
 from fairpromote.report.batch import Batch
-from fairpromote.report.first_page.opening import headline, unmet
 from fairpromote.report.first_page.about import context
+from fairpromote.report.first_page.opening import headline, unmet
 from fairpromote.report.view import View
 from fairpromote.report.words.findings import explained, named_cases, status
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from fairpromote.errors import printable
 from fairpromote.report.batch import Batch
-from fairpromote.report.blocks import Listing, Point, Part, Remarks, Room, Status, Table, numeric_columns
+from fairpromote.report.blocks import Listing, Part, Point, Remarks, Room, Status, Table, numeric_columns
 from fairpromote.report.parts.outline import pages, verdicts_part
 from fairpromote.report.words.numbers import cell
 

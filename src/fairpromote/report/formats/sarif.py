@@ -14,8 +14,8 @@ from fairpromote.errors import printable
 from fairpromote.policy.document import Place, read_document
 from fairpromote.policy.extends import PRESETS
 from fairpromote.report.batch import Batch
-from fairpromote.report.first_page.opening import unmet
 from fairpromote.report.first_page.about import context
+from fairpromote.report.first_page.opening import unmet
 from fairpromote.report.view import View
 from fairpromote.report.words.findings import explained, metric_name, named_cases, status
 from fairpromote.report.words.numbers import capital

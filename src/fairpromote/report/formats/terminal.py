@@ -10,7 +10,17 @@ from rich.text import Text
 
 from fairpromote.errors import printable
 from fairpromote.report.batch import Batch
-from fairpromote.report.blocks import Listing, Point, Page, Part, Remarks, Room, Status, Table, numeric_columns
+from fairpromote.report.blocks import (
+    Listing,
+    Page,
+    Part,
+    Point,
+    Remarks,
+    Room,
+    Status,
+    Table,
+    numeric_columns,
+)
 from fairpromote.report.parts.outline import pages, verdicts_part
 from fairpromote.report.words.numbers import cell
 
@@ -72,7 +82,9 @@ def _part(part: Part) -> Iterator[RenderableType | _Hanging]:
         elif isinstance(block, Point):
             yield _labelled(block.status, block.title)
             yield _Hanging("  ", _text(block.text))
-            yield from (_Hanging("  ", _text(f"{label}: ", "italic") + _text(said)) for label, said in block.details)
+            yield from (
+                _Hanging("  ", _text(f"{label}: ", "italic") + _text(said)) for label, said in block.details
+            )
         elif isinstance(block, Listing):
             yield from (_Hanging("", _text(line), wraps=False) for line in block.text.split("\n"))
         elif isinstance(block, Table):
@@ -87,7 +99,9 @@ def _labelled(status: str, title: str) -> Text:
 
 def _text(content: str, style: str = "") -> Text:
     """Never markup: a group may be called [red]x."""
-    return Text.assemble((printable(content), _STYLES.get(content, "") if isinstance(content, Status) else style))
+    return Text.assemble(
+        (printable(content), _STYLES.get(content, "") if isinstance(content, Status) else style)
+    )
 
 
 def _table(table: Table) -> Drawn:

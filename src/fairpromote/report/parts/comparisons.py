@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fairpromote.audit.findings import Finding
 from fairpromote.audit.notes import IntervalCrossesBound, WithinChance
+from fairpromote.policy.checks import DECISION
 from fairpromote.report.blocks import Block, Room, Status, Table
-from fairpromote.report.privacy.mask import suppression_of
+from fairpromote.report.privacy.mask import UNNAMED, suppression_of
 from fairpromote.report.view import View
 from fairpromote.report.words import findings as words
 from fairpromote.report.words.notes import MOST_PEOPLE_NEEDED, finding_note, said_once
@@ -20,7 +21,10 @@ def interval_heading(view: View) -> str:
 
 
 def own_cells(finding: Finding) -> list[str]:
-    return [counts(finding.numerator, finding.denominator, finding.size), words.amount(finding, finding.value)]
+    return [
+        counts(finding.numerator, finding.denominator, finding.size),
+        words.amount(finding, finding.value),
+    ]
 
 
 def reference_cells(findings: Iterable[Finding]) -> list[str]:
@@ -47,16 +51,19 @@ def comparison_table(findings: list[Finding], view: View, room: Room, title: str
         rows.insert(0, [*reference, *[""] * (len(columns) - 4), "reference"])
     yield Table(title, list(columns), rows)
     if rest := ranked[room.rows :]:
-        yield f"The worst come first. Not shown: {len(rest):,} more ({words.tally(rest)}). The JSON and CSV reports hold them all."
+        more = f"{len(rest):,} more ({words.tally(rest)})"
+        yield f"The worst come first. Not shown: {more}. The JSON and CSV reports hold them all."
 
 
 def _columns(shown: Sequence[Finding], view: View, by_pool: bool) -> dict[str, _Column]:
     first, kind = shown[0], shown[0].requirement.kind
     is_rate, adjusted = first.requirement.metric.is_rate, first.requirement.adjusted
-    chosen = "selected" if first.stage in (None, words.DECISION) else "passed"
+    chosen = "selected" if first.stage in (None, DECISION) else "passed"
     columns: dict[str, _Column] = {"pool": lambda f: f.pool or ""} if by_pool else {}
     columns["group"] = lambda f: f.group or "(all)"
-    columns[chosen if first.metric == "selection_rate" else "count" if is_rate else "people"] = lambda f: own_cells(f)[0]
+    columns[chosen if first.metric == "selection_rate" else "count" if is_rate else "people"] = lambda f: (
+        own_cells(f)[0]
+    )
     columns["rate" if is_rate else "value"] = lambda f: own_cells(f)[1]
     gaps: dict[str, _Column] = {}
     if by_pool:
@@ -67,10 +74,20 @@ def _columns(shown: Sequence[Finding], view: View, by_pool: bool) -> dict[str, _
         gaps["was"] = lambda f: number(f.baseline_value, 2 if kind.divides else 3)
     pooled = any(f.crude_ratio is not None for f in shown)
     if kind.divides and (pooled or adjusted):
-        gaps["without controls" if adjusted else "all together"] = lambda f: number(f.ratio if adjusted else f.crude_ratio, 2)
+        gaps["without controls" if adjusted else "all together"] = lambda f: number(
+            f.ratio if adjusted else f.crude_ratio, 2
+        )
     if kind.interval_field:
-        gaps[f"adjusted {kind.label}" if adjusted else f"{kind.label} {view.voice.within}" if pooled else kind.label] = words.judged
-        gaps[interval_heading(view)] = lambda f: span(words.shown_interval(f), 1 if suppression_of(f) == "rounded" else 2)
+        gaps[
+            f"adjusted {kind.label}"
+            if adjusted
+            else f"{kind.label} {view.voice.within}"
+            if pooled
+            else kind.label
+        ] = words.judged
+        gaps[interval_heading(view)] = lambda f: span(
+            words.shown_interval(f), 1 if suppression_of(f) == "rounded" else 2
+        )
     gaps["p"] = lambda f: p_value(f.adjusted and f.adjusted.p_value if adjusted else f.p_value)
     if not kind.interval_field:
         gaps[kind.label] = words.judged
@@ -80,7 +97,9 @@ def _columns(shown: Sequence[Finding], view: View, by_pool: bool) -> dict[str, _
 
 
 def _short(finding: Finding) -> str:
-    shortfall = finding.adjusted and finding.adjusted.shortfall if finding.requirement.adjusted else finding.shortfall
+    shortfall = (
+        finding.adjusted and finding.adjusted.shortfall if finding.requirement.adjusted else finding.shortfall
+    )
     return number(shortfall, 0) if shortfall and shortfall >= 0.5 else ""
 
 
@@ -112,11 +131,11 @@ def remarks(findings: Sequence[Finding], view: View) -> Iterator[str]:
     if any(f.met_by_construction for f in findings):
         yield "Met by construction: the mitigation set these rates, so they are no evidence about a new round."
     if any(f.crude_ratio is not None and not f.is_the_best for f in findings):
-        yield f"The counts and rates are of everybody. The comparison is made {view.voice.within} and then combined, so it need not match them."
+        yield f"The rates are of everybody, while the comparison is made {view.voice.within}, so the two can differ."
     if names := listed(lambda f: f.verdict == "excluded"):
         yield f"Listed but not judged, under `exclude_below`: {names}."
-    if any(f.group == words.UNNAMED for f in findings):
-        yield f"The row {words.UNNAMED} gives the worst verdict among the groups that are too small to give one for."
+    if any(f.group == UNNAMED for f in findings):
+        yield f"The row {UNNAMED} gives the worst verdict among the groups that are too small to give one for."
     if names := listed(lambda f: f.beyond_chance):
         yield f"Out of bounds by more than chance: {names}."
     if names := listed(lambda f: any(isinstance(note, WithinChance) for note in f.notes)):
@@ -131,9 +150,16 @@ def remarks(findings: Sequence[Finding], view: View) -> Iterator[str]:
     if names := listed(_is_wider, lambda f: span(f.judged_interval)):
         yield f"Allowing for having picked the best-off group, the interval is wider: {names}."
     for moved, verdict in ((True, "more than chance"), (False, "within chance")):
-        if names := listed(lambda f, moved=moved: f.moved_beyond_chance is moved and f.baseline_value != f.judged_value):  # type: ignore[misc]
+        if names := listed(
+            lambda f, moved=moved: f.moved_beyond_chance is moved and f.baseline_value != f.judged_value
+        ):  # type: ignore[misc]
             yield f"The move since the baseline is {verdict}: {names}."
-    notes = [(f, note) for f in findings for note in f.notes if not isinstance(note, IntervalCrossesBound | WithinChance)]
+    notes = [
+        (f, note)
+        for f in findings
+        for note in f.notes
+        if not isinstance(note, IntervalCrossesBound | WithinChance)
+    ]
     said = list(said_once((words.name_of(f), finding_note(note)) for f, note in notes))
     yield from said[:MAX_REMARKS]
     if len(said) > MAX_REMARKS:
@@ -151,4 +177,6 @@ def _needed(finding: Finding) -> str:
 
 def _is_wider(finding: Finding) -> bool:
     plain = words.shown_interval(finding)
-    return bool(finding.people_needed and plain and not any(plain[0] < b < plain[1] for b in words.bounds_of(finding)))
+    return bool(
+        finding.people_needed and plain and not any(plain[0] < b < plain[1] for b in words.bounds_of(finding))
+    )

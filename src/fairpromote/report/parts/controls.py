@@ -23,7 +23,9 @@ def controls_parts(view: View, room: Room) -> Iterator[Part]:
         if f.adjusted and not f.is_the_best:
             by_attribute.setdefault(f.attribute, {}).setdefault((f.stage, f.group, f.reference), f)
     for attribute, found in by_attribute.items():
-        yield Part(f"What the controls leave, by {attribute}", list(_blocks(list(found.values()), view, room)))
+        yield Part(
+            f"What the controls leave, by {attribute}", list(_blocks(list(found.values()), view, room))
+        )
 
 
 def _blocks(findings: list[Finding], view: View, room: Room) -> Iterator[Block]:
@@ -32,13 +34,29 @@ def _blocks(findings: list[Finding], view: View, room: Room) -> Iterator[Block]:
         f"Each group is compared with people of its rival who have the same {some(view.policy.controls)}{pools}. "
         "Expected is how many would be selected if they fared as those people did."
     )
-    columns = ("group", "against", "ratio without", "selected", "expected", "short", "adjusted ratio", interval_heading(view), "p")
+    columns = (
+        "group",
+        "against",
+        "ratio without",
+        "selected",
+        "expected",
+        "short",
+        "adjusted ratio",
+        interval_heading(view),
+        "p",
+    )
     yield from fitted(Table("", columns, [_row(finding) for finding in findings]), room)
-    said = [(_name(f), f"Only {percent(f.adjusted.overlap, 0)} have counterparts, and the figures are of them.") for f in findings if f.adjusted.overlap < 0.9]
+    said = [
+        (_name(f), f"Only {percent(f.adjusted.overlap, 0)} have counterparts, and the figures are of them.")
+        for f in findings
+        if f.adjusted.overlap < 0.9
+    ]
     said += [(_name(f), text) for f in findings if (text := e_value(f.adjusted))]
     yield Remarks(list(said_once(said))[: room.rows])
     # Where the whole gap is under one person, no control has a share of it.
-    gaps = [f for f in findings if (f.ratio or 0) < 1 and any(part.share is not None for part in f.adjusted.parts)]
+    gaps = [
+        f for f in findings if (f.ratio or 0) < 1 and any(part.share is not None for part in f.adjusted.parts)
+    ]
     gaps = sorted(gaps, key=lambda f: (f.stage is not None, -(f.shortfall or 0)))[:MAX_GAPS_EXPLAINED]
     rows = [
         [_name(f), part.name, number(part.people, 1), percent(part.share, 0), _difference(part)]
@@ -59,8 +77,19 @@ def _name(finding: Finding) -> str:
 def _row(finding: Finding) -> list[str]:
     adjusted, masked = finding.adjusted, suppression_of(finding) is not None
     counts = [WITHHELD] * 2 if masked else [number(adjusted.selected, 0), number(adjusted.expected, 1)]
-    gap = [number(adjusted.ratio, 2), span(adjusted.interval, 1 if masked else 2), WITHHELD if masked else p_value(adjusted.p_value)]
-    return [_name(finding), str(finding.reference), number(finding.ratio, 2), *counts, number(adjusted.shortfall, 0 if masked else 1), *gap]
+    gap = [
+        number(adjusted.ratio, 2),
+        span(adjusted.interval, 1 if masked else 2),
+        WITHHELD if masked else p_value(adjusted.p_value),
+    ]
+    return [
+        _name(finding),
+        str(finding.reference),
+        number(finding.ratio, 2),
+        *counts,
+        number(adjusted.shortfall, 0 if masked else 1),
+        *gap,
+    ]
 
 
 def _difference(part: ControlPart) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from fairpromote.cohort.model import UNKNOWN
 from fairpromote.report.blocks import Part, Room, Table, fitted
 from fairpromote.report.charts.scores import score_figures
+from fairpromote.report.first_page.about import outcome_meaning
 from fairpromote.report.parts.comparisons import own_cells, reference_cells
 from fairpromote.report.parts.findings import by_check
-from fairpromote.report.first_page.about import outcome_meaning
 from fairpromote.report.view import View
 from fairpromote.report.words.findings import is_own_rival, judged
 from fairpromote.report.words.numbers import WITHHELD, number, percent, span
@@ -56,6 +56,18 @@ def outcome_part(view: View, room: Room) -> Iterator[Part]:
         for f in block:
             gap = ["best-off", ""] if is_own_rival(f) else [judged(f), span(f.interval)]
             rows.append([f.attribute, f.group, *own_cells(f), *gap])
-    table = Table("", ("attribute", "group", "successes", "rate", f"ratio {view.voice.within}" if view.policy.pools else "ratio", "interval"), rows)
-    key = f"The outcome itself ({outcome_meaning(view) or 'as recorded'}), whatever the system selects. It is no part of the verdict."
+    table = Table(
+        "",
+        (
+            "attribute",
+            "group",
+            "successes",
+            "rate",
+            f"ratio {view.voice.within}" if view.policy.pools else "ratio",
+            "interval",
+        ),
+        rows,
+    )
+    meaning = outcome_meaning(view) or "as recorded"
+    key = f"The outcome itself ({meaning}), whatever the system selects. It is no part of the verdict."
     yield Part("What really happened", [key, *fitted(table, room)])

@@ -9,6 +9,7 @@ from fairpromote.report.blocks import Block, Part, Remarks, Room, Status, Table
 from fairpromote.report.charts.gaps import gap_figure
 from fairpromote.report.parts.comparisons import comparison_table, interval_heading, remarks
 from fairpromote.report.parts.periods import period_blocks
+from fairpromote.report.privacy.mask import NO_VERDICT, UNNAMED
 from fairpromote.report.view import View
 from fairpromote.report.words import findings as words
 from fairpromote.report.words.notes import finding_note, said_once
@@ -32,8 +33,12 @@ def finding_parts(view: View, room: Room) -> list[Part]:
     gated, blocks = view.gated, by_check(view.gated.findings)
     disagree = any(isinstance(note, PoolsDisagree) for f in gated.findings for note in f.notes)
     lists_all = len(gated.pool_names) <= (MAX_DISAGREEING_POOLS if disagree else room.pools)
-    others = gated.other_pool_findings() if lists_all else (f for f in gated.leading_pool_findings if not f.gating)
-    by_pool = by_check(f for f in others if f.size != 0) | by_check(f for f in gated.gating_pool_findings if f.size != 0)
+    others = (
+        gated.other_pool_findings() if lists_all else (f for f in gated.leading_pool_findings if not f.gating)
+    )
+    by_pool = by_check(f for f in others if f.size != 0) | by_check(
+        f for f in gated.gating_pool_findings if f.size != 0
+    )
     by_period = by_check(gated.period_findings)
     subjects, parts = Counter(words.subject(block[0]) for block in blocks.values()), []
     for key, block in blocks.items():
@@ -56,20 +61,24 @@ def finding_parts(view: View, room: Room) -> list[Part]:
 
 def _worst(findings: Iterable[Finding]) -> str:
     """Groups that are listed without a verdict do not speak for a table."""
-    judged = {words.status(finding) for finding in findings} - {"excluded", words.NO_VERDICT}
+    judged = {words.status(finding) for finding in findings} - {"excluded", NO_VERDICT}
     return min(judged, key=words.STATUSES.index, default="excluded")
 
 
 def _demand(block: Sequence[Finding], view: View) -> str:
     """What a check asks, and against whom."""
     first = block[0]
-    rivals = {f.reference for f in block if f.group and f.reference != words.UNNAMED}
+    rivals = {f.reference for f in block if f.group and f.reference != UNNAMED}
     among = " among people with the same controls" if first.requirement.adjusted else ""
     said = [f"The policy asks for {words.requirement(first)}{among}."]
     if first.against == "reference" and rivals:
-        said.append(f"Each group is set against {min(map(str, rivals))}, the reference that the policy names.")
+        said.append(
+            f"Each group is set against {min(map(str, rivals))}, the reference that the policy names."
+        )
     elif len(rivals) > 1:
-        said.append(f"Each group is set against the one that it trails most{among or f' {view.voice.within}'}.")
+        said.append(
+            f"Each group is set against the one that it trails most{among or f' {view.voice.within}'}."
+        )
     elif rivals:
         said.append(f"Each group is set against the best-off one, which here is {rivals.pop()}.")
     if words.on_interval(first):
@@ -79,7 +88,9 @@ def _demand(block: Sequence[Finding], view: View) -> str:
     return " ".join(said)
 
 
-def _pool_blocks(block: list[Finding], pools: list[Finding], view: View, room: Room, all_listed: bool) -> Iterator[Block]:
+def _pool_blocks(
+    block: list[Finding], pools: list[Finding], view: View, room: Room, all_listed: bool
+) -> Iterator[Block]:
     if not view.gated.pool_names:
         return
     count, hidden = len(view.gated.pool_names), len(view.gated.mask.pools)
@@ -97,8 +108,16 @@ def _pool_blocks(block: list[Finding], pools: list[Finding], view: View, room: R
 
 def _overall_blocks(findings: Sequence[Finding], view: View) -> Iterator[Block]:
     rows = [
-        [words.metric_name(f.metric), words.judged(f), span(f.interval, 3), words.requirement(f), Status(words.status(f))]
+        [
+            words.metric_name(f.metric),
+            words.judged(f),
+            span(f.interval, 3),
+            words.requirement(f),
+            Status(words.status(f)),
+        ]
         for f in findings
     ]
     yield Table("", ("metric", "value", interval_heading(view), "policy", "verdict"), rows)
-    yield Remarks(list(said_once((words.metric_name(f.metric), finding_note(n)) for f in findings for n in f.notes)))
+    yield Remarks(
+        list(said_once((words.metric_name(f.metric), finding_note(n)) for f in findings for n in f.notes))
+    )

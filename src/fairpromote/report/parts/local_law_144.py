@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from fairpromote.report.blocks import Block, Part, Remarks, Table
+from fairpromote.report.first_page.about import source
 from fairpromote.report.view import View
 from fairpromote.report.words.numbers import WITHHELD, number, people, percent, some
-from fairpromote.report.first_page.about import source
 
 EXCLUDABLE_SHARE = 0.02
 _FACTS = {
@@ -65,9 +65,14 @@ def disclosure_part(view: View) -> Iterator[Part]:
         return
     scored = _is_scored(view)
     facts = [f"{label}: {record[key]}" for key, label in _FACTS.items() if record[key] is not None]
-    items: list[Block] = [Remarks(facts), "The law requires an independent auditor, and these tables do not replace one."]
+    items: list[Block] = [
+        Remarks(facts),
+        "The law requires an independent auditor, and these tables do not replace one.",
+    ]
     if record["missing"]:
-        items.append(f"Not ready to publish. It still needs {some([_NEEDS[key] for key in record['missing']])}.")
+        items.append(
+            f"Not ready to publish. It still needs {some([_NEEDS[key] for key in record['missing']])}."
+        )
     if view.gated.mask:
         items.append("The law asks for every category's count, which `suppress_below` withholds here.")
     if scored and view.policy.pools:

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from fairpromote.host.sections import Section
 from fairpromote.report.batch import Batch
 from fairpromote.report.blocks import Page, Part, Room, Status, Table, section_part
+from fairpromote.report.first_page.opening import opening
 from fairpromote.report.parts.baseline import baseline_sections
+from fairpromote.report.parts.controls import controls_parts
 from fairpromote.report.parts.counts import counts_part, outcome_part, scores_part
 from fairpromote.report.parts.findings import finding_parts
 from fairpromote.report.parts.glossary import glossary_part
 from fairpromote.report.parts.local_law_144 import disclosure_part
+from fairpromote.report.parts.proposals import proposal_parts
 from fairpromote.report.parts.provenance import provenance_part
 from fairpromote.report.parts.rows import left_out_part
-from fairpromote.report.first_page.opening import opening
+from fairpromote.report.parts.stages import funnel_parts
 from fairpromote.report.parts.systems import systems_part
 from fairpromote.report.parts.waivers import waiver_sections
-from fairpromote.report.parts.stages import funnel_parts
-from fairpromote.report.parts.controls import controls_parts
-from fairpromote.report.parts.proposals import proposal_parts
 from fairpromote.report.view import View
 
 

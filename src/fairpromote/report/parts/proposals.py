@@ -15,7 +15,11 @@ def proposal_parts(view: View, room: Room) -> Iterator[Part]:
         title = "The system to adopt" if proposal.meets_policy else "The nearest system found"
         blocks: list[Block] = [Remarks(proposal.notes)]
         if proposal.policy:
-            use = "Paste this into the policy, in place of its own keys." if proposal.meets_policy else "It does not meet the policy."
+            use = (
+                "Paste this into the policy, in place of its own keys."
+                if proposal.meets_policy
+                else "It does not meet the policy."
+            )
             blocks += [use, Listing(_as_yaml(proposal.policy))]
         yield Part(f"{title}: {system.label}", blocks)
         yield from (section_part(section, room) for section in proposal.sections)

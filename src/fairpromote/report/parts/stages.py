@@ -5,9 +5,9 @@ from typing import Any
 
 from fairpromote.host.sections import Chart, Series
 from fairpromote.names import CROSS
+from fairpromote.policy.checks import DECISION
 from fairpromote.report.blocks import Block, Part, Room, Table, fitted
 from fairpromote.report.charts.drawing import MAX_LEGEND
-from fairpromote.report.privacy.mask import DECISION
 from fairpromote.report.view import Passage, SystemView, View
 from fairpromote.report.words.numbers import UNDEFINED, WITHHELD, Numeral, number, percent
 
@@ -40,8 +40,16 @@ def _tables(funnel: _Funnel, room: Room) -> Iterator[Block]:
     rows = [[group, *map(_passed, passages.values())] for group, passages in funnel.items()]
     yield from fitted(Table("", ["group", *map(_heading, stages)], rows), room)
     if left := [stage for stage in stages if any(passages[stage].withdrew for passages in funnel.values())]:
-        rows = [[group, *(_count(passages[stage].withdrew) for stage in left)] for group, passages in funnel.items()]
-        yield from fitted(Table("Withdrawals, by the stage at which people withdrew", ["group", *map(_heading, left)], rows), room)
+        rows = [
+            [group, *(_count(passages[stage].withdrew) for stage in left)]
+            for group, passages in funnel.items()
+        ]
+        yield from fitted(
+            Table(
+                "Withdrawals, by the stage at which people withdrew", ["group", *map(_heading, left)], rows
+            ),
+            room,
+        )
 
 
 def _count(count: int | None) -> Numeral:
@@ -66,7 +74,9 @@ def _chart(funnel: _Funnel) -> Iterator[Chart]:
                 left.append(left[-1] * (step.passed or 0) / (step.judged or 1))
             series.append(Series(group, ["start", *map(_heading, steps)], left))
     if 1 < len(series) <= MAX_LEGEND:
-        yield Chart("The share of each group that is left after each stage", "line", "stage", "% left", series)
+        yield Chart(
+            "The share of each group that is left after each stage", "line", "stage", "% left", series
+        )
 
 
 def _shares(view: View, attribute: str, room: Room) -> Iterator[Block]:
@@ -74,14 +84,30 @@ def _shares(view: View, attribute: str, room: Room) -> Iterator[Block]:
     for f in view.gated.findings:
         if f.attribute == attribute and f.shortfall_share is not None and not f.requirement.adjusted:
             shares.setdefault(f.group, {}).setdefault(f.stage, f.shortfall_share)
-    bottom = {f.group: f for f in reversed(view.gated.findings) if f.attribute == attribute and f.stage is None and f.shortfall}
+    bottom = {
+        f.group: f
+        for f in reversed(view.gated.findings)
+        if f.attribute == attribute and f.stage is None and f.shortfall
+    }
     stages = list(dict.fromkeys(stage for by_stage in shares.values() for stage in by_stage))
     rows = [
-        [group, bottom[group].reference, number(bottom[group].shortfall, 1), *(percent(by_stage.get(stage), 0) for stage in stages)]
+        [
+            group,
+            bottom[group].reference,
+            number(bottom[group].shortfall, 1),
+            *(percent(by_stage.get(stage), 0) for stage in stages),
+        ]
         for group, by_stage in shares.items()
         if group in bottom and (bottom[group].shortfall or 0) >= 0.5
     ]
     if rows:
-        yield from fitted(Table("Each stage's share of the shortfall", ["group", "against", "short", *map(_heading, stages)], rows), room)
+        yield from fitted(
+            Table(
+                "Each stage's share of the shortfall",
+                ["group", "against", "short", *map(_heading, stages)],
+                rows,
+            ),
+            room,
+        )
         if any(share < 0 for by_stage in shares.values() for share in by_stage.values()):
             yield "A stage with a negative share narrows the gap."

@@ -19,7 +19,9 @@ def systems_part(view: View, room: Room) -> Iterator[Part]:
     entries, base = {entry["label"]: entry for entry in comparison["systems"]}, comparison["compared_with"]
 
     def figure(name: str, text: Callable[[Any], str]) -> Callable[[SystemView], str]:
-        return lambda s: WITHHELD if s.mask and entries[s.label][name] is None else text(entries[s.label][name])
+        return lambda s: (
+            WITHHELD if s.mask and entries[s.label][name] is None else text(entries[s.label][name])
+        )
 
     columns: dict[str, Callable[[SystemView], str]] = {
         "system": lambda s: s.label if s.role == "alternative" else f"{s.label} ({s.role})",
@@ -30,7 +32,9 @@ def systems_part(view: View, room: Room) -> Iterator[Part]:
     if any(entry["accuracy"] is not None for entry in entries.values()):
         columns["successes"] = figure("successes_found", lambda count: number(count, 0))
         columns["cost"] = figure("success_cost", percent)
-        lines[0] += f" The cost is the share of successes given up, against {base} with the same number of seats."
+        lines[0] += (
+            f" The cost is the share of successes given up, against {base} with the same number of seats."
+        )
         if room.pictures:
             columns["its interval"] = figure("success_cost_interval", _percentages)
             columns["accuracy"] = figure("accuracy", percent)
@@ -61,18 +65,30 @@ def _remarks(view: View, comparison: dict[str, Any]) -> Iterator[str]:
     yield from said_once(
         (entry["mitigation"], f"not run: {entry['reason']}") for entry in comparison["skipped"]
     )
-    yield from (f"Not to be recommended: {row['label']} {ruled_out(row)}." for row in comparison["systems"] if row["ruled_out"])
+    yield from (
+        f"Not to be recommended: {row['label']} {ruled_out(row)}."
+        for row in comparison["systems"]
+        if row["ruled_out"]
+    )
 
 
 def _trade_off(comparison: dict[str, Any]) -> Iterator[Chart]:
     points = [
-        Series(s["label"] + " (group-aware)" * s["group_aware"], [s["worst_ratio"]], [100 * (1 - s["success_cost"])])
+        Series(
+            s["label"] + " (group-aware)" * s["group_aware"],
+            [s["worst_ratio"]],
+            [100 * (1 - s["success_cost"])],
+        )
         for s in comparison["systems"]
         if None not in (s["worst_ratio"], s["success_cost"])
     ]
     if len(points) > 1:
         yield Chart(
-            "The trade-off between successes found and the worst ratio", "scatter", "worst ratio", "% of successes kept", points
+            "The trade-off between successes found and the worst ratio",
+            "scatter",
+            "worst ratio",
+            "% of successes kept",
+            points,
         )
 
 

@@ -14,7 +14,7 @@ from scipy import sparse
 from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.audit.auditor import Audit
 from fairpromote.cohort.groups import Attribute
-from fairpromote.report.privacy.mask import DECISION
+from fairpromote.policy.checks import DECISION
 
 
 def incidence(rows: Ints, columns: Ints, shape: tuple[int, int] | None = None) -> Any:
@@ -66,7 +66,9 @@ def steps_of(audits: Sequence[Audit]) -> Iterator[Step]:
     flags, pairs = list(map(widened, flags)), list(map(widened, pairs))
     yield Step(None, [funnel.decided & ~stages.withdrew, *flags[: len(audits)]], [])
     for at, name in enumerate(stages.names):
-        yield Step(name, [stages.decided(at), stages.passed > at, (stages.passed == at) & stages.withdrew], [])
+        yield Step(
+            name, [stages.decided(at), stages.passed > at, (stages.passed == at) & stages.withdrew], []
+        )
     yield Step(DECISION, [finalists, *flags], pairs)
 
 

@@ -12,7 +12,16 @@ from fairpromote.cohort.model import UNKNOWN
 if TYPE_CHECKING:
     from fairpromote.report.view import SystemView
 
-_WITHOUT_COUNTS = ("label", "role", "verdict", "group_aware", "randomised", "on_frontier", "ruled_out", "changes")
+_WITHOUT_COUNTS = (
+    "label",
+    "role",
+    "verdict",
+    "group_aware",
+    "randomised",
+    "on_frontier",
+    "ruled_out",
+    "changes",
+)
 
 
 def masked_comparison(comparison: dict[str, Any], systems: Sequence[SystemView]) -> dict[str, Any]:
@@ -21,7 +30,9 @@ def masked_comparison(comparison: dict[str, Any], systems: Sequence[SystemView])
     rows = {row["label"]: _masked_row(row, by_label[row["label"]], base) for row in comparison["systems"]}
     return comparison | {
         "systems": list(rows.values()),
-        "frontier": [point for point in comparison["frontier"] if rows[point["label"]]["worst_ratio"] is not None],
+        "frontier": [
+            point for point in comparison["frontier"] if rows[point["label"]]["worst_ratio"] is not None
+        ],
         "skipped": [entry | {"reason": "withheld"} for entry in comparison["skipped"]],
     }
 

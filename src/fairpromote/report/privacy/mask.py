@@ -6,13 +6,13 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from fairpromote.audit.chance import Chance
 from fairpromote.audit.findings import Finding, verdict_of
-from fairpromote.audit.judging import within
 from fairpromote.audit.notes import GroupLost, Note
+from fairpromote.audit.within import within
 from fairpromote.cohort.model import UNKNOWN
 from fairpromote.names import CROSS
 
-DECISION = "decision"
 UNNAMED = "(withheld)"
 NO_VERDICT: Any = "withheld"
 # A finding keeps only what is listed, so that a field added to it later is hidden until it is thought about.
@@ -101,7 +101,10 @@ class Mask:
                 unjudged.setdefault(id(finding.requirement), []).append(finding)
         for together in unjudged.values():
             first = together[0]
-            unnamed = {"group": UNNAMED, "reference": first.reference if first.against == "reference" else UNNAMED}
+            unnamed = {
+                "group": UNNAMED,
+                "reference": first.reference if first.against == "reference" else UNNAMED,
+            }
             stated = {"pool": first.pool and UNNAMED, "verdict": verdict_of(together), "beyond_chance": None}
             shown.append(_only(first, (), "group", **unnamed, **stated))
         return shown
@@ -109,7 +112,9 @@ class Mask:
     def finding(self, finding: Finding) -> Finding:
         if self.least is None:
             return finding
-        if any(isinstance(note, GroupLost) for note in finding.notes):  # its share would tell how many were dropped
+        if any(
+            isinstance(note, GroupLost) for note in finding.notes
+        ):  # its share would tell how many were dropped
             finding = replace(finding, notes=_masked_notes(finding))
         if not self:
             return finding
@@ -170,7 +175,11 @@ def _masked_notes(finding: Finding) -> tuple[Note, ...]:
 
 
 def without_numbers(note: Note) -> Note:
-    numbers = [name for name, value in vars(note).items() if isinstance(value, float | int) and not isinstance(value, bool)]
+    numbers = [
+        name
+        for name, value in vars(note).items()
+        if isinstance(value, float | int) and not isinstance(value, bool)
+    ]
     return replace(note, **dict.fromkeys(numbers, HIDDEN))
 
 
@@ -194,9 +203,17 @@ def _rounded(finding: Finding) -> dict[str, Any]:
     field, interval = (kind.field, kind.interval_field) if kind.interval_field else ("ratio", "interval")
     value = getattr(finding, field)
     shown = coarsely(value, 2)
-    if field == kind.field and value is not None and within(shown, finding.bounds) != within(value, finding.bounds):
+    if (
+        field == kind.field
+        and value is not None
+        and within(shown, finding.bounds) != within(value, finding.bounds)
+    ):
         shown = round(shown + (0.01 if value > shown else -0.01), 2)
-    return {field: shown, interval: coarsely(getattr(finding, interval), 1), "baseline_value": coarsely(finding.baseline_value, 2)}
+    return {
+        field: shown,
+        interval: coarsely(getattr(finding, interval), 1),
+        "baseline_value": coarsely(finding.baseline_value, 2),
+    }
 
 
 def _coarse_adjusted(adjusted: Any) -> Any:
@@ -205,27 +222,33 @@ def _coarse_adjusted(adjusted: Any) -> Any:
         return None
     digits = {"ratio": 2, "interval": 1, "shortfall": 0, "overlap": 1, "e_value": 1}
     parts = tuple(
-        replace(part, people=coarsely(part.people, 0), share=coarsely(part.share, 1), value=None, reference_value=None)
+        replace(
+            part,
+            people=coarsely(part.people, 0),
+            share=coarsely(part.share, 1),
+            value=None,
+            reference_value=None,
+        )
         for part in adjusted.parts
     )
     rounded = {name: coarsely(getattr(adjusted, name), places) for name, places in digits.items()}
-    return replace(adjusted, **rounded, p_value=None, compared=None, selected=None, expected=None, parts=parts)
+    return replace(
+        adjusted, **rounded, p_value=None, compared=None, selected=None, expected=None, parts=parts
+    )
 
 
 def _coarse_trend(trend: Any) -> Any:
     return trend and replace(trend, **{name: coarsely(value, 2) for name, value in vars(trend).items()})
 
 
-def coarse_chance(chance: Any) -> Any:
+def coarse_chance(chance: Chance) -> Chance:
     """These follow from the sizes of all the groups, so they are given in steps of 0.05."""
 
     def in_steps(value: float | None) -> float | None:
         return value and round(round(value * 20) / 20, 2)
 
-    if chance is None:
-        return None
     easiest = chance.easiest and replace(chance.easiest, ratio=in_steps(chance.easiest.ratio))
-    shares = {name: in_steps(getattr(chance, name)) for name in ("out_of_bounds", "detectable_ratio")}
+    shares: Any = {name: in_steps(getattr(chance, name)) for name in ("out_of_bounds", "detectable_ratio")}
     return replace(chance, **shares, easiest=easiest, hardest=None)
 
 

@@ -93,7 +93,9 @@ class _Tables:
             return hidden, evident
         worth = np.concatenate([self.groups.worth * _weight(step.stage, code) for step, code in self.tables])
         rearranger = self._counts.rearranger(np.ones(len(self.atom), dtype=bool))
-        while exposed := [s for s in self._secrets(hidden) if s not in evident and not rearranger.protects(s)]:
+        while exposed := [
+            s for s in self._secrets(hidden) if s not in evident and not rearranger.protects(s)
+        ]:
             rearranger.explore(exposed, np.where(hidden, 0, worth))
             for secret in (secret for secret in exposed if not rearranger.protects(secret)):
                 # The bottom line is never hidden for the sake of a stage or a period.
@@ -150,7 +152,9 @@ class _Tables:
 
         def treated_alike(among: Any) -> Bools:
             atoms = self.groups.members.shape[1]
-            size, *selected = (self.groups.members @ np.bincount(self.atom, among & f, atoms) for f in step.secret)
+            size, *selected = (
+                self.groups.members @ np.bincount(self.atom, among & f, atoms) for f in step.secret
+            )
             return (np.array(selected) == 0) | (np.array(selected) == size)
 
         if (shown & (people > 0) & treated_alike(closed) & ~treated_alike(True)).any():
@@ -158,7 +162,9 @@ class _Tables:
         if not hidden.any():
             return True
         rearranger = self._counts.rearranger(closed)
-        secrets = [s for s in self._secrets(hidden) if s not in evident and self.is_main[self._counts.cell[s[0]]]]
+        secrets = [
+            s for s in self._secrets(hidden) if s not in evident and self.is_main[self._counts.cell[s[0]]]
+        ]
         prices = np.where(hidden | np.tile(self.groups.worth == 0, len(self.tables)), 0, np.inf)
         rearranger.explore(secrets, prices)
         return all(rearranger.protects(s) or rearranger.cheapest(s, prices) is not None for s in secrets)
@@ -214,5 +220,7 @@ def _some_atoms(members: Any, sizes: Ints) -> Ints:
     largest = np.argsort(-sizes, kind="stable")
     ranked = members[:, largest].tocsr()
     ranked.sort_indices()
-    few_of_each = [ranked.indices[start:end][:3] for start, end in zip(ranked.indptr, ranked.indptr[1:], strict=False)]
+    few_of_each = [
+        ranked.indices[start:end][:3] for start, end in zip(ranked.indptr, ranked.indptr[1:], strict=False)
+    ]
     return np.unique(np.r_[largest[:MAX_ATOMS], largest[np.concatenate(few_of_each)]])

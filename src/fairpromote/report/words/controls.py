@@ -14,14 +14,21 @@ def adjusted_gap(adjusted: Adjusted, controls: Sequence[str]) -> str:
     said = f"{alike}, the ratio is {number(adjusted.ratio, 2)} ({span(adjusted.interval)}{test})"
     if adjusted.expected is not None:
         said += f": {adjusted.selected:,} selected where {number(adjusted.expected, 0)} would be expected"
-    covered = f" That covers only {percent(adjusted.overlap, 0)} of the group." if adjusted.overlap < 0.9 else ""
+    covered = (
+        f" That covers only {percent(adjusted.overlap, 0)} of the group." if adjusted.overlap < 0.9 else ""
+    )
     unsure = adjusted.interval is not None and adjusted.interval[0] <= 1 <= adjusted.interval[1]
     return f"{said}.{covered}{' What is left could be chance.' * unsure}"
 
 
 def accounted_for(adjusted: Adjusted) -> Iterator[str]:
-    parts = sorted((part for part in adjusted.parts if (part.share or 0) >= 0.05), key=lambda part: -part.people)
-    shares = [f"{part.name}{'' if at else ' accounts'} for {percent(part.share, 0)}" for at, part in enumerate(parts)]
+    parts = sorted(
+        (part for part in adjusted.parts if (part.share or 0) >= 0.05), key=lambda part: -part.people
+    )
+    shares = [
+        f"{part.name}{'' if at else ' accounts'} for {percent(part.share, 0)}"
+        for at, part in enumerate(parts)
+    ]
     if shares:
         yield f"Of the whole gap, {some(shares, 3)}."
 

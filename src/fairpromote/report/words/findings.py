@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from fairpromote.audit.findings import Finding, Interval
 from fairpromote.audit.notes import WithinChance
 from fairpromote.names import CROSS
-from fairpromote.report.privacy.mask import DECISION, NO_VERDICT, UNNAMED, suppression_of
+from fairpromote.policy.checks import DECISION
+from fairpromote.report.privacy.mask import NO_VERDICT, UNNAMED, suppression_of
 from fairpromote.report.words.notes import finding_note
 from fairpromote.report.words.numbers import UNDEFINED, WITHHELD, Numeral, capital, number, percent
 
@@ -44,7 +45,13 @@ def metric_name(metric: str) -> str:
 
 
 def stage_name(stage: str | None) -> str:
-    return "the bottom line" if stage is None else "the final decision" if stage == DECISION else f'the stage "{stage}"'
+    return (
+        "the bottom line"
+        if stage is None
+        else "the final decision"
+        if stage == DECISION
+        else f'the stage "{stage}"'
+    )
 
 
 def subject(finding: Finding) -> str:
@@ -75,7 +82,9 @@ def candidates(attribute: str | None, group: str | None) -> str:
     if group == UNNAMED:
         return f"a small group by {attribute}"
     attributes, groups = (attribute or "").split(CROSS), (group or "").split(CROSS)
-    if all(len(p) > 3 and p.replace(" ", "").isalpha() and p.lower() not in ("true", "false") for p in groups):
+    if all(
+        len(p) > 3 and p.replace(" ", "").isalpha() and p.lower() not in ("true", "false") for p in groups
+    ):
         return f"{group} candidates"
     if len(attributes) != len(groups):
         return f"candidates with {attribute} {group}"
@@ -125,7 +134,9 @@ def status(finding: Finding) -> str:
     if finding.waiver:
         return "waived"
     softened = any(isinstance(note, WithinChance) and note.warns for note in finding.notes)
-    return "warn" if softened or (finding.severity == "warn" and finding.verdict == "fail") else finding.verdict
+    return (
+        "warn" if softened or (finding.severity == "warn" and finding.verdict == "fail") else finding.verdict
+    )
 
 
 def requirement(finding: Finding) -> str:
@@ -146,20 +157,30 @@ def sentence(finding: Finding, voice: Voice) -> str:
         return capital(f"{where}the {metric} cannot be compared by {finding.attribute}.")
     own = _standing(finding, finding.group, finding.numerator, finding.denominator, finding.value, voice)
     if suppression_of(finding) == "group":
-        return capital(f"{where}the {metric} of {candidates(finding.attribute, finding.group)} is withheld. {asks}")
+        return capital(
+            f"{where}the {metric} of {candidates(finding.attribute, finding.group)} is withheld. {asks}"
+        )
     if finding.is_the_best:
-        best = "the best of any group" if finding.crude_ratio is None else f"and they trail no group {voice.within}"
+        best = (
+            "the best of any group"
+            if finding.crude_ratio is None
+            else f"and they trail no group {voice.within}"
+        )
         return capital(f"{where}{own}, {best}. {asks}")
     others = candidates(finding.attribute, finding.reference)
     if finding.reference_value is not None:
         theirs = amount(finding, finding.reference_value)
         if finding.metric == "selection_rate":
-            theirs = Numeral(f"{finding.reference_numerator:,} of {finding.reference_denominator:,} ({theirs})")
+            theirs = Numeral(
+                f"{finding.reference_numerator:,} of {finding.reference_denominator:,} ({theirs})"
+            )
         own += f", against {theirs} for {others}"
     return capital(f"{where}{own}. {_gap(finding, others, voice)} {asks}")
 
 
-def _standing(finding: Finding, group: str, count: int | None, of: int | None, value: float | None, voice: Voice) -> str:
+def _standing(
+    finding: Finding, group: str, count: int | None, of: int | None, value: float | None, voice: Voice
+) -> str:
     people = candidates(finding.attribute, group)
     if finding.metric != "selection_rate" or count is None or value is None:
         return f"the {metric_name(finding.metric)} of {people} is {_or_why(finding, amount(finding, value))}"

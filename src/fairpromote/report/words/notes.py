@@ -111,7 +111,9 @@ def run_note(note: of_runs.SystemNote | of_runs.RunNote) -> str:
         case of_runs.ColumnsAbsent(section, columns):
             return f"The candidates have no column {listing(columns)}, so {_WITHOUT[section]}."
         case of_runs.FeaturesLeftOut(features, costs):
-            changes = "".join(f" Its held-out {name} goes from {was:.3f} to {now:.3f}." for name, was, now in costs)
+            changes = "".join(
+                f" Its held-out {name} goes from {was:.3f} to {now:.3f}." for name, was, now in costs
+            )
             return f"The candidates have no column {listing(features)}, so the model does without.{changes}"
         case of_runs.ReaderSaid(text):
             return text
