@@ -18,7 +18,7 @@ from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.policy.checks import DECISION
 from fairpromote.policy.data import ExcludeBelow
 from fairpromote.report.privacy.comparison import masked_comparison
-from fairpromote.report.privacy.mask import Cell, Mask, coarse_chance, masked_drops
+from fairpromote.report.privacy.mask import Cell, Mask, coarse_chance, masked_drops, stand_in
 from fairpromote.report.words.findings import Voice
 from fairpromote.report.words.notes import run_note
 
@@ -47,6 +47,10 @@ class SystemView:
         self.pool_names = result.audit.pools.names if result.audit.pools else ()
         self.findings = mask.findings(result.audit.findings)
         self.gating_pool_findings = mask.findings(result.audit.gating_pool_findings)
+        if mask:
+            self.findings += stand_in(
+                [*result.audit.findings, *result.audit.gating_pool_findings], self.judged_findings
+            )
         self.own_stage = DECISION if result.audit.funnel else None
         self.details, self.proposal = result.details, result.proposal
         self.notes = list(map(run_note, result.notes))

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from fairpromote.audit import notes
 from fairpromote.audit.findings import Finding
-from fairpromote.policy.checks import DECISION
 from fairpromote.report.view import View
-from fairpromote.report.words.findings import STATUSES, is_own_rival, room, status
+from fairpromote.report.words.findings import STATUSES, is_own_rival, room, shortfall_of, status
 
 MOST = 3
 _MISSED = ("fail", "inconclusive")
@@ -31,6 +30,10 @@ class Concern:
     def lead(self) -> Finding:
         return self.findings[0]
 
+    @property
+    def could_be_chance(self) -> bool:
+        return has_note(self.lead, notes.WithinChance, notes.NoTestOfChance) and not self.lead.beyond_chance
+
 
 def concerns(view: View) -> list[Concern]:
     """All of them, the weightiest first. One that sets the verdict is always among the first few."""
@@ -39,12 +42,22 @@ def concerns(view: View) -> list[Concern]:
     for finding in sorted(filter(_is_of_concern, [*gated.judged_findings, *in_pools]), key=weight):
         together.setdefault(_topic(finding), []).append(finding)
     found = [Concern(findings) for findings in together.values()]
-    deciding = next(
-        (c for c in found if any(f.gating and f.verdict == view.verdict for f in c.findings)), None
-    )
+    deciding = _deciding(found, view.verdict)
     if deciding and deciding not in found[:MOST]:
         found.insert(MOST - 1, found.pop(found.index(deciding)))
     return found
+
+
+def leading(found: list[Concern], verdict: str) -> list[Concern]:
+    """Beside a gap that is beyond chance, those within chance only distract, unless one sets the verdict."""
+    if not any(concern.lead.beyond_chance for concern in found):
+        return found[:MOST]
+    deciding = _deciding(found, verdict)
+    return [concern for concern in found if concern is deciding or not concern.could_be_chance][:MOST]
+
+
+def _deciding(found: list[Concern], verdict: str) -> Concern | None:
+    return next((c for c in found if any(f.gating and f.verdict == verdict for f in c.findings)), None)
 
 
 def nearest_to_bound(view: View) -> Finding | None:
@@ -67,10 +80,8 @@ def is_out_of_bounds(finding: Finding) -> bool:
 
 def people_short(finding: Finding) -> float:
     """How many people it would take to close the gap, for any rate. Zero if that is not known."""
-    if finding.requirement.adjusted:
-        return abs((finding.adjusted and finding.adjusted.shortfall) or 0)
-    if finding.shortfall is not None:
-        return abs(finding.shortfall)
+    if (shortfall := shortfall_of(finding)) is not None:
+        return abs(shortfall)
     own, other = finding.denominator, finding.reference_denominator
     if not own or not other or finding.value is None or finding.reference_value is None:
         return 0
@@ -79,7 +90,6 @@ def people_short(finding: Finding) -> float:
 
 def weight(finding: Finding) -> tuple[object, ...]:
     is_sure = bool(finding.beyond_chance) or has_note(finding, notes.GapTheOtherWay)
-    is_whole = finding.pool is None and finding.stage in (None, DECISION)
     return (
         not (is_sure and finding.gating),
         not is_sure,
@@ -87,7 +97,7 @@ def weight(finding: Finding) -> tuple[object, ...]:
         STATUSES.index(status(finding)),
         is_own_rival(finding),
         # A stage that holds nearly all of a gap must not outrank the bottom line by a rounding.
-        -people_short(finding) * (1.25 if is_whole and finding.stage is None else 1),
+        -people_short(finding) * (1.25 if finding.pool is None and finding.stage is None else 1),
         not finding.requirement.kind.divides,
         room(finding),
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fairpromote.audit import notes
 from fairpromote.audit.findings import Finding
-from fairpromote.report.first_page.concerns import MOST, Concern, has_note, is_out_of_bounds
+from fairpromote.report.first_page.concerns import Concern, has_note, is_out_of_bounds
 from fairpromote.report.privacy.mask import UNNAMED
 from fairpromote.report.view import View
 from fairpromote.report.words.findings import stage_name
@@ -42,8 +42,8 @@ def _steps(view: View, found: Sequence[Concern]) -> Iterator[str]:
         yield 'Adopt the system under "The system to adopt", below.'
     if real:
         yield from _where_to_look(real[0], view)
-    for concern in found[:MOST]:
-        yield from (_FOR_A_NOTE[type(n)] for f in concern.findings for n in f.notes if type(n) in _FOR_A_NOTE)
+    for concern in found:
+        yield from (_FOR_A_NOTE[type(n)] for n in concern.lead.notes if type(n) in _FOR_A_NOTE)
     if real:
         yield from _for_a_real_gap(view)
     elif gaps or any(

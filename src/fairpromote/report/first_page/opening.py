@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fairpromote.report.blocks import Block, Page, Part, Remarks
 from fairpromote.report.first_page.about import context
-from fairpromote.report.first_page.concerns import MOST, concerns, nearest_to_bound
+from fairpromote.report.first_page.concerns import concerns, leading, nearest_to_bound
 from fairpromote.report.first_page.next_steps import next_steps
 from fairpromote.report.first_page.points import concern_point, nearest_point
 from fairpromote.report.view import View
@@ -21,19 +21,21 @@ _OUTCOMES = {
 
 def opening(view: View, details: Sequence[Part] = ()) -> Page:
     found = concerns(view)
-    points: list[Block] = [concern_point(concern, view) for concern in found[:MOST]]
-    if len(found) > MOST:
-        points.append(f"The details hold {counted(len(found) - MOST, 'lesser concern')} besides these.")
+    shown = leading(found, view.verdict)
+    points: list[Block] = [concern_point(concern, view) for concern in shown]
+    if rest := [concern for concern in found if concern not in shown]:
+        by_chance = " that chance alone could have caused" * all(concern.could_be_chance for concern in rest)
+        points.append(f"The details hold {counted(len(rest), 'more concern')}{by_chance}.")
     if not found and (nearest := nearest_to_bound(view)):
         points.append(nearest_point(nearest, view))
     first = [
         Part("What matters most", points),
-        Part("What to do next", [Remarks(next_steps(view, found))]),
+        Part("What to do next", [Remarks(next_steps(view, shown))]),
         Part("What chance can do", [" ".join(chance_sentences(view.gated.chance, view.policy))]),
         Part("About this run", [Remarks(context(view))]),
     ]
-    shown = [part for part in first if any(part.blocks)]
-    return Page(view.policy.name, details, view.verdict, _outcome(view), [*unmet(view), _tally(view)], shown)
+    first = [part for part in first if any(part.blocks)]
+    return Page(view.policy.name, details, view.verdict, _outcome(view), [*unmet(view), _tally(view)], first)
 
 
 def headline(view: View) -> str:

@@ -64,16 +64,15 @@ def _title(finding: Finding, view: View) -> str:
         return f"The {metric} over everybody {'is out of bounds' if is_out_of_bounds(finding) else 'cannot be judged'}"
     if not is_out_of_bounds(finding):
         return capital(f"the {words.subject(finding)} cannot be judged")
-    shortfall = (
-        finding.adjusted.shortfall if finding.requirement.adjusted and finding.adjusted else finding.shortfall
-    )
+    shortfall = words.shortfall_of(finding)
+    doubt = ", which could be chance" * (has_note(finding, notes.WithinChance) and not finding.beyond_chance)
     if shortfall and abs(shortfall) >= 0.5:
         verb = "would be" if view.voice.simulated else "are"
         size = counted(
             round(abs(shortfall)), "place" if finding.stage not in (None, DECISION) else "selection"
         )
-        return capital(f"{people} {verb} about {size} {'short' if shortfall > 0 else 'ahead'}{where}")
-    return capital(f"the {metric} of {people} is out of bounds{where}")
+        return capital(f"{people} {verb} about {size} {'short' if shortfall > 0 else 'ahead'}{where}{doubt}")
+    return capital(f"the {metric} of {people} is out of bounds{where}{doubt}")
 
 
 def _whole(lead: Finding, view: View) -> Finding | None:
@@ -88,7 +87,7 @@ def _same_group(one: Finding, other: Finding) -> bool:
 
 def _how_sure(finding: Finding, view: View) -> Iterator[str]:
     of_chance = [finding_note(note) for note in finding.notes if isinstance(note, _OF_CHANCE)]
-    p = finding.adjusted.p_value if finding.requirement.adjusted and finding.adjusted else finding.p_value
+    p = words.p_of(finding)
     test = "" if p is None else f" ({p_equals(p)})"
     if finding.beyond_chance and not of_chance:
         yield f"This is more than chance{test}, even allowing for everything that the policy compares."
@@ -169,6 +168,10 @@ def _controls(lead: Finding, whole: Finding | None, view: View) -> Iterator[str]
 
 def _also(concern: Concern) -> Iterator[str]:
     lead = concern.lead
+    for f in concern.findings[1:]:
+        if has_note(f, notes.GapTheOtherWay):
+            where = words.stage_name(f.stage) if f.stage or lead.stage else "another check"
+            yield f"At {where} the gap runs the other way ({words.judged(f)}), by more than chance."
     missed = {
         f"{words.status(f)} for {words.requirement(f)}"
         + " with the controls" * f.requirement.adjusted

@@ -66,11 +66,8 @@ def baseline_notes(view: View) -> Iterator[str]:
 def _loosening(change: Loosening) -> str:
     was, now = _stated(change.was), _stated(change.now)
     what = _CHANGES.get(change.setting, "{setting} was {was}, and is now {now}")
-    scope = " ".join(
-        filter(
-            None, (change.metric, change.kind, change.metric and change.attribute and "by", change.attribute)
-        )
-    )
+    scope = f"{change.metric} {change.kind or ''}".strip() if change.metric else ""
+    scope = " by ".join(filter(None, (scope, change.attribute)))
     return f"{scope and scope + ': '}{what.format(setting=change.setting, was=was, now=now)}."
 
 

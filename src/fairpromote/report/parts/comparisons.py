@@ -1,6 +1,7 @@
 """Findings that compare groups as a table, with their remarks said once."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from fairpromote.audit.findings import Finding
 from fairpromote.audit.notes import IntervalCrossesBound, WithinChance
@@ -68,7 +69,7 @@ def _columns(shown: Sequence[Finding], view: View, by_pool: bool) -> dict[str, _
     gaps: dict[str, _Column] = {}
     if by_pool:
         gaps["against"] = lambda f: f"{f.reference} {words.amount(f, f.reference_value)}" if f.group else ""
-    elif len({f.reference for f in shown if f.group and not f.is_the_best}) > 1:
+    elif len({f.reference for f in shown if f.group and not f.is_the_best} - {UNNAMED}) > 1:
         gaps["against"] = lambda f: f.reference or ""
     if any(f.baseline_value is not None for f in shown):
         gaps["was"] = lambda f: number(f.baseline_value, 2 if kind.divides else 3)
@@ -88,7 +89,7 @@ def _columns(shown: Sequence[Finding], view: View, by_pool: bool) -> dict[str, _
         gaps[interval_heading(view)] = lambda f: span(
             words.shown_interval(f), 1 if suppression_of(f) == "rounded" else 2
         )
-    gaps["p"] = lambda f: p_value(f.adjusted and f.adjusted.p_value if adjusted else f.p_value)
+    gaps["p"] = lambda f: p_value(words.p_of(f))
     if not kind.interval_field:
         gaps[kind.label] = words.judged
     if any(_short(f) != "" for f in shown):
@@ -97,9 +98,7 @@ def _columns(shown: Sequence[Finding], view: View, by_pool: bool) -> dict[str, _
 
 
 def _short(finding: Finding) -> str:
-    shortfall = (
-        finding.adjusted and finding.adjusted.shortfall if finding.requirement.adjusted else finding.shortfall
-    )
+    shortfall = words.shortfall_of(finding)
     return number(shortfall, 0) if shortfall and shortfall >= 0.5 else ""
 
 
@@ -135,7 +134,7 @@ def remarks(findings: Sequence[Finding], view: View) -> Iterator[str]:
     if names := listed(lambda f: f.verdict == "excluded"):
         yield f"Listed but not judged, under `exclude_below`: {names}."
     if any(f.group == UNNAMED for f in findings):
-        yield f"The row {UNNAMED} gives the worst verdict among the groups that are too small to give one for."
+        yield f"The row {UNNAMED} stands for a group too small to name, whose verdict decides the system's."
     if names := listed(lambda f: f.beyond_chance):
         yield f"Out of bounds by more than chance: {names}."
     if names := listed(lambda f: any(isinstance(note, WithinChance) for note in f.notes)):
@@ -145,15 +144,14 @@ def remarks(findings: Sequence[Finding], view: View) -> Iterator[str]:
     if names := listed(lambda f: (f.comparable_share or 1) < 0.9, lambda f: percent(f.comparable_share, 0)):
         yield f"Only part of the group can be compared {view.voice.within}: {names}."
     for fate, passes in (("passes", True), ("fails", False)):
-        if names := listed(lambda f, passes=passes: _crosses_bound(f, passes), _needed):  # type: ignore[misc]
+        if names := listed(partial(_crosses_bound, passes), _needed):
             yield f"The estimate {fate}, but its interval crosses the bound: {names}."
     if names := listed(_is_wider, lambda f: span(f.judged_interval)):
         yield f"Allowing for having picked the best-off group, the interval is wider: {names}."
-    for moved, verdict in ((True, "more than chance"), (False, "within chance")):
-        if names := listed(
-            lambda f, moved=moved: f.moved_beyond_chance is moved and f.baseline_value != f.judged_value
-        ):  # type: ignore[misc]
-            yield f"The move since the baseline is {verdict}: {names}."
+    if names := listed(lambda f: f.moved_beyond_chance):
+        yield f"The move since the baseline is more than chance: {names}."
+    if names := listed(lambda f: f.moved_beyond_chance is False and f.baseline_value != f.judged_value):
+        yield f"The move since the baseline is within chance: {names}."
     notes = [
         (f, note)
         for f in findings
@@ -166,7 +164,7 @@ def remarks(findings: Sequence[Finding], view: View) -> Iterator[str]:
         yield f"{len(said) - MAX_REMARKS:,} more remarks are in the JSON and CSV reports."
 
 
-def _crosses_bound(finding: Finding, passes: bool) -> bool:
+def _crosses_bound(passes: bool, finding: Finding) -> bool:
     return any(isinstance(n, IntervalCrossesBound) and n.estimate_passes == passes for n in finding.notes)
 
 

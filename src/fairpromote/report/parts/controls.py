@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairpromote.audit.controls import ControlPart
+from fairpromote.audit.controls import Adjusted, ControlPart
 from fairpromote.audit.findings import Finding
 from fairpromote.report.blocks import Block, Part, Remarks, Room, Table, fitted
 from fairpromote.report.parts.comparisons import interval_heading
@@ -14,21 +14,24 @@ from fairpromote.report.words.notes import said_once
 from fairpromote.report.words.numbers import WITHHELD, number, p_value, percent, some, span
 
 MAX_GAPS_EXPLAINED = 4
+_Gap = tuple[Finding, Adjusted]
 
 
 def controls_parts(view: View, room: Room) -> Iterator[Part]:
     """A part for each attribute. Several checks may hold the same comparison, which is shown once."""
-    by_attribute: dict[str | None, dict[tuple[str | None, ...], Finding]] = {}
+    by_attribute: dict[str | None, dict[tuple[str | None, ...], _Gap]] = {}
     for f in view.gated.findings:
         if f.adjusted and not f.is_the_best:
-            by_attribute.setdefault(f.attribute, {}).setdefault((f.stage, f.group, f.reference), f)
+            by_attribute.setdefault(f.attribute, {}).setdefault(
+                (f.stage, f.group, f.reference), (f, f.adjusted)
+            )
     for attribute, found in by_attribute.items():
         yield Part(
             f"What the controls leave, by {attribute}", list(_blocks(list(found.values()), view, room))
         )
 
 
-def _blocks(findings: list[Finding], view: View, room: Room) -> Iterator[Block]:
+def _blocks(found: list[_Gap], view: View, room: Room) -> Iterator[Block]:
     pools = " and pool" if view.policy.pools else ""
     yield (
         f"Each group is compared with people of its rival who have the same {some(view.policy.controls)}{pools}. "
@@ -45,37 +48,36 @@ def _blocks(findings: list[Finding], view: View, room: Room) -> Iterator[Block]:
         interval_heading(view),
         "p",
     )
-    yield from fitted(Table("", columns, [_row(finding) for finding in findings]), room)
-    said = [
-        (_name(f), f"Only {percent(f.adjusted.overlap, 0)} have counterparts, and the figures are of them.")
-        for f in findings
-        if f.adjusted.overlap < 0.9
-    ]
-    said += [(_name(f), text) for f in findings if (text := e_value(f.adjusted))]
-    yield Remarks(list(said_once(said))[: room.rows])
+    yield from fitted(Table("", columns, [_row(*gap) for gap in found]), room)
+    yield Remarks(
+        list(said_once((_name(f), text) for f, adjusted in found for text in _remarks(adjusted)))[: room.rows]
+    )
     # Where the whole gap is under one person, no control has a share of it.
     gaps = [
-        f for f in findings if (f.ratio or 0) < 1 and any(part.share is not None for part in f.adjusted.parts)
+        (f, adjusted) for f, adjusted in found if (f.ratio or 0) < 1 and any(p.share for p in adjusted.parts)
     ]
-    gaps = sorted(gaps, key=lambda f: (f.stage is not None, -(f.shortfall or 0)))[:MAX_GAPS_EXPLAINED]
-    rows = [
-        [_name(f), part.name, number(part.people, 1), percent(part.share, 0), _difference(part)]
-        for f in gaps
-        for part in f.adjusted.parts
-    ]
+    gaps.sort(key=lambda gap: (gap[0].stage is not None, -(gap[0].shortfall or 0)))
+    parts = [(f, part) for f, adjusted in gaps[:MAX_GAPS_EXPLAINED] for part in adjusted.parts]
+    rows = [[_name(f), p.name, number(p.people, 1), percent(p.share, 0), _difference(p)] for f, p in parts]
     if rows:
-        columns_of_parts = ("group", "control", "selections", "share of the gap", "differs by group")
-        yield from fitted(Table("What each control accounts for", columns_of_parts, rows), room)
-    if any(part.differs for f in gaps for part in f.adjusted.parts):
+        headings = ("group", "control", "selections", "share of the gap", "differs by group")
+        yield from fitted(Table("What each control accounts for", headings, rows), room)
+    if any(part.differs for _, part in parts):
         yield "A control that itself differs by group may carry a bias, as a rating can. Read the ratio without it too."
+
+
+def _remarks(adjusted: Adjusted) -> Iterator[str]:
+    if adjusted.overlap < 0.9:
+        yield f"Only {percent(adjusted.overlap, 0)} have counterparts, and the figures are of them."
+    yield from e_value(adjusted)
 
 
 def _name(finding: Finding) -> str:
     return f"{finding.group} at {words.stage_name(finding.stage)}" if finding.stage else str(finding.group)
 
 
-def _row(finding: Finding) -> list[str]:
-    adjusted, masked = finding.adjusted, suppression_of(finding) is not None
+def _row(finding: Finding, adjusted: Adjusted) -> list[str]:
+    masked = suppression_of(finding) is not None
     counts = [WITHHELD] * 2 if masked else [number(adjusted.selected, 0), number(adjusted.expected, 1)]
     gap = [
         number(adjusted.ratio, 2),

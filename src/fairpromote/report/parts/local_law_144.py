@@ -54,7 +54,9 @@ def disclosure_record(view: View) -> dict[str, Any] | None:
     attributes = {which: stated.attribute(which, view.policy.protected) for which in ("sex", "race")}
     missing = [key for key in needed if getattr(stated, key) is None]
     missing += [which for which, name in attributes.items() if name is None]
-    if all(attributes.values()) and set(attributes.values()) not in map(set, view.policy.attributes.values()):
+    if all(attributes.values()) and set(attributes.values()) not in [
+        {*parts} for parts in view.policy.attributes.values()
+    ]:
         missing.append("intersection")
     facts = {"date": view.provenance.made.date(), "source": source(view)}
     return stated.model_dump() | attributes | facts | {"missing": missing, "tables": tables}

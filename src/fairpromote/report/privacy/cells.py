@@ -107,10 +107,11 @@ class Groups:
                 lines.append(np.unique(listed))
             for at, code in dict(zip(listed.tolist(), codes.tolist(), strict=True)).items():
                 names[at] = name, groups.names[code] if code >= 0 else None
-                own_worth = 0.2 if code < 0 else 1 + groups.sizes[code] / len(groups.codes)
+                own_worth = 0.2 if code < 0 else 1 + int(groups.sizes[code]) / len(groups.codes)
                 worth[at] = (own_worth + (code >= 0 and names[at] in references)) * 6.0 ** (2 - len(parts))
         for coarse, parent in group_of.items():
             for child in (child for fine, child in group_of.items() if coarse < fine):
                 lines += [np.unique(child[parent == at]) for at in np.unique(parent)]
-        members = incidence(*map(np.concatenate, zip(*entries, strict=True)))
+        rows, columns = map(np.concatenate, zip(*entries, strict=True))
+        members = incidence(rows, columns)
         return cls(members, names, np.array([worth.get(at, 0) for at in range(count)]), lines)

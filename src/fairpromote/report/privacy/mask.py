@@ -1,7 +1,7 @@
 """Taking out of a report every number that belongs to a hidden cell, or that would give one away."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -90,24 +90,7 @@ class Mask:
         return {cell._replace(period=None) for cell in self.cells if cell.period is not None}
 
     def findings(self, findings: Iterable[Finding]) -> list[Finding]:
-        """One finding stands for all of a requirement's whose verdicts are withheld, so that a fail still shows."""
-        if self.least is None:
-            return list(findings)
-        shown: list[Finding] = []
-        unjudged: dict[int, list[Finding]] = {}
-        for finding in findings:
-            shown.append(self.finding(finding))
-            if shown[-1].verdict == NO_VERDICT and finding.gating:
-                unjudged.setdefault(id(finding.requirement), []).append(finding)
-        for together in unjudged.values():
-            first = together[0]
-            unnamed = {
-                "group": UNNAMED,
-                "reference": first.reference if first.against == "reference" else UNNAMED,
-            }
-            stated = {"pool": first.pool and UNNAMED, "verdict": verdict_of(together), "beyond_chance": None}
-            shown.append(_only(first, (), "group", **unnamed, **stated))
-        return shown
+        return list(findings if self.least is None else map(self.finding, findings))
 
     def finding(self, finding: Finding) -> Finding:
         if self.least is None:
@@ -162,6 +145,16 @@ class Mask:
             *(("shortfall_share",) if self._partly_hidden.isdisjoint((own[:2], rival[:2])) else ()),
         )
         return _only(finding, kept, "adjustments", p_holm=_own_holm(finding) if is_test else None, **coarse)
+
+
+def stand_in(findings: Sequence[Finding], shown: Sequence[Finding]) -> list[Finding]:
+    """Where a verdict that is withheld decides the system's, a finding without a name, so that it still shows."""
+    verdict = verdict_of(findings)
+    if verdict == verdict_of(shown):
+        return []
+    first = next(finding for finding in findings if finding.gating and finding.verdict == verdict)
+    unnamed = {"group": UNNAMED, "reference": first.reference if first.against == "reference" else UNNAMED}
+    return [_only(first, (), "group", **unnamed, pool=None, beyond_chance=None)]
 
 
 def _only(finding: Finding, kept: Iterable[str], why: Any, **others: Any) -> MaskedFinding:

@@ -184,7 +184,7 @@ class _Counts:
         members, blocks, measure, is_secret = tables.groups.members, [], [], []
         for step, code in tables.tables:
             counted = np.array([flag[examples] for flag in (*step.secret, *step.other)])
-            if code is not None:
+            if tables.period and code is not None:
                 counted &= tables.period.codes[examples] == code
             blocks.append(sparse.kron(members, counted.astype(float)))
             measure.append(np.tile(np.arange(len(counted)), tables.width))

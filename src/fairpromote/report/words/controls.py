@@ -39,12 +39,12 @@ def carrying_controls(adjusted: Adjusted) -> Iterator[str]:
         yield f"But {some(names)} {verb} between the groups, and so may carry a bias."
 
 
-def e_value(adjusted: Adjusted) -> str | None:
+def e_value(adjusted: Adjusted) -> Iterator[str]:
     """Only for a gap that the interval bears out: otherwise chance already explains it."""
     if not adjusted.e_value or not adjusted.interval or adjusted.interval[0] <= 1 <= adjusted.interval[1]:
-        return None
+        return
     times = number(adjusted.e_value, 1)
-    return (
+    yield (
         f"To explain the rest away, something that was not measured would have to be {times} times as common in one "
         f"group as in the other, and make selection {times} times as likely (the E-value)."
     )

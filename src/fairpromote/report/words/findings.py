@@ -126,6 +126,19 @@ def shown_interval(finding: Finding) -> Interval | None:
     return getattr(finding, finding.requirement.kind.interval_field or "interval")
 
 
+def p_of(finding: Finding) -> float | None:
+    """Of the comparison that the check judges."""
+    if finding.requirement.adjusted:
+        return finding.adjusted.p_value if finding.adjusted else None
+    return finding.p_value
+
+
+def shortfall_of(finding: Finding) -> float | None:
+    if finding.requirement.adjusted:
+        return finding.adjusted.shortfall if finding.adjusted else None
+    return finding.shortfall
+
+
 def is_own_rival(finding: Finding) -> bool:
     return finding.is_the_best and finding.group != UNNAMED
 

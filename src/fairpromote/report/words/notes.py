@@ -7,7 +7,7 @@ from fairpromote.audit import notes as of_findings
 from fairpromote.audit.observed import NEEDS
 from fairpromote.errors import listing
 from fairpromote.pipeline import notes as of_runs
-from fairpromote.report.words.numbers import p_equals, some
+from fairpromote.report.words.numbers import some
 
 MOST_PEOPLE_NEEDED = 20_000
 """Beyond this, the number is no advice: the estimate is simply too near its bound."""
@@ -64,15 +64,17 @@ def finding_note(note: of_findings.Note) -> str:
             return f"It is out of bounds, by more than chance, in {some(pools)}."
         case of_findings.WithinChance(p, needed, _):
             test = (
-                "" if p is None else f" ({p_equals(p)}; under this policy a fail needs p below {needed:.2g})"
+                f": under this policy a fail needs p below {needed:.2g}"
+                if p is not None and needed > 0
+                else ""
             )
             return f"It is out of bounds, but chance alone could do that{test}."
         case of_findings.NoTestOfChance():
             return "It is out of bounds, with too little here to tell whether chance could do that."
-        case of_findings.BeyondChanceAgainst(rival, value, p):
-            return f"Against {rival} it is {value:.2f}, which is beyond chance ({p_equals(p)})."
-        case of_findings.GapTheOtherWay(p):
-            return f"The gap runs the other way, by more than chance ({p_equals(p)}). The check sets no bound on that side."
+        case of_findings.BeyondChanceAgainst(rival, value, _):
+            return f"The gap that is beyond chance is the one to {rival} ({value:.2f})."
+        case of_findings.GapTheOtherWay():
+            return "The gap runs the other way, by more than chance. The check sets no bound on that side."
         case of_findings.SignificantGap():
             return "The gap is within bounds, but statistically significant."
         case of_findings.NoInterval():
