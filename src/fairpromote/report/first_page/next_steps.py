@@ -58,6 +58,8 @@ def _steps(view: View, found: Sequence[Concern]) -> Iterator[str]:
         yield "Merge the groups that cannot be judged with others, or list them unjudged with `exclude_below`."
     if expiries := [f.waiver.expires for f in findings if f.waiver]:
         yield f"Close the waived gap by {min(expiries)}, when it starts to count."
+    if view.verdict == "pass" and any(has_note(f, notes.IntervalCrossesBound) for f in view.gated.findings):
+        yield "Check again with the next round: this one is too small, or too near a bound, to rule a real gap out."
     if view.verdict == "pass":
         yield "The policy asks for nothing more. Keep the JSON report, to compare the next round with (`--baseline`)."
 

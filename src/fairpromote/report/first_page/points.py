@@ -36,20 +36,25 @@ def concern_point(concern: Concern, view: View) -> Point:
         "Where": [*_stages(lead, whole, view), *_pools(lead, whole, view)],
         "Over time": [trend(whole)] if whole and whole.trend else [],
         "With the controls": list(_controls(lead, whole, view)),
-        "Also": list(_also(concern)),
+        "Also": list(_also(concern, whole)),
     }
     counts = lead.gating or words.status(lead) in ("warn", "waived")
     status = words.status(lead) if counts and lead.verdict != "pass" else "note"
-    return Point(
-        status, _title(lead, view), text, [(label, " ".join(said)) for label, said in details.items() if said]
-    )
+    return Point(status, _title(lead, view), text, _said(details))
 
 
 def nearest_point(finding: Finding, view: View) -> Point:
-    details = [("How sure", " ".join(said))] if (said := list(_how_sure(finding, view))) else []
-    if (whole := _whole(finding, view)) and whole.trend:
-        details.append(("Over time", trend(whole)))
-    return Point("pass", "Nearest to its bound", words.sentence(finding, view.voice), details)
+    whole = _whole(finding, view)
+    details = {
+        "How sure": list(_how_sure(finding, view)),
+        "Over time": [trend(whole)] if whole and whole.trend else [],
+        "With the controls": list(_controls(finding, whole, view)),
+    }
+    return Point("pass", "Nearest to its bound", words.sentence(finding, view.voice), _said(details))
+
+
+def _said(details: dict[str, list[str]]) -> list[tuple[str, str]]:
+    return [(label, " ".join(sentences)) for label, sentences in details.items() if sentences]
 
 
 def _title(finding: Finding, view: View) -> str:
@@ -66,6 +71,7 @@ def _title(finding: Finding, view: View) -> str:
         return capital(f"the {words.subject(finding)} cannot be judged")
     shortfall = words.shortfall_of(finding)
     doubt = ", which could be chance" * (has_note(finding, notes.WithinChance) and not finding.beyond_chance)
+    where += ", given the controls" * finding.requirement.adjusted
     if shortfall and abs(shortfall) >= 0.5:
         verb = "would be" if view.voice.simulated else "are"
         size = counted(
@@ -166,21 +172,28 @@ def _controls(lead: Finding, whole: Finding | None, view: View) -> Iterator[str]
     yield from carrying_controls(finding.adjusted)
 
 
-def _also(concern: Concern) -> Iterator[str]:
-    lead = concern.lead
+def _also(concern: Concern, whole: Finding | None) -> Iterator[str]:
+    """The group's other findings, less the one that "Where" has given."""
+    lead, missed = concern.lead, []
     for f in concern.findings[1:]:
+        place = [words.at_stage(f.stage)] if f.stage != lead.stage else []
+        place += [f"in {f.pool}"] if f.pool else []
+        place += (
+            ["with the controls"]
+            if f.requirement.adjusted
+            else ["without the controls"] * lead.requirement.adjusted
+        )
+        value = "" if f.judged_value is None else f" ({words.judged(f)})"
         if has_note(f, notes.GapTheOtherWay):
-            where = words.stage_name(f.stage) if f.stage or lead.stage else "another check"
-            yield f"At {where} the gap runs the other way ({words.judged(f)}), by more than chance."
-    missed = {
-        f"{words.status(f)} for {words.requirement(f)}"
-        + " with the controls" * f.requirement.adjusted
-        + (f" at {words.stage_name(f.stage)}" if f.stage or lead.stage else "")
-        + (f" in {f.pool}" if f.pool else "")
-        + (f" ({words.judged(f)})" if f.judged_value is not None else "")
-        for f in concern.findings[1:]
-        if f.group == lead.group and f.verdict != "pass" and (f.pool is None or f.gating)
-        if not (lead.pool and f.pool is None and f.check == lead.check and f.kind == lead.kind)
-    }
+            yield capital(
+                f"{' '.join(place)} the gap runs the other way{value}, by more than chance.".lstrip()
+            )
+        elif (
+            f.group == lead.group
+            and (f.pool is None or f.gating)
+            and not (f is whole and (lead.pool or lead.stage))
+        ):
+            place += [f"for {words.requirement(f)}"] if (f.kind, f.bounds) != (lead.kind, lead.bounds) else []
+            missed.append(f"{words.status(f)} {' '.join(place)}".rstrip() + value)
     if missed:
-        yield capital(some(sorted(missed), 3)) + "."
+        yield capital(some(list(dict.fromkeys(missed)), 3)) + "."

@@ -93,7 +93,7 @@ def _columns(shown: Sequence[Finding], view: View, by_pool: bool) -> dict[str, _
     if not kind.interval_field:
         gaps[kind.label] = words.judged
     if any(_short(f) != "" for f in shown):
-        gaps["short"] = _short
+        gaps["below expected" if adjusted else "short"] = _short
     return columns | {name: _of_a_pair(text) for name, text in gaps.items()} | {"verdict": _verdict}
 
 

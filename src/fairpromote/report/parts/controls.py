@@ -35,7 +35,7 @@ def _blocks(found: list[_Gap], view: View, room: Room) -> Iterator[Block]:
     pools = " and pool" if view.policy.pools else ""
     yield (
         f"Each group is compared with people of its rival who have the same {some(view.policy.controls)}{pools}. "
-        "Expected is how many would be selected if they fared as those people did."
+        "Expected is how many would be selected if they fared as those people did, which takes more places."
     )
     columns = (
         "group",
@@ -43,7 +43,7 @@ def _blocks(found: list[_Gap], view: View, room: Room) -> Iterator[Block]:
         "ratio without",
         "selected",
         "expected",
-        "short",
+        "below expected",
         "adjusted ratio",
         interval_heading(view),
         "p",

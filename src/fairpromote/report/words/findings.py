@@ -54,6 +54,10 @@ def stage_name(stage: str | None) -> str:
     )
 
 
+def at_stage(stage: str | None) -> str:
+    return f"{'on' if stage is None else 'at'} {stage_name(stage)}"
+
+
 def subject(finding: Finding) -> str:
     """Such as "adjusted selection rate by sex at the final decision"."""
     name = "adjusted " * finding.requirement.adjusted + metric_name(finding.metric)
@@ -82,13 +86,17 @@ def candidates(attribute: str | None, group: str | None) -> str:
     if group == UNNAMED:
         return f"a small group by {attribute}"
     attributes, groups = (attribute or "").split(CROSS), (group or "").split(CROSS)
-    if all(
-        len(p) > 3 and p.replace(" ", "").isalpha() and p.lower() not in ("true", "false") for p in groups
-    ):
+    if all(map(_is_word, groups)):
         return f"{group} candidates"
     if len(attributes) != len(groups):
         return f"candidates with {attribute} {group}"
     return "candidates with " + " and ".join(map(" ".join, zip(attributes, groups, strict=True)))
+
+
+def _is_word(name: str) -> bool:
+    if name.lower() in ("man", "men", "true", "false"):
+        return name.lower().startswith("m")
+    return len(name) > 3 and name.replace(" ", "").replace("-", "").isalpha()
 
 
 def amount(finding: Finding, value: float | None) -> Numeral:
