@@ -37,13 +37,14 @@ def test_a_blank_under_a_filter_is_a_loss_and_a_value_outside_it_is_not():
             ("a", "L5", "", 1),
             ("b", "L4", "3", 2),
             ("b", "", "1", 1),
-            ("c", "", "tbc", 1),
+            ("c", "", "tbc", 2),
+            ("Source: payroll", "", "", 1),
         ],
         columns=["group", "level", "years", "people"],
     )
     cohort = cohort_of(table, data={"where": {"years": {"min": 2}, "level": "L4"}, "count": "people"})
-    assert cohort.account.losses == {"group": {"a": 5, "c": 1}}
-    assert (cohort.account.filtered, cohort.attributes["group"].groups.names) == (5, ("a", "b"))
+    assert cohort.account.losses == {"group": {"a": 5, "c": 2}}
+    assert (cohort.account.filtered, cohort.attributes["group"].groups.names) == (6, ("a", "b"))
 
 
 def test_losses_add_up_and_those_outside_the_question_are_none():
@@ -55,3 +56,8 @@ def test_losses_add_up_and_those_outside_the_question_are_none():
     assert cohort.account.losses == {"group": {"a": 2}}
     assert (cohort.account.dropped, cohort.account.people) == ({"why": 3}, 3)
     assert cohort.account.dropped_by_group == {"why": {"group": {"a": 3}}}
+
+
+def test_a_stand_in_for_an_id_does_not_join_people():
+    with pytest.raises(DataError, match=r"row 2 \(and 1 more\).*is no id"):
+        cohort_of(pd.DataFrame({"id": ["1", "N/A", "N/A"], "group": list("aab")}), data={"id": "id"})

@@ -35,7 +35,9 @@ def test_a_copy_of_a_protected_column_is_refused(copy):
         cohort_of(TABLE.assign(copy=copy), controls="copy", protected={"group": {}, "age": {"bins": 40}})
 
 
-@pytest.mark.parametrize("copy", [np.where(CHOSEN, "up", "stay"), np.where(CHOSEN, TABLE.effort, np.nan)])
+@pytest.mark.parametrize(
+    "copy", [np.where(CHOSEN, "up", "stay"), np.where(CHOSEN, TABLE.effort, np.nan), CHOSEN * TABLE.score]
+)
 def test_a_copy_of_a_decision_is_refused(copy):
     with pytest.raises(DataError, match="copy of the decision"):
         refuse_copies_of_decision(cohort_of(TABLE.assign(copy=copy), controls="copy"), CHOSEN)

@@ -66,6 +66,7 @@ def test_one_column_can_say_how_far_each_person_got():
         ({"stages": [{"name": "group"}]}, "already protected"),
         ({"stages": STAGES, "controls": "Nomination"}, "already a stage"),
         ({"controls": ["Group"]}, "already protected"),
+        ({"data": {"id": "group"}}, "already protected"),
         ({"period": "group"}, "already protected"),
         ({"period_length": "year"}, "no `period`"),
         ({"data": {"duplicates": "drop"}}, "without `data.id`"),

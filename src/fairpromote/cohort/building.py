@@ -127,5 +127,7 @@ def _lost_to_blanks(cohort: Cohort, unstated: Table, policy: Policy) -> dict[str
     for name, attribute in read_attributes(together, policy).items():
         groups = attribute.groups
         counted = np.bincount(groups.codes[: len(unstated)] + 1, people, len(groups.names) + 1)[1:]
+        # A "group" of one row that is left out is most likely a note below the table.
+        counted[(groups.sizes == 1) & (counted == 1)] = 0
         lost[name] = {group: int(count) for group, count in zip(groups.names, counted, strict=True) if count}
     return lost

@@ -80,12 +80,18 @@ def _spread_out(rows: Ints) -> Ints:
 
 
 def _is_copy(values: pd.Series, other: Any) -> bool:
-    """Whether each gives the other. A column that is filled in for just one side of `other` gives it too."""
+    """Whether each gives the other. A column that is filled in for just one side of `other` gives it too,
+    whether the other side has blanks or zeros.
+    """
     if len(values) < _FEWEST_ROWS:
         return False
     codes, others = values.factorize()[0], np.unique(other, return_inverse=True)[1]
     known = codes >= 0
-    pairs = [(codes + 1, others), (known.astype(int), others)]
+    pairs = [
+        (codes + 1, others),
+        (known.astype(int), others),
+        ((known & (values != 0).to_numpy()).astype(int), others),
+    ]
     if known.mean() >= 0.5:
         pairs.append((codes[known], others[known]))
     return any(_gives(one, two) and _gives(two, one) and 2 * one.max() < len(one) for one, two in pairs)

@@ -86,14 +86,14 @@ def _check_roles(draft: Draft, source: PolicySource) -> None:
     """A column that has one role, and cannot also be a stage, the period or a control."""
     policy = draft.policy
     roles = dict.fromkeys(map(key, policy.protected_columns), "protected")
-    if policy.data.id:
-        roles[key(policy.data.id)] = "the id"
 
     def claim(place: KeyPath, column: str, role: str) -> None:
         if key(column) in roles:
             source.add(place, f"{column!r} is already {roles[key(column)]}, so it cannot be {role}.")
         roles.setdefault(key(column), role)
 
+    if policy.data.id:
+        claim(("data", "id"), policy.data.id, "the id")
     for at, stage in enumerate(policy.stages):
         if key(stage.name) in (key(earlier.name) for earlier in policy.stages[:at]):
             source.add(("stages", at, "name"), f"an earlier stage is named {stage.name!r} too.")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.errors import DataError, suggest
-from fairpromote.names import NO, YES, key, meaning, spelling
+from fairpromote.names import NO, NOT_AVAILABLE, YES, key, meaning, spelling
 from fairpromote.policy.data import Reading
 from fairpromote.tables.column import Column
 from fairpromote.tables.labels import Labels
@@ -20,6 +20,12 @@ from fairpromote.tables.sheet import Sheet
 from fairpromote.tables.text import TEXT, as_text
 
 _EPOCH = date(1970, 1, 1)
+_NO_IDS = [
+    spell(word)
+    for word in (NOT_AVAILABLE - {"na", "nat", "nan"}) | {"unknown", "tbd", "tbc"}
+    for spell in (str.lower, str.upper, str.title)
+]
+"""Not Na, Nat or Nan, which are names."""
 _LARGEST = 1e30  # beyond it lie only placeholders, whose squares would overflow
 
 
@@ -108,6 +114,10 @@ class Table(PerPerson):
             ids = ids.str.removesuffix(".0")
         if (blank := (ids.isna() | (ids == "")).to_numpy(bool)).any():
             self.refuse(name, blank, "is blank, and every row needs an id.")
+        if (stand_in := ids.isin([*_NO_IDS, *(self.reading.blank or ())]).to_numpy(bool)).sum() > 1:
+            self.refuse(
+                name, stand_in, "is no id, and would make one person of these rows. Give each their own."
+            )
         return ids
 
     def numbers(self, name: str) -> Floats:
