@@ -150,3 +150,17 @@ def test_an_id_is_refused_as_a_control():
     table = round_of(1200).assign(name=[f"e{at}" for at in range(1200)])
     with pytest.raises(DataError, match="1,200 categories"):
         adjusted(table, ["name"])
+
+
+def test_controls_that_give_the_decision_away_are_named():
+    table = round_of(900, ratio=0.4)
+    grade = np.arange(900) % 5
+    table = table.assign(rise=table.chosen * (1 + table.service), old=grade, new=grade + table.chosen)
+
+    def deciding(*controls):
+        found = Adjuster(table.chosen.to_numpy(bool), table[list(controls)])
+        return found.compare(labels(table.sex), 0, 1).deciding_controls
+
+    assert deciding("service", "job") == ()
+    assert deciding("job", "rise") == ("rise",)
+    assert deciding("job", "old", "new") == ("old", "new")

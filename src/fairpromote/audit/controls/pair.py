@@ -18,6 +18,8 @@ MIN_OVERLAP = 0.5
 """With a smaller share of the group compared, an adjusted ratio decides nothing."""
 _MAX_ODDS = 10
 """Somebody has no counterpart where their group outnumbers the rival by this much, beyond its usual lead."""
+_FEW_ERRORS, _FEWEST_TO_TELL = 0.08, 20
+"""Wrong guesses, as a share of the rarer decision; and how often that must occur for so few not to be luck."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,21 @@ class AdjustedPair:
             own_size = min(own_size, people**2 * rate * (1 - rate) / np.square(own_residual).sum())
         own_size /= group.design_effect(own_residual)
         return _share(rate, own_size), _share(expected, people**2 * spread / noise)
+
+    @cached_property
+    def deciding_controls(self) -> tuple[str, ...]:
+        """The controls that all but give the decisions away, as one recorded afterwards does. Usually none."""
+        rival, sides = self._rival, (self._group.fitted_rows, self._rival.fitted_rows)
+        selected = np.concatenate([rows.selected for rows in sides])
+        guessed = np.concatenate([rival.fit.chances(rows) > 0.5 for rows in sides])
+        rarer = min(np.count_nonzero(selected), np.count_nonzero(~selected))
+        if rarer < _FEWEST_TO_TELL or np.count_nonzero(guessed != selected) > _FEW_ERRORS * rarer:
+            return ()
+        sway = {
+            control.name: (rival.fitted_rows.matrix[:, block] @ rival.fit.coefficients[block]).std()
+            for control, block in list(rival.design.blocks())[: rival.design.stated]
+        }
+        return tuple(name for name in sway if sway[name] > max(max(sway.values()) / 3, 1))
 
     def summary(self, tail: float) -> Adjusted:
         """`tail` is the chance left on each side of the interval."""
