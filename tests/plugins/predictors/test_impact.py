@@ -256,7 +256,7 @@ def test_candidates_from_an_export_get_a_model_of_the_features_that_they_have(au
     listed = [name for name in FEATURES if name in EXPORT_FEATURES]
     stated = fairpromote.decide(policy({"features": listed}), export, authors, force=True)
     assert narrowed.score.tolist() == stated.score.tolist()
-    assert "h_index_change" in str(narrowed.attrs["audit"].to_dict()["notes"])
+    assert "h_index_change" in str(narrowed.attrs["audit"]["notes"])
     with pytest.raises(InputError, match="pagerank"):
         fairpromote.decide(policy({"features": ["h_index", "pagerank"]}), export, authors, force=True)
 
