@@ -9,7 +9,7 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 import fairpromote
 from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.pipeline.run import load_cohort
-from tests.helpers import FOUR_FIFTHS, finding
+from tests.helpers import FOUR_FIFTHS, finding, findings
 
 LADDER = {"a": 0, "b": 1, "B2": 1, "c": 2, "d": 3}
 
@@ -170,6 +170,13 @@ def test_later_hiring_is_no_gap_and_slower_promotion_is(ratio, verdict):
     assert women / men < 0.8
 
 
+def test_empty_rows_and_a_total_are_nobody(tmp_path):
+    path = tmp_path / "staff.csv"
+    path.write_text(payroll(ann="aab", max="abb").to_csv(index=False) + ",,,\n,,,\nTotal,,,\n")
+    report = fairpromote.evaluate(policy(data={"id": "id", "totals": "drop"}), path)
+    assert counts(finding(report, group="f", period=None)) == (1, 2)
+
+
 def test_leavers_and_demotions_by_group():
     table = payroll(ann="aab", bea="aa", cat="ax", max="aaa", ned="baa")
     sections = fairpromote.evaluate(policy(), table).to_dict()["sections"]
@@ -184,8 +191,10 @@ def test_a_rank_with_few_of_a_group_is_not_shown_under_suppression():
     table = pd.concat(
         [company(200, 0).query("grade == 'a' or sex == 'm' or grade == 'b'"), payroll(ann="ccd")]
     )
-    sections = fairpromote.evaluate(policy(suppress_below=5), table).to_dict()["sections"]
-    assert {row[0] for row in sections[0]["tables"][0]["rows"]} == {"a", "b / B2"}
+    plan = load_plan(policy())
+    waits = plan.systems[0].predictor.prepare(load_cohort(plan, table)).context
+    shown = [{row[0] for row in next(waits.sections(limit)).tables[0].rows} for limit in (None, 5)]
+    assert shown == [{"a", "b / B2", "c"}, {"a", "b / B2"}]
 
 
 @pytest.mark.parametrize(
@@ -224,4 +233,5 @@ def test_promotions_by_quarter(acceptance):
     report = fairpromote.evaluate(acceptance / "quarters.yaml")
     women = finding(report, group="Woman", period=None)
     assert (counts(women), women["ratio"]) == ((179, 2444), pytest.approx(0.72, abs=0.01))
+    assert len(findings(report, group="Woman")) > 20
     assert women["adjusted"]["ratio"] < 0.8

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -64,7 +65,7 @@ class Careers(PerPerson):
 def follow(cohort: Cohort, payroll: Payroll) -> Careers:
     own_row = np.searchsorted(payroll.table.rows, cohort.table.rows)
     standing = _standing_rows(cohort, payroll, own_row)
-    person, time, level = (values[standing] for values in (payroll.person, payroll.time, payroll.level))
+    person, time, level = payroll.person[standing], payroll.time[standing], payroll.level[standing]
     returning = _continues(person)
     # The clock of time in rank stands still in other roles.
     away = np.where(returning & (np.roll(level, 1) == ELSEWHERE), time - np.roll(time, 1), 0)
@@ -127,14 +128,14 @@ def _follow_ranks(ranked: pd.DataFrame, payroll: Payroll) -> Careers:
 
     # How long the rank had been held, for a row on which a stay in it begins. The first that is known counts.
     since, hired = payroll.since[row], payroll.hired[row]
-    sources = [
+    sources: list[tuple[Bools, Any]] = [
         (~np.isnan(since), time - since),
         (seen_before, np.where(np.roll(change, 1) > 0, 0, np.nan)),  # after a demotion it is no first wait
         # The hire dates a stay if they hold the lowest rank, or had no earlier year to hold another in.
         (~np.isnan(hired), np.where((level == 0) | (time - hired < 1), time - hired, np.nan)),
         (ranked["joined"].to_numpy() & (level == 0), 0),  # whoever joins higher up may have held it elsewhere
     ]
-    held = np.select(*zip(*sources, strict=True), np.nan)
+    held = np.select([applies for applies, _ in sources], [years for _, years in sources], np.nan)
     # A rank that is regained goes on with its old stay, unless `since` dates a new one.
     dated_change = ~_continues(level) & ~np.isnan(since)
     stays = pd.DataFrame({"person": person, "level": level, "epoch": np.cumsum(dated_change)})

@@ -53,9 +53,9 @@ def payroll_by_time(cohort: Cohort, options: RankOptions, policy: Policy) -> Pay
 
 def _rows_of_people(cohort: Cohort, policy: Policy) -> tuple[Table, Ints, Table]:
     """The sheet's rows of anybody in the cohort, and whose each is; and its rows of anybody at all."""
-    column, everything = policy.data.id or "", np.arange(cohort.table.sheet.length)
-    named = cohort.table.at(everything[~cohort.table.column(column).is_blank(everything)])
-    named = drop_non_records(named, [*policy.protected_columns, *policy.pools])[0]
+    column, whole = policy.data.id or "", cohort.table.at(np.arange(cohort.table.sheet.length))
+    records = drop_non_records(whole, [*policy.protected_columns, *policy.pools])[0]
+    named = whole.at(records.rows[~whole.column(column).is_blank(records.rows)])
     person = named.ids(column).factorize()[0]
     theirs = np.flatnonzero(np.isin(person, person[np.searchsorted(named.rows, cohort.table.rows)]))
     return named.take(theirs), person[theirs], named
