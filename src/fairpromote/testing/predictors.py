@@ -17,9 +17,10 @@ from fairpromote.host.registry import PluginLike
 from fairpromote.names import key
 from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.planning.plan import Plan, load_plan
+from fairpromote.pipeline.prepare import prepare_study
 from fairpromote.pipeline.run import load_cohort, run
 from fairpromote.pipeline.score import fit_model
-from fairpromote.pipeline.split import Study, prepare_study
+from fairpromote.pipeline.split import Study
 from fairpromote.policy.source import PolicyLike
 from fairpromote.report import to_plain
 from fairpromote.tables.reading import TableLike
