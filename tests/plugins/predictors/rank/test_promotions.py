@@ -112,6 +112,18 @@ def test_rank_since_gives_the_time_served_before_the_table_begins(century):
     assert fates(table, policy({"rank_since": "since"}))["ann"][1] == "rose: b / B2, 6 periods in rank"
 
 
+@pytest.mark.parametrize(
+    ("periods", "risen"),
+    [
+        (["2019/20", "2020/21", "2021/22"], "2022-03-01"),
+        (["2021-01-10", "2021-02-10", "2021-03-10"], "2021-02-12"),
+    ],
+)
+def test_the_day_of_a_rise_may_be_anywhere_between_two_rows(periods, risen):
+    table = payroll(ann="bbc").assign(year=periods, since=["2015-01-01", "2015-01-01", risen])
+    assert fates(table, policy({"rank_since": "since"}))["ann"][1].startswith("rose")
+
+
 def company(people, seed, ratio=1.0, messy=False):
     """Rises come in one's third year, and women were hired later, so that their plain rate is lower."""
     random, rows = np.random.default_rng(seed), []

@@ -11,6 +11,8 @@ from fairpromote import Bools, Cohort, Floats, Ints, PerPerson, Table
 
 BLANK, ELSEWHERE = -2, -1
 """In place of a level: a rank that is not known, and a role that is off the ladder."""
+_MONTH = 1 / 12
+"""Dates are rounded to this, so two that are closer may be out of order."""
 
 
 class Fate(IntEnum):
@@ -145,7 +147,7 @@ def _follow_ranks(ranked: pd.DataFrame, payroll: Payroll) -> Careers:
     waited = np.nan_to_num(held[first]) + pd.Series(to_next).groupby(stay).cumsum().to_numpy() - to_next
 
     rose = fate == Fate.ROSE
-    if payroll.since_column and (stale := rose & (to_rise < -1e-6)).any():
+    if payroll.since_column and (stale := rose & (to_rise < -_MONTH)).any():
         faulty = np.isin(np.arange(len(payroll.person)), np.roll(row, -1)[stale])
         payroll.table.refuse(
             payroll.since_column, faulty, "is earlier than a row on which this person had a lower rank."

@@ -115,7 +115,7 @@ def _sheet_years(table: Table, name: str) -> Floats:
 def _earlier_years(table: Table, name: str, time: Floats, century: float) -> Floats:
     years = _sheet_years(table, name)[table.rows]
     years = np.where(years < 100, years + century, years)
-    # Within a year is allowed: a row for 2020 may say that the rank came in September 2020.
-    if (faulty := (years > time + 1) | (years < time - _LONGEST_CAREER)).any():
+    # A row is timed by the start of its year, and one for 2020/21 may say that the rank came in March 2021.
+    if (faulty := (years >= time + 2) | (years < time - _LONGEST_CAREER)).any():
         table.refuse(name, faulty, "is after the row's own time, or over a century before. Write both alike.")
     return np.minimum(years, time)
