@@ -45,7 +45,10 @@ def chance_out_of_bounds(assessments: Sequence[GroupAssessment], funnel: Funnel 
         if deal.draws < _FEWEST_LOTS:
             by_curve += dealt
         else:
-            within *= 1 - deal.strays(random).mean()
+            out = deal.strays(random, _FEWEST_LOTS)
+            if not out.all():  # with many groups, a few draws often settle it
+                out = np.r_[out, deal.strays(random, deal.draws - _FEWEST_LOTS + 1)]
+            within *= 1 - out.mean()
     return float(1 - within * (1 - _strays_on_curve(by_curve, random))) if by_curve else float(1 - within)
 
 
@@ -168,9 +171,9 @@ class _Deal:
             self._strata.codes * shape[1] + labels.codes, minlength=shape[0] * shape[1]
         ).reshape(shape)
 
-    def _tables(self, random: np.random.Generator) -> Floats:
+    def _tables(self, random: np.random.Generator, draws: int) -> Floats:
         """People by fate, draw, stratum and combination of groups."""
-        left = np.repeat(self._by_stratum(self._fates).T[:, None], self.draws, axis=1)
+        left = np.repeat(self._by_stratum(self._fates).T[:, None], draws, axis=1)
         tables = np.empty((*left.shape, len(self._kinds.names)))
         for kind, sizes in enumerate(self._by_stratum(self._kinds).T):
             to_deal, rest = np.broadcast_to(sizes, left.shape[1:]), left.sum(axis=0)
@@ -181,9 +184,9 @@ class _Deal:
                 left[fate] -= dealt
         return tables
 
-    def strays(self, random: np.random.Generator) -> Bools:
+    def strays(self, random: np.random.Generator, draws: int) -> Bools:
         """For each draw, whether any requirement is out of bounds."""
-        tables, out = self._tables(random), np.zeros(self.draws, dtype=bool)
+        tables, out = self._tables(random, draws), np.zeros(draws, dtype=bool)
         for each in self.assessments:
             groups = self._people.attributes[each.requirement.attribute].groups
             membership = _one_of(self._kinds, groups.codes)[:, None] == np.arange(each.judged.shape[1])
