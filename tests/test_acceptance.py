@@ -4,11 +4,14 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from fairpromote import evaluate
-from tests.helpers import POLICIES, finding, findings
+from fairpromote.audit.stats.stratified import Tables
+from tests.audit.helpers import table_of
+from tests.helpers import POLICIES, decision_policy, finding, findings
 
 
 def test_ricci(cli):
@@ -80,3 +83,55 @@ def test_heavy_libraries_stay_unloaded(command, unwanted):
     assert ran.returncode in (0, 1)
     assert "pluggy" in imported
     assert not imported & set(unwanted.split())
+
+
+def test_connecticut_v_teal(acceptance):
+    report = evaluate(acceptance / "teal.yaml")
+    found = {f["stage"]: (f["numerator"], f["denominator"], round(f["ratio"], 4)) for f in findings(report)}
+    assert found == {"exam": (26, 48, 0.681), "decision": (11, 26, 2.4901), None: (11, 48, 1.6958)}
+    assert (report.verdict, round(finding(report, stage="exam")["p_value"], 4)) == ("fail", 0.0004)
+
+
+def test_hiring_in_three_rounds(acceptance):
+    found = findings(evaluate(acceptance / "hiring-stages.yaml"))
+    assert [f["ratio"] for f in found] == pytest.approx([0.981, 0.445, 0.536, 0.234], abs=5e-4)
+    assert [f["denominator"] for f in found] == [311, 152, 7, 311]
+
+
+def test_full_professors_like_with_like(acceptance):
+    found = finding(evaluate(acceptance / "adjusted.yaml"))
+    assert (found["ratio"], found["adjusted"]["ratio"]) == (
+        pytest.approx(0.6663, abs=5e-4),
+        pytest.approx(0.83, abs=0.03),
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "ratio"),
+    [("waiting", (100, 1327, 447, 4765), 0.824), ("quarters", (179, 2444, 381, 3676), 0.72)],
+)
+def test_promotions_over_time(acceptance, name, counts, ratio):
+    found = finding(evaluate(acceptance / f"{name}.yaml"), period=None)
+    assert (
+        tuple(found[side + part] for side in ("", "reference_") for part in ("numerator", "denominator"))
+        == counts
+    )
+    assert found["ratio"] == pytest.approx(ratio, abs=0.005)
+
+
+def test_hires_over_eight_exams(validation_data):
+    exams = pd.read_csv(validation_data / "blackhire.csv")
+    rows = [(e.exam, e.race, e.hired, e.applicants) for e in exams.itertuples()]
+    policy = decision_policy(
+        data={"count": "people"}, pools="exam", protected={"group": {"reference": "white"}}
+    )
+    found = finding(evaluate(policy, table_of(rows, "exam", "group")))
+    assert (found["ratio"], found["z"], 306 + found["shortfall"]) == pytest.approx(
+        (0.5007, -12.0764, 551.3953), abs=1e-4
+    )
+    assert 3.305e-38 <= found["p_value"] <= 2 * 3.305e-38
+    black, white = (
+        exams[exams.race == race][["hired", "applicants"]].to_numpy(float).T for race in ("black", "white")
+    )
+    tables = Tables.informative(*black, *white, np.zeros(8, dtype=int), 1)
+    assert sum(tables.exact(0)[1:]) == pytest.approx(3.305e-38, rel=1e-3, abs=0)

@@ -168,7 +168,10 @@ def test_repeating_a_persons_row_adds_no_certainty(pools):
     table = staff(600)
     checks = all_checks(["selection_rate", "tpr", "f1", "balanced_accuracy", "auc", "mean_score"])
     policy = score_policy(
-        protected={"group": {"reference": "a"}}, checks=checks, data={"id": "id"}, pools=pools
+        protected={"group": {"reference": "a"}},
+        checks=checks,
+        data={"id": "id", "duplicates": "keep"},
+        pools=pools,
     )
     once, repeated = (findings(evaluate(policy, rows), pool=None) for rows in (table, pd.concat([table] * 5)))
     for single, fivefold in zip(once, repeated, strict=True):

@@ -1,11 +1,23 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 from statsmodels.stats.contingency_tables import StratifiedTable
 
 from fairpromote import evaluate
+from fairpromote.audit.notes import (
+    LittleOverlap,
+    NeverCompared,
+    PoolsDisagree,
+    PoolsOutOfBounds,
+    PoolsReverseAnswer,
+)
+from fairpromote.audit.stats.stratified import Tables
+from tests.audit.helpers import notes_of, table_of
 from tests.helpers import decision_policy, decisions, finding, findings, score_policy
 
 NAMED = {"group": {"reference": "b"}}
@@ -19,7 +31,7 @@ def run(table, **overrides):
     return evaluate(decision_policy(**{"pools": ["pool"], "protected": NAMED, **overrides}), table)
 
 
-mixed = st.integers(2, 40).flatmap(lambda n: st.tuples(st.integers(1, n - 1), st.just(n)))
+mixed = st.integers(15, 40).flatmap(lambda n: st.tuples(st.integers(1, n - 1), st.just(n)))
 
 
 @settings(max_examples=25)
@@ -28,7 +40,7 @@ def test_the_combined_finding_agrees_with_statsmodels(pools):
     peer = StratifiedTable([[[x, n - x] for x, n in pool] for pool in pools])
     found = finding(run(pooled(**{f"p{at}": {"a": a, "b": b} for at, (a, b) in enumerate(pools)})))
     assert found["ratio"] == pytest.approx(peer.riskratio_pooled)
-    assert found["p_value"] == pytest.approx(peer.test_null_odds().pvalue, abs=1e-6)
+    assert found["z"] ** 2 == pytest.approx(peer.test_null_odds().statistic, abs=1e-6)
     if abs(peer.oddsratio_pooled - 1) > 1e-6:  # where statsmodels divides by zero
         assert found["breslow_day_p"] == pytest.approx(peer.test_equal_odds().pvalue, abs=1e-6)
 
@@ -55,8 +67,9 @@ def test_a_pooled_ratio_on_its_bound_passes():
 def test_each_pool_gates_only_when_asked():
     table = pooled(big={"a": (50, 100), "b": (50, 100)}, small={"a": (1, 10), "b": (5, 10)})
     assert run(table).verdict == "pass"
-    assert finding(run(table), pool="small")["verdict"] == "fail"
-    assert run(table, per_pool=True).verdict == "fail"
+    assert finding(run(table), pool="small")["verdict"] == "inconclusive"
+    assert run(table, per_pool=True).verdict == "inconclusive"
+    assert run(table, per_pool=True, decide_on="estimate").verdict == "fail"
 
 
 def test_pools_without_a_group_or_a_selection_are_shown():
@@ -79,7 +92,7 @@ def test_against_the_best_each_group_meets_its_hardest_rival():
     table = pooled(
         x={"a": (10, 50), "b": (20, 50)}, y={"a": (45, 50), "c": (50, 50)}, z={"b": (5, 50), "c": (5, 50)}
     )
-    found = finding(run(table, protected={"group": {}}), group="a")
+    found = finding(run(table, protected={"group": {}}, decide_on="estimate"), group="a")
     assert (found["reference"], found["ratio"], found["verdict"]) == ("b", 0.5, "fail")
 
 
@@ -124,3 +137,142 @@ def test_groups_that_share_no_pool_pass_no_check(bound):
 def test_shared_pools_in_which_nobody_was_selected_prove_nothing():
     table = pooled(frozen={"a": (0, 20), "b": (0, 20)}, x={"a": (1, 10)}, y={"b": (9, 10)})
     assert run(table, protected={"group": {}}).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("pools", "two_sided", "one_sided"),
+    [
+        ([((0, 7), (4, 20)), ((0, 7), (4, 17)), ((0, 8), (2, 15))], 0.056255, 0.025662),
+        # The rabbits in the manual of R's mantelhaen.test.
+        (
+            [((0, 5), (0, 6)), ((0, 6), (3, 6)), ((2, 6), (6, 6)), ((6, 6), (5, 6)), ((5, 5), (2, 2))],
+            0.039945,
+            0.019972,
+        ),
+    ],
+)
+def test_small_pools_get_the_published_exact_p(pools, two_sided, one_sided):
+    found = finding(run(pooled(**{f"p{at}": {"a": a, "b": b} for at, (a, b) in enumerate(pools)})))
+    assert found["p_value"] == pytest.approx(two_sided, abs=1e-6)
+    assert found["beyond_chance"] == (two_sided < 0.05)
+    tables = Tables.informative(
+        *np.array(pools, dtype=float).reshape(-1, 4).T, np.zeros(len(pools), dtype=int), 1
+    )
+    assert sum(tables.exact(0)[1:]) == pytest.approx(one_sided, abs=1e-6)
+
+
+def test_the_exact_test_is_the_sum_over_every_way_to_fill_the_seats():
+    random = np.random.default_rng(0)
+    for _ in range(12):
+        sizes = random.integers(1, 4, (6, 2))
+        hits = random.binomial(sizes, [0.3, 0.6])
+        laws = [stats.hypergeom.pmf(range(4), sum(n), sum(x), n[0]) for x, n in zip(hits, sizes, strict=True)]
+        ways = np.array(list(itertools.product(range(4), repeat=6)))
+        chances = np.bincount(
+            ways.sum(axis=1), np.prod([law[ways[:, at]] for at, law in enumerate(laws)], axis=0)
+        )
+        pools = {
+            f"p{at}": {"a": (x[0], n[0]), "b": (x[1], n[1])}
+            for at, (x, n) in enumerate(zip(hits, sizes, strict=True))
+        }
+        expected = chances[chances <= chances[hits[:, 0].sum()] * (1 + 1e-7)].sum()
+        assert finding(run(pooled(**pools)))["p_value"] == pytest.approx(expected)
+
+
+def teams_of_six(seed, teams=60, share=0.5):
+    random = np.random.default_rng(seed)
+    people = 6 * teams
+    columns = {
+        "group": np.where(random.random(people) < share, "a", "b"),
+        "chosen": (random.random(people) < 0.3) * 1,
+    }
+    return pd.DataFrame(columns).assign(pool=np.arange(people) // 6)
+
+
+def test_even_handed_teams_of_six_are_judged_and_seldom_said_to_differ():
+    reports = [run(teams_of_six(seed)) for seed in range(60)]
+    assert sum(bool(notes_of(report, PoolsDisagree)) for report in reports) <= 6
+    assert not any(notes_of(report, LittleOverlap) for report in reports)
+
+
+def test_a_small_minority_in_teams_of_six_is_judged_against_the_best():
+    assert not notes_of(run(teams_of_six(0, 300, share=0.1), protected={"group": {}}), LittleOverlap)
+
+
+def test_small_teams_that_do_differ_are_said_to():
+    table = teams_of_six(0, 100)
+    table["chosen"] = ((table.group == "a") == (table.pool % 2 == 0)) * table.chosen
+    assert notes_of(run(table), PoolsDisagree)
+
+
+@pytest.mark.parametrize("protected", [NAMED, {"group": {}}])
+def test_token_members_make_no_comparison_and_a_tie_keeps_its_notes(protected):
+    table = pooled(
+        x={"a": (4, 8), "b": (4, 8)}, y={"a": (0, 300), "b": (0, 2)}, z={"a": (2, 2), "b": (300, 300)}
+    )
+    report = run(table, protected=protected)
+    found = finding(report, group="a")
+    assert (report.verdict, found["reference"], found["ratio"]) == ("inconclusive", "b", 1)
+    assert found["comparable_share"] < 0.1
+    assert notes_of(report, PoolsReverseAnswer)
+
+
+def test_lopsided_departments_are_still_compared():
+    assert (
+        run(pooled(x={"a": (90, 900), "b": (10, 100)}, y={"a": (50, 100), "b": (450, 900)})).verdict == "pass"
+    )
+
+
+@pytest.mark.parametrize("bridge", [{}, {"c": (0, 1)}])
+def test_two_circles_of_groups_that_never_meet_do_not_pass(bridge):
+    table = pooled(x={"a": (10, 200), "b": (10, 200), **bridge}, y={"c": (60, 200), "d": (60, 200)})
+    report = run(table, protected={"group": {}}, within_chance="warn")
+    assert (report.verdict, len(notes_of(report, NeverCompared))) == ("inconclusive", 4)
+
+
+OPPOSITE = pooled(x={"a": (20, 200), "b": (70, 200)}, y={"a": (70, 200), "b": (20, 200)})
+
+
+def test_gaps_that_cancel_between_pools_are_named_unless_per_pool_is_stated():
+    report = run(OPPOSITE, protected={"group": {}})
+    assert report.verdict == "inconclusive"
+    assert [note.pools for note in notes_of(report, PoolsOutOfBounds)] == [("x",), ("y",)]
+    assert [run(OPPOSITE, per_pool=stated).verdict for stated in (False, True)] == ["pass", "fail"]
+    assert run(OPPOSITE, within_chance="warn").verdict == "inconclusive"
+
+
+def test_a_waiver_for_that_pool_settles_it():
+    waiver = {"metric": "selection_rate", "attribute": "group", "group": "a", "pool": "x"}
+    document = run(
+        OPPOSITE, waivers=[waiver | {"reason": "r", "owner": "o", "expires": "2999-01-01"}]
+    ).to_dict()
+    assert (document["verdict"], document["waivers"][0]["state"]) == ("pass", "applied")
+
+
+def test_one_bad_pool_is_found_among_a_thousand_and_leads_them():
+    random = np.random.default_rng(1)
+    rows = [(f"p{at}", group, random.binomial(40, 0.3), 40) for at in range(1000) for group in "ab"]
+    table = table_of([*rows, ("bad", "a", 2, 60), ("bad", "b", 40, 60)], "pool", "group")
+    report = run(table, data={"count": "people"})
+    assert [note.pools for note in notes_of(report, PoolsOutOfBounds)] == [("bad",)]
+    leading = report.results.gated.audit.leading_pool_findings(3)
+    assert [(f.pool == "bad", f.beyond_chance) for f in leading] == [
+        (True, True),
+        (False, False),
+        (False, False),
+    ]
+
+
+def test_a_pool_with_a_gap_only_among_like_people_is_found():
+    rows = [(f"p{at}", group, level, 6 * level, 30) for at in range(40) for group in "ab" for level in (1, 4)]
+    # Here the plain rates are equal, but group a has the better records.
+    rows += [
+        ("bad", "a", 1, 0, 20),
+        ("bad", "a", 4, 38, 100),
+        ("bad", "b", 1, 20, 100),
+        ("bad", "b", 4, 18, 20),
+    ]
+    checks = [{"metric": "selection_rate", "ratio": {"min": 0.8}, "adjusted": True}]
+    table = table_of(rows, "pool", "group", "level")
+    report = run(table, data={"count": "people"}, controls=["level"], checks=checks)
+    assert [note.pools for note in notes_of(report, PoolsOutOfBounds)] == [("bad",)]

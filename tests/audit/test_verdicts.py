@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairpromote import PolicyNotMet, evaluate
+from fairpromote import PolicyError, PolicyNotMet, evaluate
 from tests.helpers import (
     FOUR_FIFTHS,
     decision_policy,
@@ -19,7 +19,7 @@ from tests.helpers import (
 
 
 def verdict(table, **overrides):
-    return evaluate(decision_policy(**overrides), table).verdict
+    return evaluate(decision_policy(**{"decide_on": "estimate", **overrides}), table).verdict
 
 
 def test_exactly_four_fifths_passes():
@@ -49,7 +49,9 @@ def test_a_difference_on_its_bound_passes_either_way():
 
 
 def test_the_guidelines_example_flags_only_the_lowest_rate():
-    report = evaluate(decision_policy(), decisions(a=(45, 100), b=(48, 100), c=(51, 100), d=(60, 100)))
+    report = evaluate(
+        decision_policy(decide_on="estimate"), decisions(a=(45, 100), b=(48, 100), c=(51, 100), d=(60, 100))
+    )
     assert [f["group"] for f in findings(report, verdict="fail")] == ["a"]
 
 
@@ -66,9 +68,9 @@ def test_a_group_with_no_positives_is_undefined_not_zero():
     )
 
 
-def test_a_group_of_four_with_nobody_selected_fails():
+def test_a_group_of_four_with_nobody_selected_does_not_pass():
     report = evaluate(decision_policy(), decisions(a=(0, 4), b=(50, 100), c=(50, 100)))
-    assert (finding(report, group="a")["ratio"], report.verdict) == (0, "fail")
+    assert (finding(report, group="a")["ratio"], report.verdict) == (0, "inconclusive")
 
 
 @pytest.mark.parametrize("chosen", [0, 10])
@@ -111,7 +113,10 @@ def test_against_best_overrides_a_named_reference():
 
 
 def test_for_an_error_the_best_is_the_lowest():
-    report = evaluate(score_policy(checks=[{"metric": "fnr", "ratio": {"max": 1.01}}]), staff(groups="abc"))
+    report = evaluate(
+        score_policy(checks=[{"metric": "fnr", "ratio": {"max": 1.01}}], decide_on="estimate"),
+        staff(groups="abc"),
+    )
     assert all(f["reference_value"] == min(g["value"] for g in findings(report)) for f in findings(report))
     assert report.verdict == "fail"
 
@@ -135,7 +140,7 @@ def test_negative_r2_gives_no_ratio():
 
 
 def test_people_of_unknown_group_are_counted_and_not_compared():
-    table = decisions(a=(20, 40), b=(20, 40), blank=(0, 20)).replace("blank", None)
+    table = decisions(a=(20, 40), b=(20, 40), blank=(10, 20)).replace("blank", None)
     report = evaluate(decision_policy(), table)
     assert (report.verdict, [f["group"] for f in findings(report)]) == ("pass", ["a", "b"])
     assert [g["size"] for g in report.to_dict()["systems"][0]["groups"] if g["group"] is None] == [20]
@@ -164,9 +169,18 @@ def test_a_group_that_was_dropped_whole_does_not_vanish():
 
 def test_a_warning_is_shown_and_does_not_gate():
     report = evaluate(
-        decision_policy(checks=[{**FOUR_FIFTHS, "severity": "warn"}]), decisions(a=(1, 10), b=(5, 10))
+        decision_policy(
+            checks=[{**FOUR_FIFTHS, "severity": "warn"}, {"metric": "selection_rate", "ratio": {"min": 0.1}}]
+        ),
+        decisions(a=(10, 100), b=(50, 100)),
     )
-    assert (report.verdict, finding(report, group="a")["verdict"]) == ("pass", "fail")
+    assert (report.verdict, finding(report, group="a", check=0)["verdict"]) == ("pass", "fail")
+
+
+def test_a_policy_in_which_no_comparison_gates_is_refused():
+    checks = [{**FOUR_FIFTHS, "severity": "warn"}, {"metric": "selection_rate", "overall": {"min": 0.1}}]
+    with pytest.raises(PolicyError, match="only warns.*waivers"):
+        verdict(decisions(a=(1, 10), b=(5, 10)), checks=checks)
 
 
 @pytest.mark.parametrize(

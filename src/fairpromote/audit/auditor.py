@@ -15,6 +15,7 @@ from fairpromote.audit.chance import Chance
 from fairpromote.audit.evidence import Threshold
 from fairpromote.audit.findings import Finding, Verdict, finding_of, verdict_of
 from fairpromote.audit.funnel import Funnel, shortfall_shares
+from fairpromote.audit.listing import findings_of, leading_findings
 from fairpromote.audit.metrics import Metric
 from fairpromote.audit.notes import MetricLacks
 from fairpromote.audit.observed import NEEDS, Cells, Counts, Need, Observed
@@ -86,19 +87,16 @@ class Audit:
     def other_pool_findings(self) -> Iterator[Finding]:
         """Each pool's, for the other checks. There may be very many, so they are not kept."""
         for each in self._shown_by_pool:
-            yield from replace(each.by_pool).findings()
+            yield from findings_of(each.by_pool_in_full())
 
     def leading_pool_findings(self, most: int) -> list[Finding]:
         """For each of the other checks, what is out of bounds in the `most` pools that stand out most."""
-        found = (
-            f for each in self._shown_by_pool for f in each.by_pool.findings(each.by_pool.leading_rows(most))
-        )
-        return [finding for finding in found if finding.is_out_of_bounds]
+        return [f for each in self._shown_by_pool for f in leading_findings(each.by_pool, most)]
 
     @cached_property
     def period_findings(self) -> list[Finding]:
         """Each period's, against the rival of the combined finding. They never gate."""
-        return [f for each in self._combined if self.period for f in each.by_period.findings()]
+        return [f for each in self._combined if self.period for f in findings_of(each.by_period)]
 
     @cached_property
     def on_estimates(self) -> OnEstimates:
@@ -119,7 +117,9 @@ class Audit:
     @cached_property
     def since_baseline(self) -> SinceBaseline | None:
         return (
-            self.baseline.since(self.requirements, self._judged, self.attributes) if self.baseline else None
+            self.baseline.since(self.requirements, self._judged, self.steps[None].attributes)
+            if self.baseline
+            else None
         )
 
     @property
@@ -233,15 +233,23 @@ class Audit:
 
     def _settled(self, assessment: Assessment) -> Iterable[Finding]:
         """Waivers come last, since one also covers a drop from the baseline."""
-        findings: Iterable[Finding] = assessment.findings()
+        findings: Iterable[Finding] = findings_of(assessment)
         if self.baseline:
             findings = map(self.baseline.applied_to, findings)
         if not isinstance(assessment, GroupAssessment):
             return findings
-        if self.funnel and assessment.requirement.is_one_step and not assessment.by:
-            shares = self._shortfall_shares(assessment)
-            findings = (replace(f, shortfall_share=shares.get(f.group)) for f in findings)
+        if self.funnel and assessment.requirement.spans_stages and not assessment.by:
+            findings = self._in_funnel(findings, assessment, self.funnel)
         return with_waivers(findings, assessment.parties)
+
+    def _in_funnel(
+        self, findings: Iterable[Finding], step: GroupAssessment, funnel: Funnel
+    ) -> Iterator[Finding]:
+        if step.requirement.stage is not None:
+            shares = self._shortfall_shares(step)
+            return (replace(f, shortfall_share=shares.get(f.group)) for f in findings)
+        said = funnel.withdrawing(step.parties.attribute.name, 2 * self.tail)
+        return (replace(f, notes=(*f.notes, said[f.group])) if f.group in said else f for f in findings)
 
     def _shortfall_shares(self, step: GroupAssessment) -> dict[str | None, float]:
         def whole_of(requirement: Requirement) -> tuple[object, ...]:

@@ -66,7 +66,7 @@ def about_losses(parties: Parties, whole: Cohort, alpha: float) -> Iterator[Rema
             and code != parties.reference
         ):
             continue
-        where = np.ones(parties.sizes.shape, dtype=bool)
+        where = np.ones_like(parties.excluded)
         # A group with no verdict of its own to lose casts its doubt on all the others.
         if code is not None and (parties.accountable[:, code].any() or code in waived):
             where &= np.arange(where.shape[1]) == code

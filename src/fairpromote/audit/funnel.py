@@ -7,8 +7,10 @@ import numpy as np
 
 from fairpromote.arrays import Bools, Floats, Ints, take_rows
 from fairpromote.audit.assessment import GroupAssessment
+from fairpromote.audit.notes import WithdrawsMoreOften
 from fairpromote.audit.observed import Observed, repeated
 from fairpromote.audit.stats.intervals import ratio_of
+from fairpromote.audit.stats.significance import fisher
 from fairpromote.audit.tallies import Tallies
 from fairpromote.cohort.model import Cohort
 from fairpromote.cohort.stages import Stages
@@ -54,6 +56,19 @@ class Funnel:
         return {
             name: groups.take(np.flatnonzero(stages.withdrew & (stages.passed == at))).sizes
             for at, name in enumerate(stages.names)
+        }
+
+    def withdrawing(self, attribute: str, alpha: float) -> dict[str | None, WithdrawsMoreOften]:
+        """The groups that withdrew more often than the rest, beyond chance."""
+        groups = self.people.attributes[attribute].groups
+        own, sizes = np.sum(list(self.withdrawals(attribute).values()), axis=0) * 1.0, groups.sizes * 1.0
+        others, rest = own.sum() - own, sizes.sum() - sizes
+        more = (own * rest > others * sizes) & (
+            fisher(own, sizes, others, rest)[0] < alpha / max(len(own), 1)
+        )
+        return {
+            groups.names[at]: WithdrawsMoreOften(float(own[at] / sizes[at]), float(others[at] / rest[at]))
+            for at in np.flatnonzero(more)
         }
 
 

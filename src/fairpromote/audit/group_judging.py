@@ -26,6 +26,8 @@ class GroupJudgement(Judgement):
     """Each turns a pass into inconclusive, and keeps `within_chance` from softening anything."""
     dearer_doubts: Callable[[], Iterable[Remark]]
     """Those that a judgement on the estimate does without."""
+    asides: Callable[[], Iterable[Remark]]
+    """What a reader should know of a finding that does not fail, though it has no say in the verdict."""
 
     @cached_property
     def on_estimate(self) -> Ints:
@@ -99,6 +101,7 @@ class GroupJudgement(Judgement):
             yield self.beyond_chance & ~own_gap & (measured.named is None), self._against_another
         could_pass = (self._undoubted == PASS) | self._within_chance
         yield from ((where & could_pass, note) for where, note in self._doubts)
+        yield from ((where & (self.verdict != FAIL), note) for where, note in self.asides())
         if kind.interval_field:
             other_way = self._gap_the_other_way()
             yield other_way, lambda at: notes.GapTheOtherWay(self._p_values[at].item())

@@ -166,6 +166,15 @@ class Judgement:
             growth = np.where((low <= bound) & (bound <= high), np.fmax(growth, needed), growth)
         return growth
 
+    def notes_on(self, cell: Cell) -> tuple[Note, ...]:
+        return tuple(
+            note if isinstance(note, Note) else note(cell) for where, note in self._said if where[cell]
+        )
+
+    @cached_property
+    def _said(self) -> list[Remark]:
+        return [(where, note) for where, note in self.remarks() if where.any()]
+
     def remarks(self) -> Iterator[Remark]:
         yield ~self.defined, lambda at: notes.Undefined(self.requirement.metric.name, self._why_undefined(at))
         needed = self.threshold.needed

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from fairpromote.audit.requirements import Requirements, bounds_of
-from fairpromote.audit.stored import StoredReport
+from fairpromote.audit.stored import WITHHELD, StoredReport
 from fairpromote.cohort.groups import Attribute
 from fairpromote.names import find_name, key
 from fairpromote.policy.checks import Bounds, Check
@@ -121,7 +121,7 @@ def _of_groups(stored: StoredReport, attributes: Mapping[str, Attribute]) -> Ite
         if name != finding.attribute or name is None or finding.pool or finding.period or finding.size == 0:
             continue
         groups = attributes[name].groups
-        for group in filter(None, (finding.group, finding.reference)):
+        for group in (each for each in (finding.group, finding.reference) if each and each != WITHHELD):
             if (code := groups.find(group)) is None or not groups.sizes[code]:
                 yield Loosening("group_gone", attribute=name, was=group)
 
@@ -194,7 +194,12 @@ def _of_findings(
     for finding in stored.gated.findings:
         attribute = attributes.get(finding.attribute or "")
         stated_best = any(c.against == "best" for at, c in enumerate(stored.checks) if at == finding.check)
-        if attribute and attribute.reference is not None and finding.reference and not stated_best:
+        if (
+            attribute
+            and attribute.reference is not None
+            and finding.reference not in (None, WITHHELD)
+            and not stated_best
+        ):
             was, reference = (
                 finding.reference if finding.against == "reference" else None,
                 attribute.groups.names[attribute.reference],

@@ -25,8 +25,6 @@ class Metric:
     strata: Callable[[Any], Sequence[Labels]] | None = None
     """For a rate or a mean: classes of people within which groups are compared, as they are within pools."""
     adjusts_for_pools: ClassVar[bool] = False
-    is_cheap: ClassVar[bool] = True
-    """Whether it can be worked out for thousands of pools at once."""
 
     @property
     def is_rate(self) -> bool:
@@ -78,7 +76,6 @@ class Statistic(Metric):
     compute: Callable[[Any], Measured | float]
     _: KW_ONLY
     scale: Scale = "linear"
-    is_cheap: ClassVar[bool] = False
 
 
 def _f1_trials(c: Counts) -> Any:

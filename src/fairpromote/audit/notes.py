@@ -101,6 +101,21 @@ class PoolsOutOfBounds(Note):
 
 
 @dataclass(frozen=True)
+class PeriodsOutOfBounds(Note):
+    """In these periods, worst first, the group is out of bounds beyond chance. Only the periods combined gate."""
+
+    periods: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class WithdrawsMoreOften(Note):
+    """By more than chance. Those who withdrew are not counted as rejected, so no ratio shows it."""
+
+    share: float
+    others: float
+
+
+@dataclass(frozen=True)
 class WithinChance(Note):
     """Out of bounds, but chance could do that. With so many comparisons, a fail needs p below `needed`."""
 

@@ -74,9 +74,7 @@ class Requirement:
 
     def shown_by_pool(self) -> "Requirement":
         """For each pool's own findings, where the policy does not ask for them."""
-        return replace(
-            self, each_pool=True, gates=False, adjusted=False, max_drop=None, waivers=self.pool_waivers
-        )
+        return replace(self, each_pool=True, gates=False, max_drop=None, waivers=self.pool_waivers)
 
     def value_in(self, finding: Any) -> float | None:
         """The judged number of a finding, new or stored."""

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from fairpromote.errors import InputError
 from fairpromote.policy.checks import Check
 
+WITHHELD = "(withheld)"
+"""What a report under `suppress_below` may hold in place of a small group's name."""
 _Interval = tuple[float | None, float | None] | None
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 
-from fairpromote.arrays import take_rows
-from fairpromote.audit.controls import Adjuster
+from fairpromote.arrays import Floats, take_rows
+from fairpromote.audit.controls import Adjuster, expected_chances
 from fairpromote.audit.metrics import Metric
 from fairpromote.audit.observed import Cells, Counts, Observed, cell_codes
 from fairpromote.audit.stats.estimates import Estimates, estimate
@@ -79,6 +79,12 @@ class Tallies:
             return Strata.crossing(parts, rows) if parts else None
 
         return self._once(("strata", by, metric.strata), cross)
+
+    def expected(self, metric: Metric) -> Floats:
+        """Each person's chance of selection, given their controls and stratum and not their group."""
+        strata, selected = self.strata_within(None, metric), self.observed.selected
+        labels = strata.labels if strata else None
+        return self._once("expected", lambda: expected_chances(self.controls, selected, labels)[0])
 
     def adjuster(self, by: By, row: int, metric: Metric) -> tuple[Adjuster, Mapping[str, Attribute]]:
         """What compares like with like among the people of one row, and those people's groups."""

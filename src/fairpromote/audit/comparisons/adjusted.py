@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,9 @@ def adjusted_pair(
 class AdjustedComparison(PairwiseComparison):
     """It is what a check with `adjusted` judges. The finding still shows the unadjusted numbers."""
 
+    covered: Any = True
+    """The rows to fit. The others are left undefined."""
+
     @cached_property
     def _fitted(self) -> Floats:
         """By row, group and rival: the group's rate and size, the same of its counterparts, and the overlap."""
@@ -35,6 +39,7 @@ class AdjustedComparison(PairwiseComparison):
         fitted = np.full((5, rows, groups, groups), np.nan)
         wanted = super().rivals(np.arange(rows)) & (self.sizes[:, None, :] > 0)
         wanted &= (self.sizes[:, :, None] > 0) & ~self.excluded[:, :, None]
+        wanted &= np.reshape(self.covered, (-1, 1, 1))
         for row, group, rival in np.argwhere(wanted).tolist():
             pair = adjusted_pair(self.requirement, self.tallies, self.by, row, group, rival)
             sides = pair.own.value, pair.own.effective, pair.other.value, pair.other.effective
