@@ -62,8 +62,8 @@ def fairlearn_frame(table):
 
 
 def in_process(table, policy=POLICY, repeats=9):
-    """Every finding for the whole cohort is worked out before `evaluate` returns."""
-    return best_seconds(lambda: fairpromote.evaluate(policy, table), repeats)
+    """Every finding for the whole cohort is worked out for the verdict."""
+    return best_seconds(lambda: fairpromote.evaluate(policy, table).verdict, repeats)
 
 
 def command(folder, table, policy=POLICY):

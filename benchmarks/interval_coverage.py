@@ -1,6 +1,7 @@
 """How often the 95% intervals hold the truth, in seeded simulation."""
 
 import itertools
+from dataclasses import dataclass
 
 import numpy as np
 from harness import print_table
@@ -20,6 +21,18 @@ TAIL = 0.025
 random = np.random.default_rng(0)
 
 
+RULE = Requirement(check=0, kind=KINDS["ratio"], metric=METRICS["selection_rate"], bounds=Bounds(min=0.8))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drawn(Comparison):
+    """The product's comparison, on counts that were drawn and not tallied from people."""
+
+    drawn: Estimates
+    estimates = property(lambda self: self.drawn)
+    sizes = property(lambda self: self.drawn.denominator)
+
+
 def holds(limits, truth):
     """An undefined interval is never a pass, so it makes no claim that could be wrong."""
     return ~((limits[0] > truth) | (limits[1] < truth))
@@ -36,8 +49,9 @@ def rate_coverage(true, sizes):
     own, other = pairs.map(lambda a: a[:, 0]), pairs.map(lambda a: a[:, 1])
     ratio = ratio_limits(own, other, TAIL)
     groups = drawn(true, sizes, 200_000 // len(sizes) ** 2)
-    rule = Requirement(check=0, kind=KINDS["ratio"], metric=METRICS["selection_rate"], bounds=Bounds(min=0.8))
-    against_best = Comparison(rule, TAIL, groups, groups.denominator, groups.denominator == 0, None).intervals
+    against_best = Drawn(
+        RULE, None, TAIL, excluded=groups.denominator == 0, named=None, drawn=groups
+    ).intervals
     hits, total = random.binomial(sizes, true, (50_000, len(sizes))).sum(axis=1), np.array(sizes.sum())
     overall = overall_limits(Estimates("share", hits / total, total * 1.0, None, hits, total), TAIL)
     return (

@@ -149,6 +149,16 @@ def test_losses_count_against_the_group_that_they_fall_on(lost, keys, verdict):
     assert dropping(lost, **keys).verdict == verdict
 
 
+def test_a_lopsided_loss_under_the_limit_matters_if_it_could_overturn_a_pass():
+    def verdict(chosen, **keys):
+        table = pd.concat([decisions(a=(chosen, 850), b=(300, 1000)), pd.DataFrame({"group": ["a"] * 150})])
+        predictor = {"name": "column", "decision": "chosen", "missing": "drop"}
+        return evaluate(decision_policy(predictor=predictor, **keys), table).verdict
+
+    assert (verdict(239), verdict(240)) == ("inconclusive", "pass")
+    assert verdict(239, protected={"group": {"max_unknown": 0.2}}) == "pass"
+
+
 def test_a_group_that_blanks_filter_out_whole_is_missed():
     table = decisions(a=(0, 50), b=(50, 100), c=(50, 100))
     table["years"] = np.where(table.group == "a", np.nan, 5)

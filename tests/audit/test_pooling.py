@@ -13,6 +13,7 @@ from fairpromote.audit.notes import (
     LittleOverlap,
     NeverCompared,
     PoolsDisagree,
+    PoolsGiveDecision,
     PoolsOutOfBounds,
     PoolsReverseAnswer,
 )
@@ -276,3 +277,31 @@ def test_a_pool_with_a_gap_only_among_like_people_is_found():
     table = table_of(rows, "pool", "group", "level")
     report = run(table, data={"count": "people"}, controls=["level"], checks=checks)
     assert [note.pools for note in notes_of(report, PoolsOutOfBounds)] == [("bad",)]
+
+
+@pytest.mark.parametrize("stray", [0, 5])
+@pytest.mark.parametrize("protected", [NAMED, {"group": {}}])
+def test_pools_that_follow_from_the_decision_explain_no_gap_away(protected, stray):
+    table = pooled(raised={"a": (150, 150), "b": (400, 400)}, kept={"a": (stray, 850), "b": (stray, 600)})
+    report = run(table, protected=protected)
+    assert (report.verdict, len(notes_of(report, PoolsGiveDecision))) == ("inconclusive", 1)
+
+
+def test_a_metric_taken_over_the_whole_cohort_does_not_fail_for_the_mix_of_pools():
+    random = np.random.default_rng(0)
+    rich, in_a = (
+        np.repeat([0, 0, 1, 1], [3200, 800, 800, 3200]),
+        np.repeat([1, 0, 1, 0], [3200, 800, 800, 3200]),
+    )
+    score = random.beta(1 + 3 * rich, 4 - 3 * rich)
+    table = pd.DataFrame(
+        {
+            "group": np.where(in_a, "a", "b"),
+            "pool": rich,
+            "score": score,
+            "promoted": random.random(8000) < score,
+        }
+    )
+    policy = score_policy(pools="pool", checks=[{"metric": "f1", "ratio": {"min": 0.9}}])
+    unfair = table.assign(score=np.where(in_a & (random.random(8000) < 0.4), 0, score))
+    assert [evaluate(policy, each).verdict for each in (table, unfair)] == ["inconclusive", "fail"]

@@ -9,7 +9,7 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 from fairpromote import PolicyError, evaluate
 from fairpromote.audit import notes
 from tests.audit.helpers import notes_of, table_of
-from tests.helpers import FOUR_FIFTHS, decision_policy, finding, findings
+from tests.helpers import FOUR_FIFTHS, decision_policy, decisions, finding, findings
 
 NAMED = {"group": {"reference": "b"}}
 STAGES = [{"name": "exam", "positive": "yes", "negative": "no", "withdrawn": "left"}]
@@ -144,9 +144,17 @@ def test_each_period_keeps_the_rival_of_the_whole():
     assert [f.ratio for f in each if f.group == "c"] == pytest.approx([35 / 60, 50 / 35])
 
 
-def test_a_bad_period_is_named_beside_a_pass():
-    report = run(years(a=[(100, 200)] * 5 + [(50, 200)], b=[(100, 200)] * 6), period="year")
-    assert (report.verdict, notes_of(report, notes.PeriodsOutOfBounds)[0].periods) == ("pass", ("2025",))
+@pytest.mark.parametrize("protected", [NAMED, {"group": {}}])
+def test_an_earlier_bad_period_is_named_and_the_latest_keeps_a_pass_from_standing(protected):
+    even, bad, rival = [(104, 200)] * 15, [(50, 200)], [(100, 200)] * 16
+    mended, slipped = (
+        run(years(a=a, b=rival), period="year", protected=protected) for a in (bad + even, even + bad)
+    )
+    assert (mended.verdict, notes_of(mended, notes.PeriodsOutOfBounds)[0].periods) == ("pass", ("2020",))
+    assert (slipped.verdict, notes_of(slipped, notes.LatestPeriodOutOfBounds)[0].period) == (
+        "inconclusive",
+        "2035",
+    )
 
 
 def test_the_trend_agrees_with_a_log_binomial_model_and_counts_a_missing_year():
@@ -216,6 +224,18 @@ def test_too_little_overlap_decides_nothing(protected, chosen):
     table = graded(a={"low": (20, 400), "mid": (chosen, 60)}, b={"mid": (30, 60), "high": (200, 400)})
     report = run(table, controls="level", checks=ADJUSTED, protected=protected, within_chance="warn")
     assert report.verdict == "inconclusive"
+
+
+def test_a_control_that_gives_the_decision_away_lets_no_gap_pass():
+    random, table = np.random.default_rng(0), decisions(a=(60, 400), b=(160, 400))
+    table["rise"] = table.chosen * 8 + random.normal(size=800)
+    keys = {"data": {}, "controls": "rise", "checks": ADJUSTED}
+    report = run(table, **keys)
+    assert (report.verdict, notes_of(report, notes.ControlsGiveDecision)[0].controls) == (
+        "inconclusive",
+        ("rise",),
+    )
+    assert run(table, **keys, known_beforehand=["rise"]).verdict == "pass"
 
 
 @pytest.mark.parametrize(

@@ -179,7 +179,7 @@ def test_a_warning_is_shown_and_does_not_gate():
 
 def test_a_policy_in_which_no_comparison_gates_is_refused():
     checks = [{**FOUR_FIFTHS, "severity": "warn"}, {"metric": "selection_rate", "overall": {"min": 0.1}}]
-    with pytest.raises(PolicyError, match="only warns.*waivers"):
+    with pytest.raises(PolicyError, match=r"only warns.*waivers"):
         verdict(decisions(a=(1, 10), b=(5, 10)), checks=checks)
 
 

@@ -14,18 +14,20 @@ from fairpromote.audit import doubts, notes
 from fairpromote.audit.comparisons.adjusted import AdjustedComparison
 from fairpromote.audit.comparisons.measurement import Measurement
 from fairpromote.audit.comparisons.plain import Comparison
-from fairpromote.audit.comparisons.pool_screen import pools_worth_fitting
 from fairpromote.audit.comparisons.pooled import PooledComparison
-from fairpromote.audit.evidence import Cell, Gap, Threshold, gaps_beyond_chance
+from fairpromote.audit.comparisons.screen import rows_worth_fitting
+from fairpromote.audit.evidence import Cell, Gap, Threshold, gaps_beyond_chance, strays
 from fairpromote.audit.findings import Trend
 from fairpromote.audit.group_judging import GroupJudgement
 from fairpromote.audit.judging import Judgement, Remark, marking
 from fairpromote.audit.notes import Note
 from fairpromote.audit.requirements import Parties, Requirement
+from fairpromote.audit.stats.estimates import Estimates
 from fairpromote.audit.stats.trend import trend
 from fairpromote.audit.tallies import By, Tallies
 from fairpromote.cohort.model import Cohort
 from fairpromote.policy.checks import Waiver
+from fairpromote.policy.model import Policy
 from fairpromote.tables.periods import Periods
 
 MOST_CELLS_ADJUSTED = 200
@@ -40,6 +42,7 @@ class Assessment:
     tallies: Tallies
     threshold: Threshold
     _: KW_ONLY
+    policy: Policy
     by_construction: bool = False
     whole: Cohort | None = None
 
@@ -68,6 +71,7 @@ class GroupAssessment(Assessment):
 
     combined: "GroupAssessment | None" = None
     """Given for the findings of each period, which keep its rivals and exclusions."""
+    keeps_rivals: bool = True
     covered: Any = True
     """The rows to fit and list, where an adjusted comparison of every pool would take too long."""
 
@@ -92,7 +96,11 @@ class GroupAssessment(Assessment):
 
     @property
     def _named(self) -> int | Ints | None:
-        return self.combined.comparison.reference[0] if self.combined else self.parties.reference
+        return (
+            self.combined.comparison.reference[0]
+            if self.combined and self.keeps_rivals
+            else self.parties.reference
+        )
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -112,7 +120,8 @@ class GroupAssessment(Assessment):
     def against(self, named: int | Ints | None) -> Comparison:
         """The unadjusted comparison with these rivals."""
         shared = self.requirement, self.tallies, self.tail, self.by
-        if strata := self.tallies.strata_within(self.by, self.requirement.metric):
+        metric = self.requirement.metric
+        if metric.adjusts_for_pools and (strata := self.tallies.strata_within(self.by, metric)):
             return PooledComparison(*shared, excluded=self.excluded, named=named, strata=strata)
         return Comparison(*shared, excluded=self.excluded, named=named)
 
@@ -133,27 +142,52 @@ class GroupAssessment(Assessment):
 
     def _dearer_doubts(self) -> Iterator[Remark]:
         if self.whole and not self.combined:
-            yield from doubts.about_losses(self.parties, self.whole, self.threshold.alpha)
+            yield from doubts.about_losses(self.comparison, self.parties, self.whole, self.policy)
         yield from doubts.about_the_unknown(self.comparison, self.parties, self.threshold.alpha)
+        yield from doubts.about_deciding_pools(self.comparison, self.parties)
+        yield from doubts.about_deciding_controls(self.comparison, self.policy)
+        if latest := {
+            cell: gap for cell, gap in self._stray_periods.items() if cell[0] == self._latest_period
+        }:
+            yield self._naming(
+                latest, self.tallies.period, lambda names: notes.LatestPeriodOutOfBounds(*names)
+            )
         if self._stray_pools:
-            strays = {
+            found = {
                 cell: gap
                 for cell, gap in self._stray_pools.items()
                 if cell not in self.by_pool.parties.waivers
             }
-            yield self._naming(strays, self.tallies.pools, notes.PoolsOutOfBounds)
+            yield self._naming(found, self.tallies.pools, notes.PoolsOutOfBounds)
 
     def _asides(self) -> Iterator[Remark]:
-        if self.tallies.period and len(self.tallies.period.names) > 1 and not self.by:
-            yield self._naming(self.by_period.strays(), self.tallies.period, notes.PeriodsOutOfBounds)
+        if earlier := {
+            cell: gap for cell, gap in self._stray_periods.items() if cell[0] != self._latest_period
+        }:
+            yield self._naming(earlier, self.tallies.period, notes.PeriodsOutOfBounds)
 
-    def _naming(self, strays: dict[Cell, Gap], rows: Any, note: Callable[[tuple[str, ...]], Note]) -> Remark:
+    @cached_property
+    def _stray_periods(self) -> dict[Cell, Gap]:
+        period = self.tallies.period
+        if not period or len(period.names) < 2 or self.by:
+            return {}
+        # Against every rival, since the group that is best overall may have fallen behind.
+        return replace(self.by_period, keeps_rivals=False).screened().beyond_chance()
+
+    @property
+    def _latest_period(self) -> int:
+        return int(self.tallies.period.codes.max()) if self.tallies.period else 0
+
+    def _naming(self, found: dict[Cell, Gap], rows: Any, note: Callable[[tuple[str, ...]], Note]) -> Remark:
         names = defaultdict(list)
-        for row, group in sorted(strays, key=lambda cell: strays[cell].p_value):
+        for row, group in sorted(found, key=lambda cell: found[cell].p_value):
             names[0, group].append(rows.names[row])
         return marking(names, self.judged.shape), lambda at: note(tuple(names[at]))
 
-    def strays(self) -> dict[Cell, Gap]:
+    def strays(self, own: Estimates, other: Estimates) -> Bools:
+        return strays(self.comparison, self.parties, own, other)
+
+    def beyond_chance(self) -> dict[Cell, Gap]:
         """The cells that are out of bounds beyond chance, allowing for their number."""
         threshold = replace(self.threshold, pairs=self.comparison.comparisons)
         return gaps_beyond_chance(self.comparison, ~self.excluded, threshold)
@@ -161,11 +195,14 @@ class GroupAssessment(Assessment):
     @cached_property
     def by_pool(self) -> "GroupAssessment":
         """The same comparison within each pool, where the policy does not ask for that."""
-        by_pool = replace(self, requirement=self.requirement.shown_by_pool())
+        return replace(self, requirement=self.requirement.shown_by_pool()).screened()
+
+    def screened(self) -> "GroupAssessment":
+        """If each row needs fits of its own, covering only those in which a gap could be beyond chance."""
         if not self.requirement.adjusted:
-            return by_pool
-        needed = self.threshold.needed / by_pool.parties.comparisons
-        return replace(by_pool, covered=pools_worth_fitting(self.requirement, self.tallies, needed))
+            return self
+        needed = self.threshold.needed / self.comparison.comparisons
+        return replace(self, covered=rows_worth_fitting(self.requirement, self.tallies, self.by, needed))
 
     def by_pool_in_full(self) -> "GroupAssessment":
         """Made afresh, so that its arrays go once its findings have been read."""
@@ -184,7 +221,7 @@ class GroupAssessment(Assessment):
             return {}
         # No order of so few people is rare enough to be beyond chance.
         too_few = pools.sizes.max() < math.log2(self.by_pool.parties.comparisons / self.threshold.needed)
-        return {} if too_few else self.by_pool.strays()
+        return {} if too_few else self.by_pool.beyond_chance()
 
     @property
     def pool_waivers_used(self) -> list[Waiver]:

@@ -203,6 +203,7 @@ class Audit:
                 self.steps.get(each.stage, self._tallies),
                 threshold,
                 by_construction=self.by_construction and each.stage == self.requirements.own_step,
+                policy=self.policy,
                 whole=self.whole,
             )
             for at, each in enumerate(self._asked)

@@ -7,15 +7,23 @@ from typing import Any
 import numpy as np
 
 from fairpromote.audit import notes
+from fairpromote.audit.comparisons.adjusted import AdjustedComparison
 from fairpromote.audit.comparisons.plain import Comparison
 from fairpromote.audit.comparisons.pooled import PairwiseComparison, PooledComparison
-from fairpromote.audit.evidence import out_of_bounds
-from fairpromote.audit.judging import Remark
+from fairpromote.audit.evidence import strays
+from fairpromote.audit.judging import Remark, cells_of, marking
 from fairpromote.audit.requirements import Parties, too_small
 from fairpromote.audit.stats import significance
+from fairpromote.audit.stats.estimates import Estimates
 from fairpromote.audit.stats.overlap import largest_circle
 from fairpromote.audit.stats.stratified import Tables
 from fairpromote.cohort.model import Cohort
+from fairpromote.names import find_name
+from fairpromote.policy.model import Policy
+
+_FIRST = np.zeros(1, dtype=np.intp)
+_LEAST_VARIATION_LEFT = 0.1
+"""The share of the variation in decisions that must lie within pools, for them to explain a gap away."""
 
 
 def about_the_people(comparison: Comparison, parties: Parties) -> Iterator[Remark]:
@@ -48,7 +56,7 @@ def about_overlap(comparison: Comparison, parties: Parties) -> Iterator[Remark]:
             yield circle[None], notes.NeverCompared(tuple(names[apart].tolist()))
 
 
-def about_losses(parties: Parties, whole: Cohort, alpha: float) -> Iterator[Remark]:
+def about_losses(comparison: Comparison, parties: Parties, whole: Cohort, policy: Policy) -> Iterator[Remark]:
     """People dropped, or filtered out by a blank, count against `max_unknown` where they fall on one group."""
     attribute, losses = parties.attribute, whole.account.lost(parties.attribute.name)
     if not losses:
@@ -57,29 +65,71 @@ def about_losses(parties: Parties, whole: Cohort, alpha: float) -> Iterator[Rema
     kept = dict(zip(groups.names, groups.sizes.tolist(), strict=True))
     all_lost, everybody = sum(losses.values()), sum(losses.values()) + sum(kept.values())
     waived = set() if parties.requirement.each_pool else {group for _, group in parties.waivers}
+    limit_is_stated = any(
+        "max_unknown" in policy.protected[part].model_fields_set for part in policy.attributes[attribute.name]
+    )
     for name, lost in losses.items():
         size, code = lost + kept.get(name, 0), attribute.groups.find(name)
-        if not _falls_on_group(lost, size, all_lost - lost, everybody - size, limit, alpha / len(losses)):
-            continue
         if (
             too_small(np.array(size), everybody, parties.requirement.exclude_below)
             and code != parties.reference
         ):
             continue
-        where = np.ones_like(parties.excluded)
-        # A group with no verdict of its own to lose casts its doubt on all the others.
-        if code is not None and (parties.accountable[:, code].any() or code in waived):
-            where &= np.arange(where.shape[1]) == code
-        yield where, notes.GroupLost(name, lost / size, limit)
+        table = np.array([[lost], [size], [all_lost - lost], [everybody - size]], dtype=float)
+        share, usual = Fraction(lost, size), Fraction(all_lost - lost, max(everybody - size, 1))
+        lopsided = share > usual and significance.fisher(*table)[0] < (1 - policy.confidence) / len(losses)
+        own, most = np.arange(len(parties.sizes.T)) == code, Fraction(str(limit))
+        # Where every group loses many, as when a blank means "not eligible", it takes a loss beyond the others'.
+        if share > most and (usual <= most or (lopsided and share - usual > most * (1 - usual))):
+            # A group with no verdict of its own to lose casts its doubt on all the others.
+            has_verdict = code in waived or (parties.accountable & own).any()
+            yield (
+                np.broadcast_to(own | (not has_verdict), parties.sizes.shape),
+                notes.GroupLost(name, float(share), limit),
+            )
+        elif (
+            lopsided
+            and not limit_is_stated
+            and comparison.metric.name == "selection_rate"
+            and not comparison.by
+        ):
+            rate, other = comparison.every_pair(_FIRST)
+            diluted = rate.at(rate.value * float((1 - share) / (1 - usual)))
+            yield (
+                own & _overturned(comparison, parties, diluted, other),
+                notes.LossCouldOverturn(float(share)),
+            )
 
 
-def _falls_on_group(lost: int, size: int, rest_lost: int, rest: int, limit: float, alpha: float) -> bool:
-    """Where every group loses many, as when a blank means "not eligible", it takes a loss beyond the others'."""
-    share, usual, most = Fraction(lost, size), Fraction(rest_lost, max(rest, 1)), Fraction(str(limit))
-    if share <= most or usual <= most:
-        return share > most
-    p = significance.fisher(*np.array([[lost], [size], [rest_lost], [rest]], dtype=float))[0].item()
-    return share - usual > most * (1 - usual) and p < alpha
+def _overturned(comparison: Comparison, parties: Parties, own: Estimates, other: Estimates) -> Any:
+    """The groups that would be out of bounds against some rival, were these the values of every pair."""
+    return (comparison.rivals(_FIRST) & strays(comparison, parties, own, other)).any(axis=2)
+
+
+def about_deciding_pools(comparison: Comparison, parties: Parties) -> Iterator[Remark]:
+    """Pools that were filled in after the decision hide any gap, since within each there is nothing to compare."""
+    tallies, metric = comparison.tallies, comparison.metric
+    if not isinstance(comparison, PooledComparison) or comparison.by or not metric.is_rate:
+        return
+    if tallies.strata or metric.strata:  # these are made from what came before, and may well settle it
+        return
+    by_stratum = tallies.estimates(metric, parties.attribute.name, comparison.strata.labels)
+    hits, people = by_stratum.numerator.sum(axis=1) * 1.0, by_stratum.denominator.sum(axis=1) * 1.0
+    inside = (hits * (people - hits) / np.maximum(people - 1, 1)).sum()
+    if inside * people.sum() < _LEAST_VARIATION_LEFT * hits.sum() * (people.sum() - hits.sum()):
+        crude = Comparison.every_pair(comparison, _FIRST)
+        yield _overturned(comparison, parties, *crude), notes.PoolsGiveDecision()
+
+
+def about_deciding_controls(comparison: Comparison, policy: Policy) -> Iterator[Remark]:
+    if not isinstance(comparison, AdjustedComparison):
+        return
+    found = {}
+    for cell in cells_of(~np.isnan(comparison["ratio"]) & ~comparison.is_reference):
+        named = comparison.pair(*cell, int(comparison.reference[cell])).deciding_controls
+        if unexplained := tuple(name for name in named if not find_name(name, policy.known_beforehand)):
+            found[cell] = unexplained
+    yield marking(found, comparison.sizes.shape), lambda at: notes.ControlsGiveDecision(found[at])
 
 
 def about_the_unknown(comparison: Comparison, parties: Parties, alpha: float) -> Iterator[Remark]:
@@ -101,24 +151,11 @@ def about_the_unknown(comparison: Comparison, parties: Parties, alpha: float) ->
         return
     # At worst, those who fared badly are all of the group, and those who fared well are all of its rival.
     good = people - hits if metric.lower_is_better else hits
-    first, sizes = np.zeros(1, dtype=np.intp), estimates.denominator
-    own, other = comparison.every_pair(first)
+    (own, other), sizes = comparison.every_pair(_FIRST), estimates.denominator
     worse = _joined(own.value, sizes[:, :, None], people - good, float(metric.lower_is_better))
     better = _joined(other.value, sizes[:, None, :], good, float(not metric.lower_is_better))
-    overturned: Any = comparison.rivals(first)
-    if comparison.kind.interval_field:
-        overturned = overturned & out_of_bounds(
-            comparison.requirement, comparison.kind.measure(worse, better)
-        )
-    else:
-        z = significance.z_score(own.at(worse), other.at(better), pooled=True)
-        overturned = overturned & (
-            significance.two_sided(z) * parties.comparisons < comparison.requirement.bounds.low
-        )
-    yield (
-        overturned.any(axis=2),
-        notes.UnknownsFareWorse(parties.attribute.name, hits / people, float(known_value)),
-    )
+    note = notes.UnknownsFareWorse(parties.attribute.name, hits / people, float(known_value))
+    yield _overturned(comparison, parties, own.at(worse), other.at(better)), note
 
 
 def _joined(rate: Any, size: Any, more: int, their_rate: float) -> Any:

@@ -8,8 +8,9 @@ import numpy as np
 
 from fairpromote.arrays import Bools, Floats
 from fairpromote.audit.comparisons.plain import Comparison
-from fairpromote.audit.requirements import Requirement
-from fairpromote.audit.stats.significance import PValues
+from fairpromote.audit.requirements import Parties, Requirement
+from fairpromote.audit.stats.estimates import Estimates
+from fairpromote.audit.stats.significance import PValues, z_score
 from fairpromote.audit.within import within
 
 Cell = tuple[int, int]
@@ -81,3 +82,20 @@ def is_defined(requirement: Requirement, values: Floats) -> Bools:
 
 def out_of_bounds(requirement: Requirement, values: Floats, exact: Callable[..., Any] | None = None) -> Bools:
     return is_defined(requirement, values) & ~within(values, requirement.bounds, exact)
+
+
+@np.errstate(all="ignore")
+def strays(comparison: Comparison, parties: Parties, own: Estimates, other: Estimates) -> Bools:
+    """Whether imagined values of pairs of groups would be out of bounds."""
+    requirement = comparison.requirement
+    if requirement.kind.interval_field:
+        outside = out_of_bounds(requirement, requirement.kind.measure(own.value, other.value))
+    else:
+        sides = requirement.inequalities(parties.comparisons)
+        allowed = -max((side.standard_errors for side in sides), default=-np.inf)
+        outside = np.abs(z_score(own, other, pooled=own.spread is None)) > allowed
+    return (
+        outside
+        if comparison.named is not None
+        else outside & (comparison.sign * (other.value - own.value) > 0)
+    )

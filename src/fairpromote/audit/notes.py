@@ -85,6 +85,32 @@ class GroupLost(Note):
 
 
 @dataclass(frozen=True)
+class LossCouldOverturn(Note):
+    """This group lost more people than the others, beyond chance. Had they been rejected, it would be out of bounds."""
+
+    share: float
+
+
+@dataclass(frozen=True)
+class PoolsGiveDecision(Note):
+    """Within nearly every pool and period all are selected or none, and the gap lies between them."""
+
+
+@dataclass(frozen=True)
+class ControlsGiveDecision(Note):
+    """These controls all but give the decision, so an adjusted check could not fail. See `known_beforehand`."""
+
+    controls: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class LatestPeriodOutOfBounds(Note):
+    """By more than chance. Earlier periods cannot make up for it."""
+
+    period: str
+
+
+@dataclass(frozen=True)
 class UnknownsFareWorse(Note):
     """By more than chance; and if those who fared badly were of this group, it would be out of bounds."""
 
@@ -102,7 +128,7 @@ class PoolsOutOfBounds(Note):
 
 @dataclass(frozen=True)
 class PeriodsOutOfBounds(Note):
-    """In these periods, worst first, the group is out of bounds beyond chance. Only the periods combined gate."""
+    """In these earlier periods, worst first, the group is out of bounds beyond chance. They have no say in the verdict."""
 
     periods: tuple[str, ...]
 

@@ -67,9 +67,7 @@ class Tallies:
         return Counts(*self.cells(attribute).tally[:, 0])
 
     def strata_within(self, by: By, metric: Metric) -> Strata | None:
-        """The classes within each row in which this metric compares like with like; None if there are none."""
-        if not metric.adjusts_for_pools:
-            return None
+        """The classes within each row in which like is compared with like; None if there are none."""
 
         def cross() -> Strata | None:
             rows, own = self.rows(by), metric.strata(self.observed) if metric.strata else ()

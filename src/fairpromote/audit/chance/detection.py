@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairpromote.audit.assessment import GroupAssessment
-from fairpromote.audit.chance.straying import strays
 from fairpromote.audit.stats import significance
 from fairpromote.audit.stats.estimates import Estimates
 from fairpromote.audit.stats.intervals import normal_quantile
@@ -80,7 +79,7 @@ def _mildest(each: GroupAssessment, own: Estimates, other: Estimates) -> float |
 
     pull = (-1 if rises else 1) * normal_quantile(POWER) / np.sqrt(own.variance + other.variance)
     own, other = own.at(own.value + pull * own.variance), other.at(other.value - pull * other.variance)
-    caught = possible & ((own.value > other.value) == rises) & strays(each, own, other)
+    caught = possible & ((own.value > other.value) == rises) & each.strays(own, other)
     if requirement.decide_on == "evidence":
         if own.spread is None:
             half = (-0.5 if rises else 0.5) * (0.75 if threshold.is_strict else 0.1)

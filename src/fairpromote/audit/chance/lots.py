@@ -14,7 +14,6 @@ import numpy as np
 
 from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.audit.assessment import GroupAssessment
-from fairpromote.audit.chance.straying import strays
 from fairpromote.audit.funnel import Funnel
 from fairpromote.audit.metrics import CountMetric
 from fairpromote.audit.observed import Counts
@@ -93,7 +92,7 @@ def _is_within_reach(each: GroupAssessment) -> bool:
     for rows in each.comparison.in_batches(np.arange(len(each.judged))):
         own, other = _alike(each, rows)
         for reach in (-_OUT_OF_REACH, _OUT_OF_REACH):
-            if (_counted(each, rows) & strays(each, _moved(own, reach), _moved(other, -reach))).any():
+            if (_counted(each, rows) & each.strays(_moved(own, reach), _moved(other, -reach))).any():
                 return True
     return False
 
@@ -113,7 +112,7 @@ def _strays_on_curve(assessments: Sequence[GroupAssessment], random: np.random.G
             if out.all():
                 return 1.0
             (own, other), z = _alike(each, rows), luck.standard_normal((len(out), len(rows), groups))[~out]
-            astray = strays(each, _moved(own, z[..., None]), _moved(other, z[..., None, :]))
+            astray = each.strays(_moved(own, z[..., None]), _moved(other, z[..., None, :]))
             out[~out] = (astray & _counted(each, rows)).any(axis=(1, 2, 3))
     return float(out.mean())
 
@@ -230,5 +229,5 @@ def _counts_stray(each: GroupAssessment, counts: Floats) -> Bools:
                 )
                 for side in (own, other)
             )
-        out |= (strays(each, own, other) & counted[..., rival]).any(axis=(1, 2))
+        out |= (each.strays(own, other) & counted[..., rival]).any(axis=(1, 2))
     return out

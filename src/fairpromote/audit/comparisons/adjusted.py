@@ -32,6 +32,9 @@ class AdjustedComparison(PairwiseComparison):
     covered: Any = True
     """The rows to fit. The others are left undefined."""
 
+    def pair(self, row: int, group: int, rival: int) -> AdjustedPair:
+        return adjusted_pair(self.requirement, self.tallies, self.by, row, group, rival)
+
     @cached_property
     def _fitted(self) -> Floats:
         """By row, group and rival: the group's rate and size, the same of its counterparts, and the overlap."""
@@ -41,7 +44,7 @@ class AdjustedComparison(PairwiseComparison):
         wanted &= (self.sizes[:, :, None] > 0) & ~self.excluded[:, :, None]
         wanted &= np.reshape(self.covered, (-1, 1, 1))
         for row, group, rival in np.argwhere(wanted).tolist():
-            pair = adjusted_pair(self.requirement, self.tallies, self.by, row, group, rival)
+            pair = self.pair(row, group, rival)
             sides = pair.own.value, pair.own.effective, pair.other.value, pair.other.effective
             fitted[:, row, group, rival] = *np.ravel(sides), pair.overlap
         plain, itself = (self.estimates.value, self.estimates.effective), np.arange(groups)

@@ -11,8 +11,9 @@ from fairpromote.arrays import Ints
 from fairpromote.audit.checks import CheckKind
 from fairpromote.audit.metrics import Metric, Statistic
 from fairpromote.audit.requirements import Requirement
-from fairpromote.audit.stats.estimates import Estimates, resampled
+from fairpromote.audit.stats.estimates import Estimates
 from fairpromote.audit.stats.intervals import overall_limits
+from fairpromote.audit.stats.resampling import bootstrapped
 from fairpromote.audit.tallies import By, Tallies
 from fairpromote.errors import blame
 
@@ -56,7 +57,7 @@ class Measurement:
             return estimates
         cells = self.tallies.cells(self.requirement.attribute, self.tallies.rows(self.by))
         with blame(f"metric {self.metric.name!r}"):
-            return resampled(self.metric, cells, estimates)
+            return bootstrapped(self.metric, cells, estimates)
 
     def __getitem__(self, field: str) -> Any:
         if field in self.values:

@@ -14,6 +14,7 @@ from fairpromote.audit.comparisons.measurement import Measurement, Numbers
 from fairpromote.audit.stats import significance
 from fairpromote.audit.stats.estimates import Estimates
 from fairpromote.audit.stats.intervals import Limits, normal_quantile
+from fairpromote.audit.stats.resampling import values_by_lot
 from fairpromote.audit.stats.significance import PValues
 from fairpromote.errors import blame
 
@@ -208,7 +209,7 @@ class Comparison(Measurement):
         """How often chance alone would part each pair so far. Where that cannot be below `needed`, it may be NaN."""
         own, other = self.sides_of(pairs)
         if not self.metric.is_rate:
-            return PValues.of(significance.cautious_p(own, other))
+            return PValues.of(self._allowing_for_strata(pairs, own, other))
         worthwhile = pairs[1] != pairs[2]
         if needed < 1:
             worthwhile &= np.abs(significance.likelihood_z(own, other)) >= _least_likelihood_z(needed)
@@ -219,6 +220,26 @@ class Comparison(Measurement):
             table += [np.round(side.value * people), people]
         p, mid_p = significance.fisher(*table)
         return PValues(p, p, mid_p)
+
+    def _allowing_for_strata(self, pairs: Pairs, own: Estimates, other: Estimates) -> Floats:
+        """A metric that is not taken pool by pool differs between groups that merely sit in different pools."""
+        p = significance.cautious_p(own, other)
+        if self.metric.adjusts_for_pools or not (p < 2 * self.tail).any() or self._by_lot is None:
+            return p
+        (row, group, rival), (usual, draws) = pairs, self._by_lot
+        gap = own.value - other.value
+        left = np.clip(
+            np.nan_to_num(1 - (usual[row, group] - usual[row, rival]) / np.where(gap, gap, 1)), 0, 1
+        )
+        nearer = own.at(other.value + gap * left / np.sqrt(1 + 1 / draws))
+        return np.where(p < 2 * self.tail, np.maximum(p, significance.cautious_p(nearer, other)), p)
+
+    @cached_property
+    def _by_lot(self) -> tuple[Floats, int] | None:
+        strata = self.tallies.strata_within(self.by, self.metric)
+        cells = self.tallies.cells(self.requirement.attribute, self.tallies.rows(self.by))
+        with blame(f"metric {self.metric.name!r}"):
+            return values_by_lot(self.metric, cells, strata.labels.codes) if strata else None
 
     @np.errstate(all="ignore")
     def could_differ(self, needed: float) -> Bools:

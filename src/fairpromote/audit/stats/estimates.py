@@ -11,8 +11,6 @@ from fairpromote.audit.metrics import CountMetric, Mean, Metric, Scale, Statisti
 from fairpromote.audit.observed import Cells, Counts, Observed
 from fairpromote.audit.stats.statistics import Measured
 
-_RESAMPLES = 100
-
 
 @dataclass(frozen=True)
 class Estimates:
@@ -96,7 +94,7 @@ def _from_statistic(metric: Statistic, cells: Cells) -> _Estimated:
     everybody = cells.number == 1 and cells.sizes.sum() == len(cells.observed)
     members: list[Any] = [slice(None)] if everybody else cells.members()
     for cell in np.flatnonzero(cells.sizes):
-        measured = _measured(metric, cells.observed if everybody else cells.observed.take(members[cell]))
+        measured = measure(metric, cells.observed if everybody else cells.observed.take(members[cell]))
         value[cell], trials[cell] = measured.value, measured.trials or np.nan
         if measured.influence is not None:
             influence[members[cell]] = measured.influence
@@ -112,26 +110,7 @@ def _from_statistic(metric: Statistic, cells: Cells) -> _Estimated:
     return estimates.map(lambda array: array.reshape(cells.shape)), lambda: influence
 
 
-@np.errstate(all="ignore")
-def resampled(metric: Any, cells: Cells, estimates: Estimates) -> Estimates:
-    """With a variance from a seeded bootstrap, for a statistic that gives none of its own."""
-    observed, spread = cells.observed, np.full(cells.number, np.nan)
-    outcome = observed.outcome
-    known = [observed.selected, observed.score, observed.prediction]
-    known += [outcome.positive, outcome.value] if outcome else []
-    random = np.random.default_rng(0)
-    for cell, members in enumerate(cells.members()):
-        if len(members) > 1:
-            members = members[np.lexsort([values[members] for values in known if values is not None])]
-            draws = (random.choice(members, len(members)) for _ in range(_RESAMPLES))
-            values = np.array([_measured(metric, observed.take(draw)).value for draw in draws], dtype=float)
-            if np.isfinite(values).sum() > _RESAMPLES / 2:
-                spread[cell] = values[np.isfinite(values)].std(ddof=1) * np.sqrt(len(members))
-    people = cells.sizes / (1.0 if estimates.design_effect is None else estimates.design_effect)
-    return Estimates("linear", estimates.value, people, spread.reshape(cells.shape))
-
-
-def _measured(metric: Statistic, people: Observed) -> Measured:
+def measure(metric: Statistic, people: Observed) -> Measured:
     result = metric.compute(people)
     return result if isinstance(result, Measured) else Measured(result)
 
