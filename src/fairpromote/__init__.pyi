@@ -54,6 +54,7 @@ from .host.estimator import chance_from as chance_from
 from .host.estimator import exact_contributions as exact_contributions
 from .host.estimator import fit_estimator as fit_estimator
 from .host.estimator import fit_family as fit_family
+from .host.estimator import threads_for as threads_for
 from .host.families import ModelFamily as ModelFamily
 from .host.families import ModelSettings as ModelSettings
 from .host.families import logistic_regression as logistic_regression

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -21,6 +22,7 @@ from fairpromote.policy.base import ColumnNames, Options
 if TYPE_CHECKING:
     import pandas as pd
 
+_CELLS_FOR_THREADS = 500_000
 _SUREST = 15
 """Log odds at which a chance is within a millionth of 1."""
 
@@ -36,9 +38,14 @@ class FittedEstimator:
 
     def predict(self, people: People) -> Scores:
         """A classifier's score is its chance of a positive, with 0.5 its own boundary; a regressor's, its forecast."""
+        inputs = self._inputs(people)
+        with threads_for(inputs.size):
+            return self._scores(inputs)
+
+    def _scores(self, inputs: Any) -> Scores:
         from sklearn.base import is_classifier
 
-        estimator, inputs = self.estimator, self._inputs(people)
+        estimator = self.estimator
         if not is_classifier(estimator):
             forecast = estimator.predict(inputs)
             return Scores(forecast, prediction=forecast)
@@ -96,16 +103,28 @@ def exact_contributions(estimator: Any, inputs: Any) -> Floats | None:
     return parts[:, :-1].astype(float) if parts.ndim == 2 else None
 
 
-def _threads_for(estimator: Any) -> AbstractContextManager[Any]:
+def threads_for(cells: int) -> AbstractContextManager[Any]:
+    """One thread for work on a small table, where more would only wait for each other, and spin on a busy machine."""
+    return _thread_pools().limit(limits=1) if cells < _CELLS_FOR_THREADS else nullcontext()
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _threads_to_fit(estimator: Any, cells: int) -> AbstractContextManager[Any]:
     """A forest grows the same trees on any number of threads. Its predictions, summed in turn, stay serial."""
+    _thread_pools.cache_clear()  # the estimator may have loaded a library with a pool of its own
     if not type(estimator).__name__.startswith(("RandomForest", "ExtraTrees")):
-        return nullcontext()
+        return threads_for(cells)
     from joblib import parallel_config
-    from threadpoolctl import threadpool_info
 
     # Workers are given their share of the cores as the size of their OpenMP pools.
     threads = min(
-        (pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"), default=1
+        (pool["num_threads"] for pool in _thread_pools().select(user_api="openmp").info()), default=1
     )
     return parallel_config("threading", n_jobs=threads)
 
@@ -119,7 +138,10 @@ def fit_estimator(
     encoder = Encoder(features) if encode else None
     inputs = encoder.transform(features) if encoder else features
     # A model that stopped early is judged on held-out people like any other.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), _threads_for(estimator):
+    with (
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+        _threads_to_fit(estimator, inputs.size),
+    ):
         if weights is None:
             estimator.fit(inputs, target)
         else:

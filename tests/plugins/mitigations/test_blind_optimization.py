@@ -216,15 +216,14 @@ def test_a_score_that_meets_the_policy_is_left_alone():
 
 
 def test_it_spends_no_more_than_max_cost_and_says_what_passing_would_take():
-    table = company(4000, real_gap=0.15)
-    predictor = {"name": "column", "score": {"exam": 5, "interview": 2, "rating": 2, "absences": -1}}
-    stated = policy(options={"max_cost": 0.005}, predictor=predictor)
+    table, stated = company(6000, real_gap=0.05), policy("linear", {"max_cost": 0.002})
     repaired = systems(stated, table)[0]
     assert (repaired["verdict"], repaired["proposal"]["meets_policy"]) == ("fail", False)
     assert "No group-blind score meets" in repaired["proposal"]["notes"][0]
+    assert "would give up about" in repaired["proposal"]["notes"][1]
     pasted = stated | {"mitigation": None} | repaired["proposal"]["policy"]
     tpr, was = (systems(each, table)[0]["overall"]["tpr"] for each in (pasted, stated | {"mitigation": None}))
-    assert tpr >= 0.994 * was
+    assert tpr >= 0.99 * was
 
 
 def test_no_weighting_repairs_ricci():

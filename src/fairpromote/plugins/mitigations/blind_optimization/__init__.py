@@ -18,6 +18,7 @@ from fairpromote import (
     Training,
     hookimpl,
     key,
+    threads_for,
 )
 
 
@@ -56,13 +57,15 @@ class BlindOptimization(FittingMitigation):
     def fit(self, predictor: Predictor, training: Training) -> Model:
         from fairpromote.plugins.mitigations.blind_optimization.repair import repair
 
-        return repair(predictor, training, self.options, self.setting).model
+        with threads_for(training.features.size):
+            return repair(predictor, training, self.options, self.setting).model
 
     def propose(self, predictor: Predictor, training: Training) -> Proposal:
         from fairpromote.plugins.mitigations.blind_optimization.proposal import propose
         from fairpromote.plugins.mitigations.blind_optimization.repair import repair
 
-        return propose(repair(predictor, training, self.options, self.setting))
+        with threads_for(training.features.size):
+            return propose(repair(predictor, training, self.options, self.setting))
 
 
 @hookimpl

@@ -33,6 +33,7 @@ class Grower:
             "max_bin": 128,
             "colsample_bynode": min(1, max(0.3, 12 / len(directions))),
             "seed": seed,
+            "nthread": 1 if people < 20_000 else 0,
         }
 
     def grow(self, target: Floats) -> Grown:
