@@ -124,16 +124,15 @@ class Design:
         """These people's rows, sparse."""
         from scipy import sparse
 
-        columns: list[Any] = [np.zeros(len(rows), dtype=np.int32)]
-        entries = [np.ones(len(rows))]
+        each = 1 + sum(1 if control.values is None else 2 for control in self.controls)
+        index = np.int32 if len(rows) * each < 2**31 else np.int64
+        columns, entries, at = np.zeros((len(rows), each), dtype=index), np.ones((len(rows), each)), 1
         for control, block in self.blocks():
-            columns.append(control.column[rows] + block.start)
-            if control.values is None:
-                entries.append(entries[0])
-            else:
+            columns[:, at] = column = control.column[rows] + block.start
+            if control.values is not None:
                 towards_next = control.towards_next[rows]
-                columns.append(columns[-1] + 1)
-                entries += [1 - towards_next, towards_next]
-        starts = np.arange(len(rows) + 1, dtype=np.int32 if len(rows) * len(columns) < 2**31 else np.int64)
-        stored = np.array(entries).T.ravel(), np.array(columns).T.ravel(), starts * len(columns)
-        return sparse.csr_array(stored, shape=(len(rows), len(self.precision)))
+                entries[:, at], at = 1 - towards_next, at + 1
+                entries[:, at], columns[:, at] = towards_next, column + 1
+            at += 1
+        starts = np.arange(len(rows) + 1, dtype=index) * each
+        return sparse.csr_array((entries.ravel(), columns.ravel(), starts), (len(rows), len(self.precision)))

@@ -89,7 +89,7 @@ def _difference(
     # The variance of both together, as under the hypothesis that they do not differ.
     pooled += gap**2 * own.size * other.size / (own.size + other.size) ** 2
     distance = np.nan_to_num(gap / np.sqrt(pooled))
-    critical = -NormalDist().inv_cdf(tail / max(np.count_nonzero(pooled > 0), 1))
+    critical = -NormalDist().inv_cdf(tail / max(int(np.count_nonzero(pooled > 0)), 1))
     differs = distance > max(critical * np.sqrt(1 / own.size + 1 / other.size), _NOTABLE)
     shown = int(distance.argmax())
     if control.values is not None and (differs[1] or not differs[0]):
