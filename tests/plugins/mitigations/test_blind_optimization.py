@@ -105,7 +105,7 @@ def test_its_bounds_hold_on_new_people():
     everybody, held = company(30_000, seed=100), 0
     for seed in range(20):
         pasted = proposal(policy(validation={"folds": 2}), company(2000, seed))["policy"]
-        held += evaluate(policy(mitigation=None, **pasted), everybody).verdict == "pass"
+        held += evaluate(policy(**pasted), everybody).verdict == "pass"
     assert held >= 18
 
 
@@ -178,7 +178,7 @@ def test_the_pasted_formula_makes_the_same_decisions(kind, selection):
     if kind == "linear":
         table.loc[::11, "rating"], table.loc[::13, "unit"] = None, None
     stated = policy(kind, selection=selection)
-    pasted = stated | {"mitigation": None} | proposal(stated, table)["policy"]
+    pasted = stated | proposal(stated, table)["policy"]
     by_method, by_formula, plain = (
         decide(each, table, table, force=True).selected
         for each in (stated, pasted, stated | {"mitigation": None})
@@ -216,7 +216,7 @@ def test_a_score_that_meets_the_policy_is_left_alone():
 
 
 def test_it_spends_no_more_than_max_cost_and_says_what_passing_would_take():
-    table, stated = company(6000, real_gap=0.05), policy("linear", {"max_cost": 0.002})
+    table, stated = company(6000, real_gap=0.35), policy("linear", {"max_cost": 0.002})
     repaired = systems(stated, table)[0]
     assert (repaired["verdict"], repaired["proposal"]["meets_policy"]) == ("fail", False)
     assert "No group-blind score meets" in repaired["proposal"]["notes"][0]
@@ -237,7 +237,9 @@ def test_no_weighting_repairs_ricci():
     report = evaluate(stated, POLICIES / "data" / "ricci.csv")
     assert report.verdict == "fail"
     assert findings(report, group="H")[0]["ratio"] < 0.8
-    assert "No group-blind score meets" in report.to_dict()["systems"][0]["proposal"]["notes"][0]
+    nearest = report.to_dict()["systems"][0]["proposal"]
+    assert "No group-blind score meets" in nearest["notes"][0]
+    assert nearest["policy"]["predictor"]["score"].keys() == {"Written", "Oral"}
 
 
 @pytest.mark.parametrize(

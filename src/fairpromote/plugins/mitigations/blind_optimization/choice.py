@@ -14,6 +14,7 @@ from fairpromote.plugins.mitigations.blind_optimization.seats import Seats
 
 MOST_BY_LOTTERY = 0.1
 HALVINGS = 4
+FEW_COLUMNS = 6
 MANY_SEATS = 2000
 """With so many, the first path is steady enough, and the next is tried only if it falls short."""
 
@@ -23,10 +24,10 @@ class Candidate:
     stop: Stop | None
     """None for the system as stated."""
     cost: float
-    misses: bool
-    """Whether these very people are outside a bound."""
+    miss: float
+    """How far, in standard errors, these very people are outside the bounds."""
     short: float
-    """How far, in standard errors, new people can be expected to fall short of the bounds' margins."""
+    """How far new people can be expected to fall short of the bounds' margins."""
     is_allowed: bool
 
 
@@ -55,10 +56,7 @@ class Judge:
     @cached_property
     def as_stated(self) -> Candidate:
         slack = self.limits.slack(self._taken.chance)
-        return Candidate(None, 0, bool((slack < -1e-9).any()), self._short(slack), True)
-
-    def _short(self, slack: Floats) -> float:
-        return float(np.linalg.norm(np.maximum(self.limits.margin - slack - 1e-9, 0)))
+        return Candidate(None, 0, _below(0, slack), _below(self.limits.margin, slack), True)
 
     def _meets_others(self, score: Floats) -> bool:
         return (
@@ -79,9 +77,8 @@ class Judge:
             and taken.tied_share <= max(MOST_BY_LOTTERY, self._taken.tied_share)
             and (not self._others or not self._stated_meets_others or self._meets_others(rescaled(score)))
         )
-        return Candidate(
-            stop, cost, bool((slack < -1e-9).any()), self._short(path.slacks(stop, slack)[1]), is_allowed
-        )
+        short = _below(self.limits.margin, path.slacks(stop, slack)[1])
+        return Candidate(stop, cost, _below(0, slack), short, is_allowed)
 
     def along(self, path: Path, rescaled: Callable[[Floats], Floats]) -> list[Candidate]:
         found: list[Candidate] = []
@@ -89,6 +86,9 @@ class Judge:
             found += self._from(path.set_out(focus), path, rescaled)
             if self._taken.even.sum() >= MANY_SEATS and any(c.is_allowed and not c.short for c in found):
                 break
+        if len(path.starts[0].weights) <= FEW_COLUMNS + 1 and all(c.miss for c in found if c.is_allowed):
+            # Among a few people a gradient sees little, so each weight is also simply turned down and up.
+            found += [self._candidate(path, stop, rescaled) for stop in path.starts[-1].neighbours()]
         return found
 
     def _from(self, start: Stop, path: Path, rescaled: Callable[[Floats], Floats]) -> list[Candidate]:
@@ -110,13 +110,19 @@ class Judge:
         return found
 
 
+def _below(wanted: Floats | float, slack: Floats) -> float:
+    return float(np.linalg.norm(np.maximum(wanted - slack - 1e-9, 0)))
+
+
 def best_of(candidates: Sequence[Candidate]) -> Candidate | None:
-    """Within the bounds if any is; then with as much margin as can be had; then the cheapest."""
+    """Within the bounds, with as much margin as can be had, and then the cheapest. Failing that, the nearest."""
     able = [each for each in candidates if each.is_allowed]
-    able = [each for each in able if not each.misses] or able
-    if not able:
-        return None
-    least, most = (extreme(each.short for each in able) for extreme in (min, max))
-    # Where the margins are out of reach, the last tenth of the way is not worth its price.
-    enough = least and least + (most - least) / 10
-    return min((each for each in able if each.short <= enough), key=lambda each: (each.cost, each.short))
+    if not (within := [each for each in able if not each.miss]):
+        return min(
+            able, key=lambda each: (round(each.miss, 2), each.stop is not None, each.cost), default=None
+        )
+    least = min(each.short for each in within)
+    # Where the margins are out of reach, the last little way is not worth its price, or a change of system.
+    enough = least and least + max(least / 10, 0.25)
+    near = [each for each in within if each.short <= enough]
+    return min(near, key=lambda each: (each.stop is not None, each.cost, each.short))

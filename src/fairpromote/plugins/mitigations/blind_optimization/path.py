@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,12 @@ class Stop:
     def towards(self, other: "Stop", share: float) -> "Stop":
         weights = self.weights + share * (other.weights - self.weights)
         return Stop(weights, self.focus, self.pull + share * (other.pull - self.pull))
+
+    def neighbours(self) -> Iterator["Stop"]:
+        for at, factor in product(np.flatnonzero(self.weights[:-1]), (0.05, 0.2, 0.35, 0.6, 2, 4)):
+            weights = self.weights.copy()
+            weights[at] *= factor
+            yield Stop(weights, self.focus, self.pull)
 
 
 class Path:

@@ -9,6 +9,7 @@ from fairpromote.plugins.mitigations.blind_optimization.entrants import can_aim_
 from fairpromote.plugins.mitigations.blind_optimization.limits import ROOM_USED
 from fairpromote.plugins.mitigations.blind_optimization.models import Formula, Trees, with_added
 from fairpromote.plugins.mitigations.blind_optimization.path import Stop
+from fairpromote.plugins.mitigations.blind_optimization.policy_text import policy_text
 from fairpromote.plugins.mitigations.blind_optimization.probing import effects
 from fairpromote.plugins.mitigations.blind_optimization.repair import Repair
 
@@ -27,13 +28,13 @@ def propose(repair: Repair) -> Proposal:
     curve = _trade_off(repair)
     here = _Point(standing.worst_ratio, repair.chosen.cost, meets_policy)
     notes = [*_outcome(repair, here, curve), *_columns(repair, shares)]
+    sections = [_weights_section(repair, shares)] if shares else []
+    sections += [_chart(repair, here, curve)] if curve else []
     return Proposal(
-        policy=_policy_text(repair, model.score) if isinstance(model.score, Formula) else {},
+        policy=policy_text(repair, model.score) if isinstance(model.score, Formula) else {},
         meets_policy=meets_policy,
         notes=notes,
-        sections=[]
-        if repair.path is None
-        else [_weights_section(repair, shares), _chart(repair, here, curve)],
+        sections=sections,
     )
 
 
@@ -79,9 +80,9 @@ def _outcome(repair: Repair, here: _Point, curve: list[_Point]) -> Iterator[str]
         nearest = (
             f"The nearest{ratio} {change}." if is_changed else "None comes nearer than the score as stated."
         )
-        yield f"No group-blind score meets the policy within `max_cost` ({judge.max_cost:.0%}). {nearest}"
+        yield f"No group-blind score meets the policy within `max_cost` ({100 * judge.max_cost:g}%). {nearest}"
         if costs := [point.cost for point in curve if point.meets_policy and point.cost > judge.max_cost]:
-            yield f"Meeting it on these people would give up about {min(costs):.0%}."
+            yield f"Meeting it on these people would give up about {min(costs):.1%}."
         elif repair.screening.usable.sum() < 2:
             yield "There is only one column to weigh. Write the score as its parts, or list others in `may_add`."
         elif curve and not any(point.meets_policy for point in curve):
@@ -133,13 +134,13 @@ def _columns(repair: Repair, shares: dict[str, tuple[float, float]]) -> Iterator
 
 def _weights_section(repair: Repair, shares: dict[str, tuple[float, float]]) -> Section:
     rows = [
-        (name, round(100 * before, 1), round(100 * after, 1), repair.screening.proxies.get(name, ""))
+        (name, round(100 * before), round(100 * after), repair.screening.proxies.get(name, ""))
         for name, (before, after) in sorted(shares.items(), key=lambda item: -item[1][1])
     ]
     return Section(
         "What the group-blind score counts",
         "A column's importance is how far scores move when its values are dealt out afresh, as a share of all.",
-        [SectionTable("", ("column", "% as stated", "% repaired", "proxy for"), rows)],
+        [SectionTable("", ("column", "as stated, %", "repaired, %", "proxy for"), rows)],
         by_group=False,
     )
 
@@ -164,36 +165,3 @@ def _chart(repair: Repair, here: _Point, curve: list[_Point]) -> Section:
     )
     text = "Each point is one score for everybody, on the people that it was fitted to, at the same number of seats."
     return Section("What a group-blind repair costs", text, charts=[chart])
-
-
-def _policy_text(repair: Repair, formula: Formula) -> dict[str, Any]:
-    """The formula as a `column` predictor, with the cutoff on its scale."""
-    stated = repair.predictor.as_policy()
-    score: dict[str, Any] = {}
-    if_blank = dict(stated.get("if_blank", {}))
-    for term, weight in zip(formula.encoder.terms, formula.weights.tolist(), strict=True):
-        name = term.feature
-        if term.kind == "number":
-            score[name] = weight
-        elif term.kind == "gap":
-            if_blank[name] = round(score[name] * formula.encoder.medians[name] + weight, 10)
-        elif term.category == "":
-            if_blank[name] = weight
-        else:
-            score.setdefault(name, {"(other)": 0.0})[term.category or "(other)"] = weight
-
-    def counts(name: str) -> bool:
-        points = score[name].values() if isinstance(score[name], dict) else [score[name]]
-        return any(points) or bool(if_blank.get(name)) or name in repair.predictor.points
-
-    score = {name: points for name, points in score.items() if counts(name)}
-    predictor = {"name": "column", "score": score}
-    if if_blank := {name: points for name, points in if_blank.items() if name in score}:
-        predictor["if_blank"] = if_blank
-    if repair.predictor.points and "missing" in stated:
-        predictor["missing"] = stated["missing"]
-    text: dict[str, Any] = {"predictor": predictor}
-    selection = repair.setting.selection
-    if selection and selection.cutoff is not None:
-        text["selection"] = {"cutoff": round(repair.scale.line - repair.model.offset, 10)}
-    return text
