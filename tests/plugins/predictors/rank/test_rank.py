@@ -67,6 +67,8 @@ def training(weights=None):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_weights_are_honoured_and_the_score_is_the_chance_of_positive_or_higher(model):
+    if model == "mlp":
+        pytest.importorskip("sklearn", "1.7")
     options, people = RankOptions(features=["years"], model=model), training()
     strict, lenient = (
         fit_rank_model(training(np.repeat(weights, 40)), options, 0).predict(people)

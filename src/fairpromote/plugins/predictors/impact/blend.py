@@ -10,7 +10,7 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import PoissonRegressor
 from sklearn.pipeline import make_pipeline
 
-from fairpromote import Encoder, Floats, People, Training, fit_estimator, key
+from fairpromote import Encoder, Floats, People, Training, fit_estimator, key, threads_for
 
 _LANDMARKS = 200
 _RATIOS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
@@ -33,7 +33,8 @@ class Blend:
 
     def forecast(self, people: People) -> Floats:
         inputs = self.encoder.transform(_inputs(people.features))
-        return people.records.value + np.mean([part.predict(inputs) for part in self.parts], axis=0)
+        with threads_for(inputs.size):
+            return people.records.value + np.mean([part.predict(inputs) for part in self.parts], axis=0)
 
 
 def fit_blend(trees: Any, training: Training, future: Floats, seed: int) -> Blend:

@@ -64,9 +64,12 @@ class Problem:
 
     def fit(self, method: Method, rounding: Rounding, seed: int) -> Regressor | Classifier:
         estimator = self._estimator(method, seed)
+        weights = (
+            None if (self.weights == 1).all() else self.weights
+        )  # before scikit-learn 1.7 the MLP takes none
         # Raw counts can make Newton's steps singular, and scikit-learn then goes on with another solver.
         with warnings.catch_warnings(action="ignore", category=LinAlgWarning):
-            fit_estimator(estimator, self.x, self.level, self.weights, encode=False)
+            fit_estimator(estimator, self.x, self.level, weights, encode=False)
         if method in _CLASSIFIERS:
             return Classifier(estimator, self.levels)
         error = np.sqrt(np.average((estimator.predict(self.x) - self.level) ** 2, weights=self.weights))
