@@ -61,12 +61,21 @@ class GroupJudgement(Judgement):
         return (self.measured.overlap < MIN_OVERLAP) & (self.measured.sizes > 0)
 
     @cached_property
-    def _gaps(self) -> dict[Cell, Gap]:
-        return gaps_beyond_chance(self.measured, self.outside & ~self.measured.excluded, self.threshold)
+    def _beyond_own_reference(self) -> Bools:
+        judged = self.outside & ~self.measured.excluded & ~self._lacks_counterparts
+        return judged & (self._p_values < self.threshold.needed) if judged.any() else judged
+
+    @cached_property
+    def _beyond_another(self) -> dict[Cell, Gap]:
+        """The best-off group is often tiny, and then the evidence lies in the gap to some other."""
+        if self.measured.named is not None:
+            return {}
+        rest = self.outside & ~self.measured.excluded & ~self._beyond_own_reference
+        return gaps_beyond_chance(self.measured, rest, self.threshold)
 
     @cached_property
     def beyond_chance(self) -> Bools:
-        return marking(self._gaps, self.outside.shape)
+        return self._beyond_own_reference | marking(self._beyond_another, self.outside.shape)
 
     @cached_property
     def _p_values(self) -> Floats:
@@ -96,9 +105,7 @@ class GroupJudgement(Judgement):
                 lambda at: notes.LittleOverlapInControls(measured.overlap[at].item()),
             )
         yield from super().remarks()
-        if self._gaps:
-            own_gap = (self._p_values < self.threshold.needed) & ~self._lacks_counterparts
-            yield self.beyond_chance & ~own_gap & (measured.named is None), self._against_another
+        yield self.beyond_chance & ~self._beyond_own_reference, self._against_another
         could_pass = (self._undoubted == PASS) | self._within_chance
         yield from ((where & could_pass, note) for where, note in self._doubts)
         yield from ((where & (self.verdict != FAIL), note) for where, note in self.asides())
@@ -111,7 +118,7 @@ class GroupJudgement(Judgement):
 
     def _against_another(self, at: Cell) -> notes.Note:
         gap, groups = (
-            self._gaps[at],
+            self._beyond_another[at],
             self.measured.tallies.attributes[self.requirement.attribute or ""].groups,
         )
         return notes.BeyondChanceAgainst(groups.names[gap.rival], gap.value, gap.p_value)

@@ -37,10 +37,14 @@ class Strata:
         """Weighted sums by row, along a last axis that runs over the strata."""
         if self.rows == 1:
             return (values.sum(axis=-1) if weights is None else np.vecdot(values, weights))[..., None]
-        values, used = values if weights is None else values * weights, np.diff(self.edges) > 0
-        totals = np.zeros((*values.shape[:-1], self.rows))
-        totals[..., used] = np.add.reduceat(values, self.edges[:-1][used], axis=-1)
-        return totals
+        return run_totals(values if weights is None else values * weights, self.edges)
+
+
+def run_totals(values: Any, edges: Ints) -> Floats:
+    """The sum between each two `edges` of the last axis. A run may be empty."""
+    totals, used = np.zeros((*values.shape[:-1], len(edges) - 1)), edges[1:] > edges[:-1]
+    totals[..., used] = np.add.reduceat(values, edges[:-1][used], axis=-1, dtype=float)
+    return totals
 
 
 def combinations(parts: Sequence[Labels]) -> Labels:

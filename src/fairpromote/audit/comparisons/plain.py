@@ -84,7 +84,7 @@ class Comparison(Measurement):
         return [rows[start : start + step] for start in range(0, len(rows), step)]
 
     def _of_reference(self, array: Any) -> Any:
-        return np.take_along_axis(array, self.reference, axis=1)
+        return array[np.arange(len(array))[:, None], self.reference]
 
     @cached_property
     def sides(self) -> tuple[Estimates, Estimates]:
@@ -244,7 +244,7 @@ class Comparison(Measurement):
     @np.errstate(all="ignore")
     def could_differ(self, needed: float) -> Bools:
         """The rows in which some pair's p-value might be below `needed`: a quick way to rule most pools out."""
-        if not self.metric.is_rate or self.sizes.shape[1] < 2:
+        if not self.metric.is_rate or min(self.sizes.shape) < 2:
             return np.ones(len(self.sizes), dtype=bool)
         value, people = np.nan_to_num(self.estimates.value), np.nan_to_num(self.estimates.effective)
         rate = np.vecdot(value, people) / people.sum(axis=1)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fairpromote.arrays import Bools, Floats, Ints
+from fairpromote.audit.strata import run_totals
 
 SMALL_POOL = 30
 _NEGLIGIBLE = 1e-150  # the product of two is still an ordinary float
@@ -29,8 +30,16 @@ class Tables:
         kept = np.flatnonzero((n1 > 0) & (n2 > 0) & (x1 + x2 > 0) & (x1 + x2 < n1 + n2))
         return cls(x1[kept], n1[kept], x2[kept], n2[kept], pair[kept], pairs)
 
-    def total(self, values: Floats | Bools | None = None) -> Floats:
-        return np.bincount(self.pair, values, self.pairs).astype(float)
+    @cached_property
+    def _edges(self) -> Ints:
+        return np.searchsorted(self.pair, np.arange(self.pairs + 1))
+
+    @cached_property
+    def count(self) -> Ints:
+        return np.diff(self._edges)
+
+    def total(self, values: Floats | Bools) -> Floats:
+        return run_totals(values, self._edges)
 
     @cached_property
     def size(self) -> Floats:
@@ -68,15 +77,17 @@ class Tables:
 
     def want_exact_test(self) -> Bools:
         """Where the normal curve misleads: small pools, few people (Mantel and Fleiss's rule), or a far tail."""
+        if not (self.variance <= 1000).any():
+            return np.zeros(self.pairs, dtype=bool)
         above = self.total(self._expected - np.maximum(self.successes - self.n2, 0))
         below = self.total(np.minimum(self.successes, self.n1) - self._expected)
         coarse = (self.has_small_pools | (np.minimum(above, below) < 5)) & (self.variance <= 100)
-        far = (np.abs(self.z()) > 4) & (self.variance <= 1000) & (self.total() <= 50)
+        far = (np.abs(self.z()) > 4) & (self.variance <= 1000) & (self.count <= 50)
         return (coarse | far) & (self.variance > 0)
 
     def exact(self, pair: int) -> tuple[float, float, float]:
         """The chance of a total no likelier than the one seen, of a lower total, and of that total."""
-        own = slice(*np.searchsorted(self.pair, [pair, pair + 1]))
+        own = slice(*self._edges[pair : pair + 2])
         margins = np.stack([self.n1[own], self.n2[own], self.successes[own]], axis=1).astype(int)
         whole: _Distribution = np.ones(1), 0
         for table, copies in Counter(map(tuple, margins.tolist())).items():
@@ -98,7 +109,7 @@ class Tables:
 
         x1, n1, x2, n2, size, successes = self.x1, self.n1, self.x2, self.n2, self.size, self.successes
         common = self.total(x1 * (n2 - x2) / size) / self.total(x2 * (n1 - x1) / size)
-        odds, freedom = common[self.pair], self.total() - 1
+        odds, freedom = np.repeat(common, self.count), self.count - 1
         linear, constant = n2 - successes + odds * (n1 + successes), odds * n1 * successes
         fitted = 2 * constant / (linear + np.sqrt(linear**2 + 4 * (1 - odds) * constant))
         rest, residual = successes - fitted, x1 - fitted
@@ -106,7 +117,7 @@ class Tables:
         breslow_day = chdtrc(freedom, self.total(residual**2 / variance) / design_effect)
 
         # In a small pool each term's mean is size / (size - 1) and not 1, and its variance is not 2.
-        residual -= variance * (self.total(residual) / self.total(variance))[self.pair]
+        residual -= variance * np.repeat(self.total(residual) / self.total(variance), self.count)
         statistic = self.total(residual**2 / variance * (size - 1) / size) / design_effect
         spread = self.total(self._kurtosis() - 1)
         scale = np.maximum(spread / (freedom + 1) / 2, 0.5)
