@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from fairpromote import InputError, evaluate
 from tests.helpers import decision_policy, decisions, model_policy, staff
@@ -83,8 +84,11 @@ def test_person_years_give_current_staff_once_with_their_chances_added_up():
     assert not years.query("year == 2024").set_index("id")["promoted"][cases.index].any()
     assert cases.loc[star, "reasons"].startswith("not selected 5 times running; skill is")
     waited = cases["reasons"].str.extract(r"(\d) times")[0].fillna("1").astype(int)
-    chance = 1 / (1 + np.exp(2 - 1.5 * base.set_index("id")["skill"][cases.index]))
-    assert np.abs(cases["expected"] - (1 - (1 - chance) ** waited)).mean() < 0.05
+    design = pd.get_dummies(years[["skill", "effort", "year"]], columns=["year"])
+    missed = LogisticRegression(C=100).fit(design, years["promoted"]).predict_proba(design)[:, 0]
+    in_wait = years["year"] > 2024 - years["id"].map(waited)
+    expected = 1 - pd.Series(missed)[in_wait].groupby(years["id"]).prod()
+    assert np.abs(cases["expected"] - expected).mean() < 0.05
 
 
 def test_on_a_ladder_it_lists_those_below_the_rank_of_their_record():
@@ -130,7 +134,7 @@ def test_only_the_file_names_anybody(cli, tmp_path, ending):
     )
     out, report = tmp_path / f"cases.{ending}", tmp_path / "report.json"
     ran = cli("evaluate", policy, "--cases", out, "--report", report)
-    listed = pd.read_csv(out) if ending == "csv" else pd.read_excel(out)
+    listed = pd.read_csv(out) if ending == "csv" else pd.read_excel(out, engine="openpyxl")
     assert listed["id"].str.startswith("'=e0" if ending == "csv" else "=e0").all()
     assert listed["note"].str.startswith("For review").all()
     assert f"{len(listed)} people to review" in ran.err
