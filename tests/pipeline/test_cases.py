@@ -87,7 +87,7 @@ def test_person_years_give_current_staff_once_with_their_chances_added_up():
     design = pd.get_dummies(years[["skill", "effort", "year"]], columns=["year"])
     missed = LogisticRegression(C=100).fit(design, years["promoted"]).predict_proba(design)[:, 0]
     in_wait = years["year"] > 2024 - years["id"].map(waited)
-    expected = 1 - pd.Series(missed)[in_wait].groupby(years["id"]).prod()
+    expected = 1 - pd.Series(missed, index=years.index)[in_wait].groupby(years["id"]).prod()
     assert np.abs(cases["expected"] - expected).mean() < 0.05
 
 
