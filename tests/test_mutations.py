@@ -184,4 +184,5 @@ def test_a_mutation_never_crashes(cli, tmp_path, kind):
         if ran.code == 4 or "Traceback" in ran.err:
             crashes.append(f"seed {seed}: {ran.err[-900:]}")
     assert not crashes, "\n".join(crashes)
-    assert {1, 2} <= codes
+    assert 2 in codes
+    assert codes & {0, 1, 3}

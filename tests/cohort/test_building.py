@@ -36,7 +36,14 @@ def test_every_row_is_accounted_for():
     )
     document, west = evaluate(policy, table).to_dict(), int((table.team == "west").sum())
     dropped = {"empty row": 1, "blank outcome": 5, "blank score": 2}
-    assert document["rows"] == {"read": 101, "used": 93 - west, "filtered": west, "dropped": dropped}
+    used = 93 - west
+    assert document["rows"] == {
+        "read": 101,
+        "used": used,
+        "people": used,
+        "filtered": west,
+        "dropped": dropped,
+    }
     assert document["dropped_by_group"]["blank outcome"]["group"] == table.group[2:7].value_counts().to_dict()
     assert document["systems"][0]["overall"]["size"] == 93 - west
 

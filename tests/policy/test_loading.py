@@ -159,7 +159,7 @@ def test_a_policy_object_keeps_its_plugins_options():
 
 def test_extends_adds_checks_and_finds_data_beside_the_file_that_names_it(tmp_path):
     write(tmp_path, f"data: {{path: staff.csv}}\n{VALID}", "company/base.yaml")
-    decisions(a=(3, 10), b=(5, 10)).to_csv(tmp_path / "company/staff.csv", index=False)
+    decisions(a=(60, 200), b=(100, 200)).to_csv(tmp_path / "company/staff.csv", index=False)
     child = "extends: company/base.yaml\ndata: {blank: [x]}\nchecks: [{metric: selection_rate, difference: {max: 0.5}}]"
     report = evaluate(write(tmp_path, child))
     assert [f["verdict"] for f in findings(report, group="a")] == ["fail", "pass"]

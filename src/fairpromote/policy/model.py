@@ -55,7 +55,7 @@ class Policy(Options):
         None, description="The organisation's ground for reading a person's group when deciding."
     )
     known_beforehand: _Columns = Field(
-        [], description="Features that give the outcome by themselves, yet were known before it."
+        [], description="Features or controls that give the outcome, yet were known before it."
     )
     allowed_proxies: _Columns = Field(
         [], description="Features that give a person's group away, yet do not make the system group-aware."

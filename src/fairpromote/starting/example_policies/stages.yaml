@@ -10,6 +10,7 @@ stages:                      # each is decided among those who passed the one be
   - {name: nominated, column: nomination, positive: nominated, negative: passed over, withdrawn: withdrew}
 predictor: {name: column, decision: promoted}
 controls: [rating, years_in_level]     # what may rightly differ between people
+known_beforehand: [years_in_level]     # it alone decides who is eligible, and is no result of that
 checks:
   - {metric: selection_rate, ratio: {min: 0.8}}
   - {metric: selection_rate, ratio: {min: 0.9}, adjusted: true}
