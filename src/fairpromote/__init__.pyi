@@ -1,6 +1,5 @@
 # Every public name. docs/python.md and docs/plugins.md describe them.
 
-from .api import Report as Report
 from .api import decide as decide
 from .api import evaluate as evaluate
 from .arrays import Bools as Bools
@@ -105,6 +104,7 @@ from .policy.checks import Bounds as Bounds
 from .policy.data import Missing as Missing
 from .policy.data import Reading as Reading
 from .policy.model import Policy as Policy
+from .report.report import Report as Report
 from .tables.labels import Labels as Labels
 from .tables.labels import cross as cross
 from .tables.periods import Periods as Periods

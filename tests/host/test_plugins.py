@@ -33,7 +33,10 @@ def mine(name="mine", scores="np.linspace(0, 1, len(people))", hook="fairpromote
 def gate(cli, tmp_path):
     def run(source, predictor="mine"):
         staff(100).to_csv(tmp_path / "staff.csv", index=False)
-        YAML().dump(model_policy(predictor=predictor, data={"path": "staff.csv"}), tmp_path / "policy.yaml")
+        YAML().dump(
+            model_policy(predictor=predictor, data={"path": "staff.csv"}, decide_on="estimate"),
+            tmp_path / "policy.yaml",
+        )
         (tmp_path / "own.py").write_text(HEADER + textwrap.dedent(source))
         return cli("evaluate", tmp_path / "policy.yaml", "--plugin", tmp_path / "own.py")
 

@@ -23,10 +23,15 @@ def test_every_built_in_loads():
 @pytest.mark.parametrize("name", sorted(REGISTRY.of_kind("predictor")))
 def test_built_in_predictors(name, tmp_path, monkeypatch):
     monkeypatch.setattr("fairpromote.starting.examples._AUTHORS", 700)
-    if name in ("impact", "fellow"):
-        check_predictor(REGISTRY.find("predictor", name), policy=write_example(name, tmp_path / name))
+    predictor, examples = (
+        REGISTRY.find("predictor", name),
+        {"impact": "impact", "fellow": "fellow", "promotions": "years"},
+    )
+    if name in examples:
+        check_predictor(predictor, policy=write_example(examples[name], tmp_path / name))
     else:
-        check_predictor(REGISTRY.find("predictor", name), OPTIONS.get(name))
+        model = (lambda frame: frame.exam + frame.rating) if predictor.takes_model else None
+        check_predictor(predictor, OPTIONS.get(name), model=model)
 
 
 @pytest.mark.parametrize("name", sorted(REGISTRY.of_kind("mitigation")))

@@ -114,6 +114,8 @@ class Preparation:
     """People who count but cannot be selected. Their score becomes minus infinity."""
     strata: Labels | None = None
     """Groups are compared only within these, as within pools. Their names may be quoted as reasons."""
+    peers: Labels | None = None
+    """Those who may be named beside a case, where that is wider than its stratum."""
     period: Labels | None = None
     """Each entry's round, with names in the order of time, in place of the policy's `period`."""
     current: Bools | None = None

@@ -21,7 +21,7 @@ class Logistic(EstimatorPredictor):
 
 FEATURES = ["exam", "rating", "years", "projects"]
 POLICY: dict[str, Any] = {
-    "data": {"id": "id"},
+    "data": {"id": "id", "duplicates": "keep"},
     "outcome": {"column": "promoted", "positive": "yes"},
     "protected": {"gender": {"unknown": ["declined"]}},
     "predictor": {"name": Logistic.name, "features": FEATURES},

@@ -36,6 +36,7 @@ def check_predictor(
     policy: PolicyLike | None = None,
     data: TableLike | None = None,
     plugins: Iterable[PluginLike] = (),
+    model: Any = None,
 ) -> None:
     """Check a predictor with these `options` on synthetic staff, or under your own `policy` that names it."""
     extra = [predictor, *plugins]
@@ -43,13 +44,13 @@ def check_predictor(
         features = {"features": FEATURES} if "features" in predictor.Options.model_fields else {}
         stated = POLICY | {"predictor": {"name": predictor.name, **features, **(options or {})}}
         try:
-            load_plan(policy := stated | {"selection": None}, extra)
+            load_plan(policy := stated | {"selection": None}, extra, model)
         except InputError:  # it gives scores, not decisions
             policy = stated | {"selection": {"share": 0.3}}
         data = synthetic_staff() if data is None else data
     elif options:
         raise InputError("Give `options` or a `policy` that holds them, not both.")
-    trial = _Trial(policy, data, extra)
+    trial = _Trial(policy, data, extra, model)
     if not isinstance(trial.predictor, predictor):
         raise InputError(f"The policy's predictor is {trial.predictor.name!r}, not {predictor.name!r}.")
     checks = (
@@ -77,15 +78,17 @@ def _same(one: Scores, other: Scores, tolerance: float = 1e-9) -> bool:
 
 
 class _Trial:
-    def __init__(self, policy: PolicyLike, data: TableLike | None, plugins: list[PluginLike]) -> None:
-        self._policy, self._data, self._plugins = policy, data, plugins
+    def __init__(
+        self, policy: PolicyLike, data: TableLike | None, plugins: list[PluginLike], model: Any
+    ) -> None:
+        self._policy, self._data, self._plugins, self._given_model = policy, data, plugins, model
         self.plan = self._fresh_plan()
         self.predictor = self.plan.systems[0].predictor
         self.cohort = load_cohort(self.plan, data)
         self.random = np.random.default_rng(0)
 
     def _fresh_plan(self) -> Plan:
-        return load_plan(self._policy, self._plugins)
+        return load_plan(self._policy, self._plugins, self._given_model)
 
     @cached_property
     def study(self) -> Study:

@@ -49,7 +49,7 @@ class RisingForecast:
     trend: TopTrend
 
     def predict(self, people: People) -> Scores:
-        forecast = self.rest.predict(people).score + self.trend(people)
+        forecast = np.asarray(self.rest.predict(people).score) + self.trend(people)
         return Scores(forecast, prediction=forecast)
 
 

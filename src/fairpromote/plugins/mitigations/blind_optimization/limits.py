@@ -44,10 +44,10 @@ class _Tally:
         shape = len(sizes), among.parties.sizes.shape[1]
         cell = 2 * np.where(groups.known, pool * shape[1] + groups.codes, shape[0] * shape[1])
         cell[: len(training)] += training.outcome.positive if training.outcome else 0
-        people = np.bincount(cell, among.weights, 2 * shape[0] * shape[1] + 2)
+        people: Any = np.bincount(cell, among.weights, 2 * shape[0] * shape[1] + 2)
         return cls(metric, cell[: len(training)], shape, people)
 
-    def selected(self, chance: Floats) -> Floats:
+    def selected(self, chance: Floats) -> Any:
         return np.bincount(self.cell, chance, len(self.people))
 
     def counts(self, selected: Floats) -> Counts:

@@ -34,7 +34,7 @@ class Seats:
         return bool(self._contested.any())
 
     def _by_pool(self, values: Floats | Bools) -> Floats:
-        return np.bincount(self._pool, values)
+        return np.asarray(np.bincount(self._pool, values), float)
 
     def take(self, score: Floats) -> Taken:
         # Rounded, since a product of matrices can part equal people in the last digit.

@@ -91,8 +91,10 @@ class Fitted(Predictor):
         outcome = self.setting.policy.outcome
         tried = [self.options.positive]
         if not self.options.positive:
-            ladder = outcome.order[outcome.positive_level :] if outcome and outcome.order else None
-            tried = [ladder or (outcome and outcome.positive), ["yes"] if len(classes) == 2 else None]
+            stated = None
+            if outcome:
+                stated = outcome.order[outcome.positive_level :] if outcome.order else outcome.positive
+            tried = [stated, ["yes"] if len(classes) == 2 else None]
         for wanted in tried:
             found = {labels.find(value) for value in wanted or ()}
             if found and None not in found and len(found) < len(classes):
