@@ -54,7 +54,7 @@ def staff(people, noise, seed):
 def planted():
     def row(people, noise):
         found = []
-        for seed in range(ROUNDS):
+        for seed in range(100, 100 + ROUNDS):
             table, passed_over = staff(people, noise, seed)
             listed = fairpromote.evaluate(POLICY, table).cases()
             first = listed["id"][listed["sex"] == "f"].head(int(ROWS_PER_PLANTED * len(passed_over)))

@@ -3,9 +3,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
 
-from fairpromote import InputError, evaluate
+from fairpromote import InputError, Labels, evaluate, expected_chances
 from tests.helpers import decision_policy, decisions, model_policy, staff
 
 DECIDED = {"name": "column", "decision": "promoted"}
@@ -37,7 +36,7 @@ def test_those_passed_over_come_first(policy):
     assert cases["id"].is_unique
     assert set(cases["group"]) == {"a", "b"}
     assert not table.set_index("id")["promoted"][cases["id"]].any()
-    assert len(cases) < len(table) / 10
+    assert len(cases) < len(table) / 6
 
 
 def test_comparators_were_selected_in_the_same_pool_on_no_better_a_record():
@@ -84,11 +83,13 @@ def test_person_years_give_current_staff_once_with_their_chances_added_up():
     assert not years.query("year == 2024").set_index("id")["promoted"][cases.index].any()
     assert cases.loc[star, "reasons"].startswith("not selected 5 times running; skill is")
     waited = cases["reasons"].str.extract(r"(\d) times")[0].fillna("1").astype(int)
-    design = pd.get_dummies(years[["skill", "effort", "year"]], columns=["year"])
-    missed = LogisticRegression(C=100).fit(design, years["promoted"]).predict_proba(design)[:, 0]
+    period = Labels(years["year"].to_numpy() - 2020, tuple("01234"))
+    missed = 1 - expected_chances(years[["skill", "effort"]], years["promoted"].to_numpy() == 1, period)[0]
     in_wait = years["year"] > 2024 - years["id"].map(waited)
     expected = 1 - pd.Series(missed, index=years.index)[in_wait].groupby(years["id"]).prod()
-    assert np.abs(cases["expected"] - expected).mean() < 0.05
+    assert cases["expected"].to_dict() == pytest.approx(expected.to_dict(), abs=1e-4)
+    before = years[(years["year"] == 2024 - years["id"].map(waited))]
+    assert (years["promoted"][in_wait].any(), before["promoted"].all()) == (False, True)
 
 
 def test_on_a_ladder_it_lists_those_below_the_rank_of_their_record():

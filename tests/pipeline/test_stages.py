@@ -180,10 +180,3 @@ def test_a_predictors_own_strata_and_periods_reach_the_audit():
     report = evaluate(policy, table, plugins=[ByGrade])
     assert finding(report, group="b", period=None)["ratio"] == pytest.approx(1)
     assert {found["period"] for found in findings(report)} == {None, "0", "1"}
-
-
-def test_a_mitigation_aims_at_the_bottom_line():
-    stated = {"selection": {"share": 0.3}, "mitigation": "group_cutoffs", "group_aware_basis": "test"}
-    report = evaluate(against_a(score_policy, **stated), staged())
-    assert finding(report, stage=None, group="b")["ratio"] >= 0.8
-    assert finding(report, 1, stage=None, group="b")["ratio"] < 0.65

@@ -21,7 +21,9 @@ from fairpromote.tables.text import as_text
 
 FOR_REVIEW = "For review: not a finding about this person"
 LIKELY = 0.5
-"""Anybody with this chance is listed. Where few are selected, so is a record as good as most of theirs."""
+"""Anybody with this chance is listed. Where few are selected, so is a record as good as one of theirs."""
+WEAKEST_SELECTED = 0.05
+"""The share of those selected whose records are set aside as flukes."""
 NOTABLE = 0.1
 """A reason must have this share of the weight of the person's strongest."""
 
@@ -93,7 +95,7 @@ def _passed_over(prospects: Prospects, expected: Floats) -> Bools:
         if (above := prospects.standing > level).any():
             # Strictly above the pool's mean, or a record that says nothing would list everybody.
             usual = (np.bincount(pool, chance, len(sizes)) / np.maximum(sizes, 1))[pool]
-            as_good = (chance >= np.quantile(chance[above], 0.25)) & (chance > usual + 1e-9)
+            as_good = (chance >= np.quantile(chance[above], WEAKEST_SELECTED)) & (chance > usual + 1e-9)
             listed |= (prospects.standing == level) & (as_good | (chance >= LIKELY))
     return listed
 
