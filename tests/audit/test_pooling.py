@@ -262,6 +262,11 @@ def test_one_bad_pool_is_found_among_a_thousand_and_leads_them():
         (False, False),
         (False, False),
     ]
+    listed = {f.pool: f for f in report.results.gated.audit.other_pool_findings()}
+    for found in leading:
+        whole = listed[found.pool]
+        assert (found.verdict, found.notes[1:]) == (whole.verdict, whole.notes[1:])
+        assert (found.p_value, *found.interval) == pytest.approx((whole.p_value, *whole.interval))
 
 
 def test_a_pool_with_a_gap_only_among_like_people_is_found():

@@ -72,6 +72,8 @@ class GroupAssessment(Assessment):
     combined: "GroupAssessment | None" = None
     """Given for the findings of each period, which keep its rivals and exclusions."""
     keeps_rivals: bool = True
+    pairs: int | None = None
+    """The number of comparisons that chance allows for, if these people stand for more pools than they show."""
     covered: Any = True
     """The rows to fit and list, where an adjusted comparison of every pool would take too long."""
 
@@ -130,7 +132,7 @@ class GroupAssessment(Assessment):
         comparison, parties = self.comparison, self.parties
         return GroupJudgement(
             measured=comparison,
-            threshold=replace(self.threshold, pairs=comparison.comparisons),
+            threshold=replace(self.threshold, pairs=self.pairs or comparison.comparisons),
             by_construction=self.met_by_construction,
             doubts=[
                 *doubts.about_the_people(comparison, parties),
@@ -172,7 +174,7 @@ class GroupAssessment(Assessment):
         if not period or len(period.names) < 2 or self.by:
             return {}
         # Against every rival, since the group that is best overall may have fallen behind.
-        return replace(self.by_period, keeps_rivals=False).screened().beyond_chance()
+        return replace(self.by_period, keeps_rivals=False).screened().beyond_chance
 
     @property
     def _latest_period(self) -> int:
@@ -187,6 +189,7 @@ class GroupAssessment(Assessment):
     def strays(self, own: Estimates, other: Estimates) -> Bools:
         return strays(self.comparison, self.parties, own, other)
 
+    @cached_property
     def beyond_chance(self) -> dict[Cell, Gap]:
         """The cells that are out of bounds beyond chance, allowing for their number."""
         threshold = replace(self.threshold, pairs=self.comparison.comparisons)
@@ -221,7 +224,7 @@ class GroupAssessment(Assessment):
             return {}
         # No order of so few people is rare enough to be beyond chance.
         too_few = pools.sizes.max() < math.log2(self.by_pool.parties.comparisons / self.threshold.needed)
-        return {} if too_few else self.by_pool.beyond_chance()
+        return {} if too_few else self.by_pool.beyond_chance
 
     @property
     def pool_waivers_used(self) -> list[Waiver]:

@@ -1,6 +1,7 @@
 """From an assessment's arrays to its findings."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,13 @@ from fairpromote.audit import notes
 from fairpromote.audit.assessment import MOST_CELLS_ADJUSTED, Assessment, GroupAssessment
 from fairpromote.audit.comparisons.adjusted import adjusted_pair
 from fairpromote.audit.comparisons.measurement import Numbers
-from fairpromote.audit.evidence import Cell
+from fairpromote.audit.evidence import Cell, out_of_bounds
 from fairpromote.audit.findings import VERDICTS, Finding, filled_in, finding_of
-from fairpromote.audit.judging import Judgement
+from fairpromote.audit.judging import Judgement, marking
 from fairpromote.audit.stats.pooling import pool_weights
 
 _ROWS_AT_ONCE = 1000
+_MOST_CELLS_IN_FULL = 1000
 
 
 def findings_of(assessment: Assessment, rows: Ints | None = None) -> Iterator[Finding]:
@@ -46,15 +48,31 @@ def findings_of(assessment: Assessment, rows: Ints | None = None) -> Iterator[Fi
 
 def leading_findings(by_pool: GroupAssessment, most: int) -> list[Finding]:
     """What is out of bounds in the pools that stand out: those beyond chance, then by the people they fall short."""
-    judgement, (own, other) = by_pool.judgement, by_pool.comparison.sides
-    outside = judgement.outside & ~by_pool.excluded
+    requirement, (own, other) = by_pool.requirement, by_pool.comparison.sides
+    outside = out_of_bounds(requirement, by_pool.comparison[requirement.kind.field]) & ~by_pool.excluded
     if not outside.any():
         return []
     weight = pool_weights(np.nan_to_num(own.effective), np.nan_to_num(other.effective))
     short = np.where(outside, np.abs(own.value - other.value) * weight, 0)
-    order = np.lexsort((-short.max(axis=1), ~judgement.beyond_chance.any(axis=1)))
+    sure = marking(by_pool.beyond_chance, outside.shape)
+    order = np.lexsort((-short.max(axis=1), ~sure.any(axis=1)))
     rows = order[outside[order].any(axis=1)][:most]
-    return [finding for finding in findings_of(by_pool, rows) if finding.is_out_of_bounds]
+    if outside.size <= _MOST_CELLS_IN_FULL or requirement.adjusted or not requirement.kind.interval_field:
+        found = findings_of(by_pool, rows)
+    else:
+        # Holm's adjustment would need every pool's test, which is what this spares.
+        some = findings_of(_among(by_pool, rows), np.arange(len(rows)))
+        found = (replace(finding, p_holm=None, significant=None) for finding in some)
+    return [finding for finding in found if finding.is_out_of_bounds]
+
+
+def _among(by_pool: GroupAssessment, rows: Ints) -> GroupAssessment:
+    """With these pools first, and everybody else as one last pool. Chance still allows for them all."""
+    pools: Any = by_pool.tallies.pools
+    codes = np.full(len(pools.names), len(rows))
+    codes[rows] = np.arange(len(rows))
+    tallies = replace(by_pool.tallies, pools=pools.recode(codes, [*(pools.names[row] for row in rows), ""]))
+    return replace(by_pool, tallies=tallies, pairs=by_pool.comparison.comparisons)
 
 
 def _verdict_of(judgement: Judgement, cell: Cell) -> dict[str, Any]:

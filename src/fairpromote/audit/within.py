@@ -18,8 +18,9 @@ def within(value: Any, bounds: Bounds, exact: Callable[..., Fraction | None] | N
         near = np.abs(value - bound) <= max(1e-11 * abs(bound), 1e-14)
         met = np.array(near | (sign * (value - bound) > 0))
         if exact:
-            for cell in map(tuple, np.argwhere(near)):
+            stated = Fraction(str(bound))
+            for cell in map(tuple, np.argwhere(near).tolist()):
                 fraction = exact(*cell)
-                met[cell] = fraction is None or sign * (fraction - Fraction(str(bound))) >= 0
+                met[cell] = fraction is None or sign * (fraction - stated) >= 0
         inside &= met
     return inside if inside.ndim else bool(inside)
