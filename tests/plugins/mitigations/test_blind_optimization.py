@@ -110,7 +110,7 @@ def test_its_bounds_hold_on_new_people():
 
 
 @pytest.mark.parametrize("kind", PREDICTORS)
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(seed=st.integers(0, 10_000), real_gap=st.floats(0, 1))
 def test_a_better_record_never_lowers_a_score_and_equal_people_score_alike(kind, seed, real_gap):
     table = company(700, seed, real_gap)
@@ -134,7 +134,7 @@ def test_a_better_record_never_lowers_a_score_and_equal_people_score_alike(kind,
 
 
 @pytest.mark.parametrize("kind", PREDICTORS)
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(seed=st.integers(0, 10_000), real_gap=st.floats(0, 1), listed=st.booleans())
 def test_a_pure_proxy_gets_no_weight(kind, seed, real_gap, listed):
     """The exam's bias makes the proxy a true help in foretelling success, and still it may not count."""

@@ -88,7 +88,7 @@ def _outcome(repair: Repair, here: _Point, curve: list[_Point]) -> Iterator[str]
         elif curve and not any(point.meets_policy for point in curve):
             yield "No weighting of these columns was found to meet it at any cost. List others in `may_add`."
     elif not is_changed:
-        yield "The score as stated meets the policy on these people, and is left as it is."
+        yield "The score as stated is outside no bound on these people, and is left as it is."
     else:
         yield f"On the people that it was fitted to, the repaired score{ratio} {change}."
     if here.meets_policy and (repair.chosen.short or judge.limits.lacks_room):
@@ -125,6 +125,8 @@ def _columns(repair: Repair, shares: dict[str, tuple[float, float]]) -> Iterator
                 f"{name!r} gains weight (from {before:.0%} of the score to {after:.0%}) and is a proxy for "
                 f"{screening.proxies[name]}. Adopt it only if it bears on the job."
             )
+        if before >= 0.05 and not after and name not in screening.pure_proxies:
+            yield f"{name!r} no longer counts. It was {before:.0%} of the score."
     target = "the outcome" if repair.training.outcome else "the stated score"
     for name, attribute in screening.pure_proxies.items() if shares else ():
         yield f"{name!r} gets no weight: it tells {attribute}, and is not shown to tell anything of {target}."
