@@ -14,7 +14,7 @@ from fairpromote.pipeline.mitigate import settle
 from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.pipeline.run import load_cohort
 from fairpromote.pipeline.select import Contest
-from fairpromote.plugins.mitigations.cutoffs import solver
+from fairpromote.plugins.mitigations.cutoffs import search
 from tests.helpers import score_policy
 
 FALSE_DISCOVERIES = Rate("fdr", lambda c: (c.fp, c.selected), lower_is_better=True)
@@ -32,10 +32,13 @@ CURVED = [
     {"metric": "f1", "ratio": {"min": 0.7}},
     {"metric": "fdr", "ratio": {"max": 2}},
 ]
+# Each in right decisions, from the choice, the outcomes and the unmitigated choice.
 OBJECTIVES = {
-    "accuracy": lambda chosen, y: (chosen == y).mean(),
-    "balanced_accuracy": lambda chosen, y: (chosen[y].mean() + (~chosen[~y]).mean()) / 2,
-    "precision": lambda chosen, y: y[chosen].mean() if chosen.any() else 0,
+    "accuracy": lambda chosen, y, was: (chosen == y).sum(),
+    "balanced_accuracy": lambda chosen, y, was: (
+        (chosen[y].mean() + (~chosen[~y]).mean()) * np.sqrt(y.sum() * (~y).sum())
+    ),
+    "precision": lambda chosen, y, was: 2 * max(was.sum(), 1) * (y[chosen].mean() if chosen.any() else 0),
 }
 
 
@@ -64,9 +67,14 @@ def compare(table, method="threshold_optimization", objective="accuracy", **stat
 
     def passes(chosen):
         observed = Observed(chosen, score, cohort.outcome)
-        return (
-            Audit(plan.requirements, observed, cohort.attributes, cohort.pools).on_estimates.verdict == "pass"
-        )
+        audit = Audit(plan.requirements, observed, cohort.attributes, cohort.pools)
+        if audit.on_estimates.miss or not 0 < chosen.sum() < len(chosen):
+            return False
+        judged = (finding.judged_value for finding in (*audit.findings, *audit.gating_pool_findings))
+        return all(value is not None and np.isfinite(value) for value in judged)
+
+    def value(chosen):
+        return OBJECTIVES[objective](chosen, y, here.selected)
 
     codes = here.groups.codes if method == "threshold_optimization" else np.zeros(len(score), dtype=int)
     cuts = [[np.inf, *np.unique(score[(codes == code)])] for code in range(codes.max() + 1)]
@@ -75,29 +83,46 @@ def compare(table, method="threshold_optimization", objective="accuracy", **stat
         every = [chosen for chosen in every if chosen.sum() == seats.sum()]
     elif objective == "precision":
         every = [chosen for chosen in every if chosen.sum() >= here.selected.sum()]
-    value = OBJECTIVES[objective]
-    best = next(filter(passes, sorted(every, key=lambda chosen: -value(chosen, y))), None)
+    passing = list(filter(passes, every))
+    fewest, most = (
+        0.2 * min(y.sum(), here.selected.sum()),
+        len(y) - 0.2 * min((~y).sum(), (~here.selected).sum()),
+    )
+    passing = [chosen for chosen in passing if fewest <= chosen.sum() <= most] or passing
 
     rule = plan.systems[0].mitigation.fit(here)
-    assert rule.feasible == (best is not None)
+    assert rule.feasible == bool(passing)
     if rule.feasible:
-        chosen = settle(contest, here, rule.apply(here)).selected
-        assert passes(chosen)
-        assert value(chosen, y) == pytest.approx(value(best, y))
+        # The fewest changes stand, unless other cutoffs beat them by two standard errors.
+        least = min(((chosen != here.selected).sum(), -round(value(chosen), 9)) for chosen in passing)
+        anchors = [c for c in passing if ((c != here.selected).sum(), -round(value(c), 9)) == least]
+        found = settle(contest, here, rule.apply(here)).selected
+        assert passes(found)
+        merits = [
+            [value(c) - 2 * np.sqrt((c != anchor).sum()) for c in (found, *passing)] for anchor in anchors
+        ]
+        assert any(each[0] == pytest.approx(max(each)) for each in merits)
     return rule.feasible
 
 
 def some(random, checks, most=3):
-    return [checks[at] for at in random.permutation(len(checks))[: random.integers(1, most + 1)]]
+    """With both sides of each ratio stated, so that the audit also judges a gap the other way."""
+    picked = [checks[at] for at in random.permutation(len(checks))[: random.integers(1, most + 1)]]
+    return [
+        check | {"ratio": both_sides(**check["ratio"])} if "ratio" in check else check for check in picked
+    ]
 
 
-@pytest.fixture(params=["every choice", "levels", "programs"])
+def both_sides(min=None, max=None):
+    return {"min": min or 1 / max, "max": max or 1 / min}
+
+
+@pytest.fixture(params=["every choice", "climbing"])
 def route(request, monkeypatch):
-    """Small cases would all be enumerated, so each of the other routes is forced in turn."""
-    if request.param != "every choice":
-        monkeypatch.setattr(solver, "TRY_ALL_UP_TO", 0)
-    if request.param == "programs":
-        monkeypatch.setattr(solver, "_SMOOTH_FROM", 0)
+    """Small cases would all be enumerated, so the way that large ones go is forced too."""
+    if request.param == "climbing":
+        monkeypatch.setattr(search, "_TRY_ALL_UP_TO", 0)
+        monkeypatch.setattr(search, "_LATTICE", 30)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -127,12 +152,10 @@ def test_several_attributes_with_unknown_people_and_seats(route, seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_pools_are_bounded_by_the_mantel_haenszel_ratio(seed, monkeypatch):
+def test_pools_are_bounded_by_the_mantel_haenszel_ratio(route, seed):
     random = np.random.default_rng(seed)
     cells = [{"group": g, "team": t} for g, t in ("an", "an", "as", "bs", "bn", "bs")]
-    if seed % 2:
-        monkeypatch.setattr(solver, "TRY_ALL_UP_TO", 0)
-    checks = some(random, LINEAR if seed % 2 else LINEAR + CURVED[:2], 2)
+    checks = some(random, LINEAR + CURVED, 2)
     compare(people(random, cells, 3), checks=checks, pools=["team"], per_pool=seed > 3)
 
 

@@ -99,7 +99,7 @@ def test_the_fewest_changes_equal_brute_force(case, seed):
     )
     best = next(passing, None)
 
-    assert (after.verdict == "pass") == (best is not None)
+    assert (after.on_estimates.verdict == "pass") == (best is not None)
     assert (now != was).sum() == (0 if best is None else (best != was).sum())
     assert (now[:2] == was[:2]).all()
     assert now[pool].sum() == was[pool].sum()

@@ -37,12 +37,70 @@ def test_the_margin_makes_the_bound_hold_on_new_people():
     assert held[0.95] >= 17 > held[None]
 
 
-def test_a_margin_that_cannot_be_had_is_given_up_aloud():
-    table = staff(60, gap=1)
-    optimizer = fitted(table)
-    assert optimizer.details_["margin"] == "none"
-    assert "could not be had" in optimizer.notes_[0]
-    assert optimizer.cutoffs_ == fitted(table, confidence=None).cutoffs_
+def test_a_margin_that_costs_too_much_is_kept_as_far_as_it_is_affordable():
+    table = staff(150, gap=1)
+    plain = fitted(table, confidence=None).details_["accuracy"]
+    kept = []
+    for budget in (0.01, 0.04, 0.08):
+        optimizer = fitted(table, max_margin_cost=budget)
+        assert optimizer.details_["margin"] == "partial"
+        assert "could not be had" in optimizer.notes_[0]
+        assert plain - optimizer.details_["accuracy"] <= budget + 1e-9
+        kept.append(optimizer.details_["standard_errors"])
+    assert 0 < kept[0] < kept[1] < kept[2] < 1.645
+
+
+def test_a_partial_margin_holds_more_often_than_none():
+    population = staff(50_000, seed=999, gap=1)
+    held = {}
+    for confidence in (0.95, None):
+        optimizers = (fitted(staff(250, seed=seed, gap=1), confidence=confidence) for seed in range(20))
+        chosen = (o.predict(population["score"], groups=population["group"]) for o in optimizers)
+        held[confidence] = sum(ratio(population, c, population["promoted"]) >= 0.9 for c in chosen)
+    assert held[0.95] >= held[None] + 5
+
+
+def underrated(people, share):
+    """Group b trails on the score and not on the outcome, so accuracy alone would lift it far past a."""
+    table = staff(people, gap=0).assign(group=np.where(np.arange(people) < share * people, "b", "a"))
+    table.loc[(table["group"] == "b") & (table.index % 2 == 0), "promoted"] = 1
+    return table.assign(score=table["score"] ** np.where(table["group"] == "b", 2, 1))
+
+
+@pytest.mark.parametrize("confidence", [0.95, None])
+@pytest.mark.parametrize("selection", [{"share": 0.2}, {"cutoff": 0.7}])
+def test_no_gap_is_opened_the_other_way(selection, confidence):
+    table = underrated(2000, 0.1)
+    optimizer = fitted(table, FOUR_FIFTHS, reference="a", confidence=confidence, **selection)
+    rates = pd.Series(optimizer.predict(table["score"], groups=table["group"])).groupby(table["group"]).mean()
+    assert 0.8 <= rates["b"] / rates["a"] <= 1.25
+
+
+def test_a_gap_the_other_way_that_was_there_already_is_left():
+    table = staff(2000, gap=1)
+    optimizer = fitted(table, FOUR_FIFTHS, reference="b", share=0.3)
+    was = table["score"] >= table["score"].nlargest(600).min()
+    assert (optimizer.predict(table["score"], groups=table["group"]) == was).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_among_near_equal_answers_the_fewest_decisions_change(seed):
+    table = staff(2000, seed=seed, gap=0.5).assign(promoted=np.random.default_rng(9).integers(2, size=2000))
+    was = table["score"] >= table["score"].nlargest(400).min()
+    optimizer = fitted(table, FOUR_FIFTHS, share=0.2, confidence=None)
+    changed = (optimizer.predict(table["score"], groups=table["group"]) != was).sum()
+    fewest = 2 * np.ceil(
+        0.8 * 400 * (table["group"] == "b").sum() / (table["group"].map({"a": 1, "b": 0.8}).sum())
+        - was[table["group"] == "b"].sum()
+    )
+    assert fewest <= changed <= 1.5 * fewest
+
+
+def test_people_of_unknown_group_neither_gain_nor_lose_seats():
+    table = staff(2000, gap=1)
+    table.loc[:999, ["group", "promoted"]] = None, 0  # accuracy would take every seat from them
+    chosen = fitted(table, FOUR_FIFTHS, share=0.2).predict(table["score"], groups=table["group"])
+    assert (chosen[:1000] == (table["score"] >= table["score"].nlargest(400).min())[:1000]).all()
 
 
 def test_conflicting_bounds_are_named_with_the_nearest_that_can_be_met():
@@ -52,9 +110,9 @@ def test_conflicting_bounds_are_named_with_the_nearest_that_can_be_met():
         "tpr ratio at least 0.98 by group",
         "ppv ratio at least 0.98 by group",
     ]
-    nearest = float(optimizer.details_["nearest"][0].split()[-3])
-    for bound, feasible in ((nearest, True), (nearest + 0.01, False)):
-        checks = [{**check, "ratio": {"min": bound}} for check in EQUAL]
+    nearest = {said.split()[0]: float(said.split()[-3]) for said in optimizer.details_["nearest"]}
+    for tighter, feasible in ((0, True), (0.01, False)):
+        checks = [{"metric": metric, "ratio": {"min": bound + tighter}} for metric, bound in nearest.items()]
         assert fitted(table, checks, share=0.5, confidence=None).feasible_ == feasible
     with pytest.raises(PolicyNotMet, match="these bounds together"):
         optimizer.predict(table["score"], groups=table["group"])

@@ -15,12 +15,12 @@ from fairpromote import (
     DecisionMitigation,
     Labels,
     Options,
-    Requirements,
+    Requirement,
     Round,
     Rule,
-    Setting,
     suggest,
 )
+from fairpromote.plugins.mitigations.cutoffs.requirements import attempts, can_be_moved, mirror_of, scopes_of
 
 
 class GroupCutoffsOptions(Options):
@@ -57,9 +57,11 @@ class _Reallocated(Rule):
         return Adjustment(selected=self.selected, tied=self.tied)
 
 
-def _on_selection_rates(setting: Setting) -> Requirements:
-    return setting.requirements.only(
-        lambda each: each.metric.name == "selection_rate" and bool(each.attribute and each.inequalities())
+def _is_on_selection_rates(requirement: Requirement) -> bool:
+    return (
+        requirement.metric.name == "selection_rate"
+        and bool(requirement.attribute)
+        and can_be_moved(requirement)
     )
 
 
@@ -78,34 +80,45 @@ class GroupCutoffs(DecisionMitigation):
             yield f"{options.attribute!r} is not protected. {suggest(options.attribute, policy.attributes)}"
         if options.attribute and not options.cutoffs:
             yield "`attribute` goes with `cutoffs`."
-        if not options.cutoffs and not _on_selection_rates(self.setting):
-            yield "group_cutoffs needs stated `cutoffs`, or a check that compares selection rates."
+        if not options.cutoffs and not any(map(_is_on_selection_rates, self.setting.requirements)):
+            yield "group_cutoffs needs stated `cutoffs`, or a check, not `adjusted`, that compares selection rates."
 
     def fit(self, people: Round) -> Rule:
         policy = self.setting.policy
         if self.options.cutoffs:
             named = self.options.attribute
             return _Stated(self.options.cutoffs, policy.find_attribute(named) if named else None)
-        from fairpromote.plugins.mitigations.cutoffs.reallocation import reallocate
+        return self._reallocated(people)
 
-        found = reallocate(people, _on_selection_rates(self.setting))
-        rule = _Reallocated(people.selected)
-        if found.selected is None:
-            why = "exists" if found.proven else "was found"
-            rule.notes = [
-                f"No allocation of these seats that meets the selection-rate bounds {why}; nothing was changed."
-            ]
+    def _reallocated(self, people: Round) -> Rule:
+        from fairpromote.plugins.mitigations.cutoffs.reallocation import Cells, reallocate
+
+        scopes = [
+            each for each in scopes_of(self.setting, people) if _is_on_selection_rates(each.requirement)
+        ]
+        aims = [attempt for attempt in attempts(scopes) if attempt[0]]
+        cells, rule = Cells.among(people, list(self.setting.policy.protected)), _Reallocated(people.selected)
+        selected, proven, notes = None, True, []
+        for aim, settling in aims:
+            selected, proven = reallocate(people, cells, aim, self.setting.requirements, 1 / len(aims))
+            if selected is not None:
+                notes = settling
+                break
+        if selected is None:
+            mirrored = any(mirror_of(each.requirement) for each in scopes)
+            bounds = "the selection-rate bounds" + mirrored * ", without opening as wide a gap the other way,"
+            found = "exists" if proven else "was found"
+            rule.notes = [f"No allocation of these seats that meets {bounds} {found}; nothing was changed."]
             return rule
 
         score, was = people.score, people.selected
-        rule.selected, rule.tied = found.selected, _parted(found.cell, score, found.selected)
-        moved = int((found.selected & ~was).sum())
-        notes = [
-            f"{moved:,} of {int(was.sum()):,} seats changed hands. Selection rates are met by construction."
+        moved = int((selected & ~was).sum())
+        rule.selected, rule.tied, rule.by_construction = selected, _parted(cells.of, score, selected), True
+        rule.notes = [
+            f"{moved:,} of {int(was.sum()):,} seats changed hands. Selection rates are met by construction.",
+            *([] if proven else ["The search is not exhaustive, so fewer changes may be possible."]),
+            *notes,
         ]
-        if not found.proven:
-            notes.append("The search stopped early, so fewer changes may be possible.")
-        rule.notes, rule.by_construction = notes, True
         rule.details = {"seats_moved": moved}
         if people.pools is None:
             rule.details = {**rule.details, "cutoffs": _lowest_selected(people.groups, score, rule.selected)}

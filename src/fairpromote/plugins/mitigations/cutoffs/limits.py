@@ -1,231 +1,259 @@
-"""Bounds as inequalities on tallies. Each has a *slack*, in people, that must not be negative."""
+"""How tallies stand against the requirements: by how much they miss, and how likely new people are to."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Any, Protocol
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.special import ndtr, ndtri
 
 from fairpromote import (
     Audit,
-    Bools,
-    CountMetric,
     Counts,
     Floats,
-    Ints,
     Observed,
     Requirement,
-    Requirements,
-    Round,
+    Setting,
     pool_weights,
 )
-from fairpromote.plugins.mitigations.cutoffs.grid import Grid
+from fairpromote.plugins.mitigations.cutoffs.requirements import mirror_of
+from fairpromote.plugins.mitigations.cutoffs.scope import Scope
+from fairpromote.plugins.mitigations.cutoffs.tallies import Tallies, Tally
 
-
-class Limit(Protocol):
-    def slack(self, tally: Ints, rows: Any) -> Floats:
-        """For each choice in the tally, the slack of these of its inequalities."""
-
-    def rows_moved_by(self, cells: Ints) -> Bools: ...
-
-
-@dataclass(frozen=True)
-class Total:
-    """How many may be selected in all."""
-
-    least: float
-    most: float
-
-    def slack(self, tally: Ints, rows: Any) -> Floats:
-        selected = tally.sum(axis=(0, 2, 3))
-        return np.stack([selected - self.least, self.most - selected], axis=1)[:, rows] * 1.0
-
-    def rows_moved_by(self, cells: Ints) -> Bools:
-        return np.ones(2, dtype=bool)
+_PRIOR_POSITIVES = 50
+"""In a group with this many positives, what its scores foretell counts as much as its own outcomes."""
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
-class _Measure:
-    """A metric's counts for each choice, pool and group."""
+class Standing:
+    misses: Floats
+    """For each requirement and choice: the sum of the squared standard errors by which it is missed."""
+    risk: Floats
+    """The chances of a miss in the population, summed over the comparisons that take a margin."""
+    narrowest: Floats
+    """The fewest standard errors between such a comparison and its bound."""
 
-    metric: CountMetric
-    membership: Floats
-    """Cells by groups."""
-    everybody: Ints
-    by_pool: bool
+
+@dataclass(frozen=True)
+class _Compared:
+    """Arrays of rows by choices."""
+
+    own: Floats
+    other: Floats
+    own_people: Floats
+    other_people: Floats
+    """How many independent people each value rests on; 0 where it is undefined."""
+
+
+class _Pairs:
+    """One metric's values for the pairs of groups in a scope."""
+
+    def __init__(self, scope: Scope, tallies: Tallies) -> None:
+        self.scope, self.everybody = scope, tallies.everybody
+        self.metric: Any = scope.requirement.metric
+        groups = scope.groups
+        self._membership = (groups.codes[tallies.member] == np.arange(len(groups.names))[:, None]) * 1.0
+        pools = np.arange(len(scope.stratum))
+        is_own_stratum = scope.strata == len(pools) and np.array_equal(scope.stratum, pools)
+        self._merging = (
+            None
+            if is_own_stratum
+            else sparse.csr_array((np.ones(len(pools)), (scope.stratum, pools)), (scope.strata, len(pools)))
+        )
+        self._totals = {steadied: self._counts(self.everybody, steadied) for steadied in (False, True)}
+        # With all, half and none selected. A metric that none defines, as TPR without positives, is left to the audit.
+        probes = Tally(*(each * np.array([1, 0.5, 0]) for each in vars(self.everybody).values()))
+        _, self._bottoms, self._trials = self.measured(probes)
+        self.stratum, self.own, self.other = scope.pairs(self._bottoms.max(axis=2) > 0)
+
+    def _grouped(self, counts: Floats) -> Floats:
+        """Strata by groups by choices."""
+        if self._merging is not None:
+            counts = (self._merging @ counts.reshape(len(counts), -1)).reshape(-1, *counts.shape[1:])
+        return self._membership @ counts
+
+    @cached_property
+    def _trust(self) -> Floats:
+        positives = self._grouped(self.everybody.positives).sum(axis=0)
+        return positives / (positives + _PRIOR_POSITIVES)
+
+    def _counts(self, tally: Tally, steadied: bool) -> tuple[Floats, Floats]:
+        """The selected, and the positives among them. A small group's outcomes are steadied by its scores."""
+        positives = self._grouped(tally.positives) if self.metric.needs else np.zeros(1)
+        if steadied:
+            positives = self._trust * positives + (1 - self._trust) * self._grouped(tally.expected)
+        return self._grouped(tally.selected), positives
 
     @np.errstate(all="ignore")
-    def __call__(self, tally: Ints) -> list[Floats]:
-        (fp, tp), (negatives, positives) = (self.grouped(part) for part in (tally, self.everybody))
-        counts = Counts(negatives - fp, positives - tp, fp, tp)
+    def measured(self, tally: Tally, steadied: bool = False) -> list[Floats]:
+        """For each stratum and group: the value, its denominator, and the coin flips that would vary as much."""
+        (selected, tp), (size, positives) = self._counts(tally, steadied), self._totals[steadied]
+        rejected = size + self.scope.fallen[..., None] - selected
+        counts = Counts(rejected - positives + tp, positives - tp, selected - tp, tp)
         top, bottom = self.metric.fraction(counts)
+        bottom = np.where(bottom > 1e-9, bottom, 0)
         trials = np.nan_to_num(self.metric.trials(counts)) if self.metric.trials else bottom
-        return [np.broadcast_to(part, tp.shape) for part in (top, bottom, trials)]
+        return [top / np.where(bottom > 0, bottom, np.inf), bottom, np.maximum(trials, 1) * (bottom > 0)]
 
-    def grouped(self, tally: Ints) -> Floats:
-        tally = tally if self.by_pool else tally.sum(axis=2, keepdims=True)
-        return (tally.reshape(-1, tally.shape[-1]) @ self.membership).reshape(*tally.shape[:-1], -1)
-
-    def groups_of(self, cells: Ints) -> Bools:
-        return self.membership[cells].sum(axis=0) > 0
-
-
-@dataclass(frozen=True)
-class _Defined:
-    """An undefined value never passes, so each row's numerators (part 0) or denominators (1) reach one."""
-
-    measure: _Measure
-    part: int
-    sums: Floats
-    """Which entries of pools by groups each row adds up."""
-
-    def slack(self, tally: Ints, rows: Any) -> Floats:
-        return self.measure(tally)[self.part].reshape(tally.shape[1], -1) @ self.sums[rows].T - 1
-
-    def rows_moved_by(self, cells: Ints) -> Bools:
-        moved = self.measure.groups_of(cells)
-        return self.sums @ np.tile(moved, self.sums.shape[1] // len(moved)) > 0
-
-
-@dataclass(frozen=True)
-class Gap:
-    """a × own + b × other + c must reach z standard errors. Pools combine by Mantel-Haenszel weights."""
-
-    measure: _Measure
-    own: Ints
-    other: Ints
-    pool: Ints | None
-    a: float
-    b: float
-    c: float
-    z: float = 0
-
-    def slack(self, tally: Ints, rows: Any) -> Floats:
-        top, bottom, trials = self.measure(tally)
-        value = top / np.where(bottom > 0, bottom, np.inf)
-        sides = self.own[rows], self.other[rows]
-
-        def of(values: Floats, side: Ints) -> Floats:
-            return values[..., side] if self.pool is None else values[:, self.pool[rows], side][:, None]
-
-        mix: Any = 1.0
-        if self.measure.by_pool and self.pool is None:
-            mix = pool_weights(*(of(bottom, side) for side in sides))
-            mix = mix / np.maximum(mix.sum(axis=1, keepdims=True), 1e-12)
-        gap: Any = self.c
-        variance: Any = 0.0
-        for factor, side in zip((self.a, self.b), sides, strict=True):
-            mean = (mix * of(value, side)).sum(axis=1)
-            gap = gap + factor * mean
-            if self.z:
-                people = 1 / np.maximum((mix**2 / np.maximum(of(trials, side), 1)).sum(axis=1), 1e-12)
-                variance = variance + factor**2 * _variance(mean, people)
-        return (gap - self.z * np.sqrt(variance)) * self.measure.everybody.sum()
-
-    def rows_moved_by(self, cells: Ints) -> Bools:
-        moved = self.measure.groups_of(cells)
-        return moved[self.own] | moved[self.other]
-
-    def sides(self, grid: Grid) -> tuple[Floats, Floats] | None:
-        """If each group compared has one lever to itself: for every cutoff, the two sides of the inequality.
-
-        A margin belongs to a pair of groups. Here each bears the half that is right for groups of one size.
-        """
-        moved = np.array([self.measure.groups_of(lever.cells) for lever in grid.levers])
-        compared = np.union1d(self.own, self.other)
-        if (
-            self.measure.by_pool
-            or not self.b
-            or (moved[:, compared].sum(axis=0) != 1).any()
-            or moved.sum(axis=1).max() > 1
-        ):
+    @cached_property
+    def _fixed_mix(self) -> list[tuple[Any, Floats]] | None:
+        """Where no cutoff moves the denominators: each side's weights on the strata's values, and its people."""
+        bottom, trials = self._bottoms, self._trials
+        if not np.allclose(bottom, bottom[..., :1]):
             return None
-        floors, ceilings = [], []
-        for lever, group in zip(grid.levers, moved.argmax(axis=1), strict=True):
-            tally = np.repeat(grid.unmoved, len(lever.cutoffs), axis=1)
-            tally[..., lever.cells] = lever.tally
-            top, bottom, trials = (part[:, 0, group] for part in self.measure(tally))
-            value = top / np.where(bottom > 0, bottom, np.inf)
-            margin = self.z * np.sqrt(_variance(value, np.maximum(trials, 1)) / 2)
-            ceiling = np.where(group in self.own, self.a * value + self.c - abs(self.a) * margin, np.inf)
-            ceilings.append(np.where((bottom > 0) | (group not in compared), ceiling, -np.inf))
-            floors.append(np.where(group in self.other, abs(self.b) * margin - self.b * value, -np.inf))
-        return np.concatenate(floors), np.concatenate(ceilings)
+        mix = self._mix(bottom[..., :1])
+        pool, row = np.nonzero(mix[..., 0])
+        shape = len(self.own), bottom.shape[0] * bottom.shape[1]
+        return [
+            (
+                sparse.csr_array((mix[pool, row, 0], (row, pool * bottom.shape[1] + side[row])), shape),
+                _people(mix, trials[:, side, :1]),
+            )
+            for side in (self.own, self.other)
+        ]
+
+    def _mix(self, bottom: Floats) -> Floats:
+        """Mantel and Haenszel's weights: strata by pairs by choices."""
+        weights = pool_weights(bottom[:, self.own], bottom[:, self.other])
+        return weights / np.maximum(weights.sum(axis=0), _ROUNDING)
+
+    @property
+    def work(self) -> int:
+        strata, groups = self.scope.fallen.shape
+        mixing = 0 if self.stratum is not None or strata == 1 else strata * (2 if self._fixed_mix else 40)
+        return 30 * strata * groups + len(self.own) * (mixing + 50)
+
+    def __call__(self, tally: Tally, steadied: bool = False) -> _Compared:
+        value, bottom, trials = self.measured(tally, steadied)
+        sides = self.own, self.other
+        if self.stratum is not None or len(value) == 1:
+            stratum = 0 if self.stratum is None else self.stratum
+            return _Compared(*(each[stratum, side] for each in (value, trials) for side in sides))
+        if self._fixed_mix:
+            values = (weights @ value.reshape(-1, value.shape[2]) for weights, _ in self._fixed_mix)
+            return _Compared(*values, *(people for _, people in self._fixed_mix))
+        mix = self._mix(bottom)
+        values = ((mix * value[:, side]).sum(axis=0) for side in sides)
+        return _Compared(*values, *(_people(mix, trials[:, side]) for side in sides))
+
+
+def _people(mix: Floats, trials: Floats) -> Floats:
+    """Kish's effective size of a weighted mean over pools."""
+    spread = (mix**2 / np.maximum(trials, 1)).sum(axis=0)
+    return 1 / np.where(spread > 0, spread, np.inf)
 
 
 def _variance(rate: Floats, people: Floats) -> Floats:
     """By Agresti and Coull's estimate of the rate, so that 0 or 1 is never taken to be certain."""
+    people = np.maximum(people, 1)
     shrunk = (rate * people + 2) / (people + 4)
     return shrunk * (1 - shrunk) / people
 
 
-@dataclass(frozen=True)
-class Limiter:
-    """Turns requirements into limits."""
+class _Limit:
+    """One requirement, on every pair of groups that it compares."""
 
-    grid: Grid
-    people: Round
-    requirements: Requirements
-
-    def comparisons(self, bound: Requirement) -> int:
-        if bound.attribute is None:
-            return 1
-        return 0 if bound.each_pool else len(self.people.attributes[bound.attribute].groups.names) - 1
-
-    def limits(self, bound: Requirement, z: float) -> Iterator[Limit]:
-        """`z` is the margin in standard errors."""
-        metric: Any = bound.metric
-        z *= self._inflation(metric) if z else 1
-        if bound.attribute:
-            yield from self._between_groups(bound, metric, z)
-            return
-        measure = _Measure(metric, np.ones((len(self.grid.member), 1)), self.grid.everybody, False)
-        alone = np.zeros(1, dtype=np.intp)
-        yield _Defined(measure, 1, np.ones((1, 1)))
-        for side in bound.inequalities():
-            yield Gap(measure, alone, alone, None, side.own, 0, side.constant, z)
-
-    def _inflation(self, metric: CountMetric) -> float:
-        """One person's several rows say less than several people would."""
-        people = self.people
-        if people.person is None or np.bincount(people.person).max() < 2:
-            return 1
-        observed = Observed(people.selected, outcome=people.outcome, person=people.person)
-        return float(
-            np.sqrt(Audit(self.requirements, observed, {}).estimates(metric.name).design_effect.item())
-        )
-
-    def _between_groups(self, bound: Requirement, metric: CountMetric, z: float) -> Iterator[Limit]:
-        grid, parties = self.grid, bound.among(self.people.attributes, self.people.pools)
-        groups = parties.sizes.shape[1]
-        membership = (parties.attribute.groups.codes[grid.member, None] == np.arange(groups)) * 1.0
-        measure = _Measure(metric, membership, grid.everybody, bound.each_pool or parties.weighs_pools)
-        # A group for which no cutoff defines the metric, such as TPR without positives, is left to the audit.
-        able = measure(np.concatenate([grid.everybody, 0 * grid.everybody], axis=1))[1].max(axis=0) > 0
-        pool, own, other = parties.pairs(able if bound.each_pool else able.any(axis=0))
-        if not len(own):
-            return
-
-        def each(sides: Ints, pools: Ints) -> Floats:
-            entries, positions = np.unique(pools * groups + sides)[:, None], np.arange(able.size)
-            return (entries == (positions if bound.each_pool else positions % groups)) * 1.0
-
-        yield _Defined(measure, 1, each(np.r_[own, other], np.r_[pool, pool]))
-        if bound.kind.divides:
-            rivals = each(other, pool)
-            any_will_do = bound.against == "best" and not metric.lower_is_better
-            yield _Defined(measure, 0, rivals.sum(axis=0, keepdims=True) if any_will_do else rivals)
-        for side in bound.inequalities(parties.comparisons):
-            # A margin narrows what a test allows, but never to less than half a standard error.
-            allowed = side.standard_errors
-            errors = min(allowed + z, max(allowed, -0.5)) if allowed else z
-            yield Gap(
-                measure,
-                own,
-                other,
-                pool if bound.each_pool else None,
-                side.own,
-                side.other,
-                side.constant,
-                errors,
+    def __init__(self, scope: Scope, tallies: Tallies, setting: Setting, takes_margin: bool) -> None:
+        requirement, people, comparisons = scope.requirement, scope.people, scope.comparisons
+        self.requirement, self.pairs, self._comparisons = requirement, _Pairs(scope, tallies), comparisons
+        self._was = self.pairs(tallies.as_it_is)
+        self._inflation, self._room = 1.0, 0.0
+        if people.person is not None and np.bincount(people.person).max() > 1:
+            # One person's several rows say less than several people would.
+            audit = Audit(
+                setting.requirements,
+                Observed(people.selected, outcome=people.outcome, person=people.person),
+                {},
             )
+            self._inflation = np.sqrt(audit.estimates(requirement.metric.name).design_effect.item())
+        if requirement.gates and requirement.decide_on == "interval" and requirement.kind.interval_field:
+            shared = comparisons * (comparisons + 1) / 2 if requirement.against == "best" else 1
+            self._room = -ndtri((1 - setting.policy.confidence) / 2 / shared)
+        self.takes_margin = takes_margin or bool(self._room)
+
+    def _errors(self, now: _Compared, capped: bool = False) -> Iterator[Floats]:
+        """For each side, how many standard errors each pair is inside its bound."""
+        own, other = _variance(now.own, now.own_people), _variance(now.other, now.other_people)
+        mirror = mirror_of(self.requirement)
+        for side in self.requirement.inequalities(self._comparisons):
+            slack = side.own * now.own + side.other * now.other + side.constant + _ROUNDING
+            if capped and mirror:  # a margin is no reason to lift a group past its reference
+                at_parity = (side.own + side.other) * now.other + side.constant
+                slack = np.minimum(
+                    slack, np.maximum(at_parity, side.own * self._was.own + side.other * self._was.other)
+                )
+            yield slack / np.sqrt(side.own**2 * own + side.other**2 * other) - side.standard_errors
+        if mirror and not capped:
+            slack, was = (
+                mirror.own * each.own + mirror.other * each.other + mirror.constant
+                for each in (now, self._was)
+            )
+            yield (slack - np.minimum(was, 0) + _ROUNDING) / np.sqrt(own + other)
+
+    def miss(self, now: _Compared) -> Floats:
+        """An undefined value never passes, and counts as one standard error."""
+        undefined = (now.own_people == 0) | (now.other_people == 0)
+        if self.requirement.kind.divides:
+            any_rival_will_do = self.requirement.against == "best" and not self.pairs.metric.lower_is_better
+            undefined = undefined | (
+                (now.other.max(axis=0, initial=0) if any_rival_will_do else now.other) < 1e-9
+            )
+        squares = sum(np.square(np.minimum(errors, 0)) for errors in self._errors(now))
+        return (squares + undefined).sum(axis=0)
+
+    def margins(self, tally: Tally, now: _Compared) -> Floats:
+        steadied = self.pairs(tally, steadied=True) if self.pairs.metric.needs else now
+        return np.concatenate(list(self._errors(steadied, capped=True))) / self._inflation - self._room
+
+
+class Limits:
+    def __init__(
+        self,
+        scopes: Sequence[Scope],
+        tallies: Tallies,
+        setting: Setting,
+        takes_margin: Callable[[Requirement], bool],
+    ) -> None:
+        self._limits = [_Limit(scope, tallies, setting, takes_margin(scope.requirement)) for scope in scopes]
+
+    @property
+    def scopes(self) -> list[Scope]:
+        return [limit.pairs.scope for limit in self._limits]
+
+    @property
+    def takes_margin(self) -> bool:
+        return any(limit.takes_margin for limit in self._limits)
+
+    @property
+    def work(self) -> int:
+        """To judge one choice."""
+        return sum(limit.pairs.work for limit in self._limits)
+
+    def only(self, scopes: Sequence[Scope]) -> "Limits":
+        some = copy(self)
+        some._limits = [limit for limit in self._limits if limit.pairs.scope in scopes]
+        return some
+
+    def would_meet(self, tally: Tally, at: int, loosened: Requirement) -> bool:
+        """Whether one choice meets the requirement at this position, under other bounds."""
+        limit = copy(self._limits[at])
+        limit.requirement = loosened
+        return not limit.miss(limit.pairs(tally)).item()
+
+    def __call__(self, tally: Tally, with_risk: bool) -> Standing:
+        choices = tally.selected.shape[2]
+        misses, risk, narrowest = [], np.zeros(choices), np.full(choices, np.inf)
+        for limit in self._limits:
+            now = limit.pairs(tally)
+            misses.append(limit.miss(now))
+            if with_risk and limit.takes_margin:
+                margins = limit.margins(tally, now)
+                risk, narrowest = (
+                    risk + ndtr(-margins).sum(axis=0),
+                    np.minimum(narrowest, margins.min(axis=0, initial=np.inf)),
+                )
+        return Standing(np.reshape(misses, (-1, choices)), risk, narrowest)

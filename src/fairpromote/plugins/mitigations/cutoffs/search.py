@@ -1,187 +1,254 @@
-"""One search for cutoffs: the people, the objective and the number to select, under any set of bounds."""
+"""The search for the best choice of cutoffs. Every choice that it weighs is tallied and judged exactly.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+Few choices are all tried. Otherwise it climbs from the best of some likely ones. Bounds give a little at
+first and then less and less, because a choice on a hard bound can seldom move one lever at a time.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from scipy.special import ndtri
 
-from fairpromote import Bools, Floats, Ints, Requirement, Round, Setting, fill_seats, pool_codes
-from fairpromote.plugins.mitigations.cutoffs.grid import Grid, build_grid
-from fairpromote.plugins.mitigations.cutoffs.limits import Limiter, Total
+from fairpromote import Floats, Ints
+from fairpromote.plugins.mitigations.cutoffs.limits import Limits
 from fairpromote.plugins.mitigations.cutoffs.options import Objective
-from fairpromote.plugins.mitigations.cutoffs.program import Found
-from fairpromote.plugins.mitigations.cutoffs.solver import Problem
+from fairpromote.plugins.mitigations.cutoffs.tallies import Tallies, Tally
 
 ALMOST = 0.2
 """Selecting under this share of the usual number is selecting almost nobody; and likewise for rejecting."""
+_TRY_ALL_UP_TO, _LATTICE = 30_000, 1500
+_STIFFNESS = (0.2, 1, 5, 50, 1e9)
+_PATIENCE, _MOST_STEPS = 4, 40
+_MOVES = 128
+_OVERHEAD = 250_000
+"""The work of judging no choices at all, for the tally and for each requirement."""
+_AT_ONCE = 20_000_000
+_STANDARD_ERRORS = 2
+"""By chance alone, changing k decisions gains or loses about the square root of k right ones."""
+_WORTH_OF_RISK = 10
+"""The whole budget for a margin is spent only where it takes a tenth off the risk."""
 
 
 @dataclass(frozen=True)
-class Margin:
-    z: float = 0
-    """Standard errors between each estimate and its bound."""
-    intervals: bool = False
-    """Whether to add the room that `decide_on: interval` needs."""
+class Goal:
+    limits: Limits
+    moderate: bool = True
+    """Whether selecting almost nobody or almost everybody is ruled out."""
+    any_will_do: bool = False
+    anchor: Tally | None = None
+    """The choice to stay with unless another is better by more than chance. Without one, the fewest changes."""
+    risk: float | None = None
+    """The chance of a miss in the population that a margin aims at."""
+    budget: float = 0
+    """What of the objective the margin may cost."""
+    least_value: float = -np.inf
 
 
-NO_MARGIN = Margin()
+@dataclass(frozen=True)
+class Judged:
+    """Choices along the last axis, or one of them."""
+
+    choice: Ints
+    value: Any
+    """Of the objective."""
+    merit: Any
+    """In decisions."""
+    selected: Any
+    misses: Floats
+    fault: Any
+    """Zero where everything that the goal insists on is met."""
+    risk: Any
+    narrowest: Any
+    excess: Any
+    """The logarithm of the risk over the goal's, where it is over."""
+
+    def __getitem__(self, at: Any) -> "Judged":
+        return Judged(*(values[..., at] for values in vars(self).values()))
 
 
 @dataclass
 class Search:
-    people: Round
-    setting: Setting
+    tallies: Tallies
     objective: Objective
-    common: bool
+    work_left: float
+    """A count and not a clock, so that the answer does not depend on the machine."""
+    _random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
-    @cached_property
-    def positive(self) -> Bools:
-        """With no outcome, the best cutoff is the one that changes the fewest decisions."""
-        return self.people.outcome.positive if self.people.outcome else self.people.selected
-
-    @cached_property
-    def is_quota(self) -> bool:
-        return bool(self.setting.selection and self.setting.selection.is_quota)
-
-    @cached_property
-    def is_relative(self) -> bool:
-        """Whether cutoffs are offsets from the unmitigated ones, which move with the people at hand."""
-        selection = self.setting.selection
-        return self.is_quota or bool(selection and selection.rule == "above_median")
-
-    @cached_property
-    def _score(self) -> Floats:
-        score, cutoff = self.people.score, self.people.cutoff
-        if not self.is_relative:
-            return score
-        return np.where(np.isfinite(cutoff), score - np.where(np.isfinite(cutoff), cutoff, 0), -np.inf)
-
-    @cached_property
-    def grid(self) -> Grid:
-        return build_grid(self.people, self._score, self.positive, self.common)
-
-    @cached_property
-    def limiter(self) -> Limiter:
-        return Limiter(self.grid, self.people, self.setting.requirements)
-
-    @cached_property
-    def _usual(self) -> int:
-        return int(np.count_nonzero(self.people.selected))
-
-    @cached_property
-    def _unmitigated(self) -> Ints:
-        """The choice that comes nearest to the unmitigated decisions."""
-        now = [self.grid.unmoved[..., lever.cells].sum() for lever in self.grid.levers]
-        return np.array(
-            [
-                np.abs(lever.selected.sum(axis=0) - n).argmin()
-                for lever, n in zip(self.grid.levers, now, strict=True)
-            ]
+    def __post_init__(self) -> None:
+        everybody = self.tallies.everybody
+        self.people, self.positives = everybody.selected.sum(), everybody.positives.sum()
+        self.usual = np.count_nonzero(self.tallies.people.selected)
+        normal = [count for count in (self.positives, self.usual) if 0 < count < self.people] or [
+            self.people // 2
+        ]
+        self._moderate = (
+            max(ALMOST * min(normal), 1),
+            self.people - max(ALMOST * (self.people - max(normal)), 1),
         )
 
-    @cached_property
-    def _moderate(self) -> Total:
-        people, positives = self.grid.people, int(self.grid.everybody[1].sum())
-        usual = [n for n in (positives, self._usual) if 0 < n < people] or [people // 2]
-        return Total(max(ALMOST * min(usual), 1), people - max(ALMOST * (people - max(usual)), 1))
-
-    def _total(self, moderate: bool) -> Total:
-        if self.is_quota:
-            # Tied scores, or a thinned grid, may step over the exact number.
-            steps = (
-                np.diff(lever.selected.sum(axis=0)[max(at - 1, 0) : at + 2]).max(initial=0)
-                for lever, at in zip(self.grid.levers, self._unmitigated, strict=True)
-            )
-            room = max(steps) // 2
-            return Total(self._usual - room, self._usual + room)
-        total = self._moderate if moderate else Total(1, self.grid.people - 1)
-        if self.objective == "precision":  # which would otherwise select only the very best
-            return replace(total, least=min(max(total.least, self._usual), total.most))
-        return total
-
-    def cutoffs(self, choice: Ints) -> dict[str, float]:
-        return {
-            lever.name: float(lever.cutoffs[at]) for lever, at in zip(self.grid.levers, choice, strict=True)
-        }
-
-    def _filled(self, choice: Ints) -> Ints:
-        people, tally = self.people, self.grid.tally(choice[None])
-        if np.array_equal(*(part.sum(axis=(0, 1, 3)) for part in (tally, self.grid.unmoved))):
-            return tally
-        offset = np.zeros(len(self.grid.member))
-        for lever, at in zip(self.grid.levers, choice, strict=True):
-            offset[lever.cells] = np.nan_to_num(lever.cutoffs[at], posinf=0)
-        lead = self._score - offset[self.grid.place % len(offset)]
-        seats = self.grid.unmoved.sum(axis=(0, 1, 3))
-        filled = fill_seats(lead, pool_codes(people.pools, len(people))[0], seats, people.lottery)
-        return self.grid.tally_of(filled.selected)
-
-    def selected(self, choice: Ints) -> Ints:
-        """The negatives and the positives selected."""
-        return (self._filled(choice) if self.is_quota else self.grid.tally(choice[None])).sum(axis=(1, 2, 3))
-
-    def value(self, choice: Ints) -> float:
-        (fp, tp), (negatives, positives) = self.selected(choice), self.grid.everybody.sum(axis=(1, 2, 3))
-        if self.objective == "precision":
-            return float(tp / max(tp + fp, 1))
-        if self.objective == "balanced_accuracy":
-            return float(tp / positives + 1 - fp / negatives) / 2
-        return float((tp + negatives - fp) / self.grid.people)
-
-    def extreme(self, choice: Ints) -> Literal["nobody", "everybody"] | None:
-        selected = self.selected(choice).sum()
-        if self.is_quota or self._moderate.least <= selected <= self._moderate.most:
+    def extreme(self, found: Judged) -> Literal["nobody", "everybody"] | None:
+        least, most = self._moderate
+        if self.tallies.is_quota or least <= found.selected <= most:
             return None
-        return "nobody" if selected < self._moderate.least else "everybody"
+        return "nobody" if found.selected < least else "everybody"
+
+    def _value(self, selected: Floats, tp: Floats) -> tuple[Floats, float]:
+        """The objective, and how many right decisions the whole of it is worth."""
+        negatives, fp = self.people - self.positives, selected - tp
+        if self.objective == "precision":
+            return tp / np.maximum(selected, 1), 2.0 * max(self.usual, 1)
+        if self.objective == "balanced_accuracy":
+            return (tp / self.positives + 1 - fp / negatives) / 2, 2 * math.sqrt(self.positives * negatives)
+        return (tp + negatives - fp) / self.people, self.people
+
+    def _work(self, goal: Goal) -> float:
+        return self.tallies.work + goal.limits.work * (2 if goal.risk else 1)
+
+    def judge(self, choices: Ints, goal: Goal) -> Judged:
+        size = max(int(_AT_ONCE // self._work(goal)), 8)
+        if choices.shape[1] > size:
+            parts = [self.judge(choices[:, at : at + size], goal) for at in range(0, choices.shape[1], size)]
+            return _joined(parts)
+        self.work_left -= choices.shape[1] * self._work(goal) + _OVERHEAD * (2 + len(goal.limits.scopes))
+        tally = self.tallies(choices)
+        standing = goal.limits(tally, with_risk=goal.risk is not None)
+        selected = tally.selected.sum(axis=(0, 1))
+        value, worth = self._value(selected, tally.positives.sum(axis=(0, 1)))
+        least, most = self._moderate if goal.moderate else (1, self.people - 1)
+        if self.objective == "precision":  # which would otherwise select only the very best
+            least = min(max(least, self.usual), most)
+        outside = 0 if self.tallies.is_quota else np.abs(selected - np.clip(selected, least, most))
+        too_dear = np.maximum(goal.least_value - value - 1e-12, 0) * worth
+        if goal.anchor is None:
+            merit = (value - tally.changes(self.tallies.as_it_is)) / 2
+        else:
+            merit = value * worth - _STANDARD_ERRORS * np.sqrt(tally.changes(goal.anchor))
+        return Judged(
+            choices,
+            value,
+            merit,
+            selected,
+            standing.misses,
+            standing.misses.sum(axis=0) + np.square(outside) + 4 * np.square(too_dear) / self.people,
+            standing.risk,
+            standing.narrowest,
+            np.log(np.maximum(standing.risk / (goal.risk or 1), 1)),
+        )
+
+    def _loss(self, judged: Judged, goal: Goal, stiffness: float) -> Floats:
+        price = stiffness * math.sqrt(self.people)
+        dearest = _WORTH_OF_RISK * goal.budget * self._value(np.ones(1), np.ones(1))[1]
+        # Quadratic while the price is low, so that it bends the search without walling it in.
+        for_risk = np.minimum(price * judged.excess, dearest) * judged.excess
+        return price * judged.fault + for_risk - judged.merit
+
+    def _best_of(self, judged: Judged, goal: Goal) -> Judged:
+        """Of those that meet the goal, if any does; the first of equals."""
+        return judged[np.lexsort((self._loss(judged, goal, _STIFFNESS[-1]).round(9), judged.fault > 0))[0]]
+
+    def can_try_all(self, goal: Goal, share: float) -> bool:
+        count = math.prod(self.tallies.positions.tolist())
+        return count <= _TRY_ALL_UP_TO and count * self._work(goal) <= max(share * self.work_left, _AT_ONCE)
+
+    def best(self, goal: Goal, share: float, *known: Judged) -> tuple[Judged, bool]:
+        """With this share of the work that is left. And whether every choice was tried."""
+        work, tried_all = share * self.work_left, self.can_try_all(goal, share)
+        end = self.work_left - work
+        count = int(min(_LATTICE, work / 5 / self._work(goal)))
+        likely = [self._lattice(self.tallies.positions)] if tried_all else self._likely(count)
+        starts = np.column_stack([self.tallies.unmitigated, *(each.choice for each in known), *likely])
+        seen = self.judge(starts, goal)
+        best = self._best_of(seen, goal)
+        for stage, stiffness in enumerate(() if tried_all else _STIFFNESS):
+            stage_end = self.work_left - (self.work_left - end) / (len(_STIFFNESS) - stage)
+            here = seen[self._loss(seen, goal, stiffness).argmin()]
+            for reached, judged in self._climb(here, goal, stiffness, stage_end):
+                here = reached
+                best = self._best_of(_joined([best[None], judged]), goal)
+                if goal.any_will_do and not best.fault:
+                    return best, False
+            seen = _joined([here[None], best[None], seen])
+            if not (here.fault or here.excess):
+                break
+        return best, tried_all
+
+    def _climb(
+        self, here: Judged, goal: Goal, stiffness: float, end: float
+    ) -> Iterator[tuple[Judged, Judged]]:
+        """Each step's end, and all that the step judged."""
+        stale, trail = 0, [here.choice]
+        while stale < _PATIENCE and len(trail) <= _MOST_STEPS and self.work_left > end:
+            loss = self._loss(here, goal, stiffness)
+            alone, together = self._moves((self.work_left - end) / 6 / self._work(goal))
+            judged = self.judge(self._moved(here, np.column_stack([alone, together])), goal)
+            gains = (loss - self._loss(judged, goal, stiffness))[: alone.shape[1]]
+            # Each lever's best move alone is then made along with the others', and the last steps are repeated.
+            gains, moves = gains.reshape(-1, len(alone)), alone.sum(axis=0).reshape(-1, len(alone))
+            best = np.take_along_axis(moves, gains.argmax(axis=0)[None], axis=0)[0]
+            ranked = np.argsort(np.argsort(-gains.max(axis=0)))
+            counts = np.unique(np.geomspace(1, max((gains.max(axis=0) > 0).sum(), 1), 6).round())
+            further = np.column_stack(
+                [best[:, None] * (ranked[:, None] < counts), here.choice - trail[-3:][0]]
+            )
+            judged = _joined([judged, self.judge(self._moved(here, np.hstack([further, further / 2])), goal)])
+            losses = self._loss(judged, goal, stiffness)
+            stale = 0 if losses.min() < loss - 0.002 * math.sqrt(self.people) else stale + 1
+            here = judged[losses.argmin()] if losses.min() < loss else here
+            trail.append(here.choice)
+            yield here, judged
+
+    def _moved(self, here: Judged, moves: Any) -> Ints:
+        return np.clip(
+            here.choice[:, None] + np.rint(moves).astype(np.intp), 0, self.tallies.positions[:, None] - 1
+        )
+
+    def _moves(self, affordable: float) -> tuple[Floats, Floats]:
+        """Of each lever alone, in turn; and of several together. Their lengths are of every order of size."""
+        positions, random = self.tallies.positions[:, None], self._random
+        levers, count = len(positions), min(_MOVES, affordable)
+        lengths = np.floor((positions / 3 + 2) ** random.random((levers, max(int(count / 4 / levers), 1))))
+        alone = np.hstack([np.diag(sign * each) for each in lengths.T for sign in (1, -1)])
+        count = max(int(count / 2), 8) * (levers > 1)
+        sets = self._sets[:, random.integers(self._sets.shape[1], size=count)] * random.choice([1, -1], count)
+        # Half are of a group or of everybody; half of two or three levers, each its own way.
+        some = (random.random((levers, count)) < 2.5 / levers) * random.normal(size=(levers, count))
+        shares = (0.2 * positions.max() + 2) ** random.random(count) / positions.max()
+        together = np.where(np.arange(count) % 2, sets, some) * shares * positions
+        return alone, np.floor(together + random.random(together.shape))
 
     @cached_property
-    def _worth(self) -> Floats:
-        if self.objective == "balanced_accuracy" and not self.is_quota:
-            return np.array([-0.5, 0.5]) * self.grid.people / self.grid.everybody.sum(axis=(1, 2, 3))
-        return np.array([-1.0, 1.0])  # for a set number selected, every objective is the positives among them
+    def _sets(self) -> Floats:
+        """Levers by sets: everybody, as often as all the others together, and each group."""
+        groups = np.vstack(
+            [self.tallies.levers_of(known.groups) for known in self.tallies.people.attributes.values()]
+        )
+        return np.vstack([groups, np.ones_like(groups)]).T * 1.0
 
-    @cached_property
-    def unbounded(self) -> Ints:
-        """A good choice that ignores the bounds."""
-        if self.is_quota or self.objective == "precision":
-            return self._unmitigated
-        return np.array([(self._worth @ lever.selected).argmax() for lever in self.grid.levers])
+    def _lattice(self, points: Ints) -> Ints:
+        """Every combination of so many evenly spread positions of each lever."""
+        last = self.tallies.positions[:, None] - 1
+        steps = np.indices(points.tolist()).reshape(len(points), -1)
+        return np.rint(steps * last / np.maximum(points[:, None] - 1, 1)).astype(np.intp)
 
-    def best(
-        self,
-        bounds: Sequence[Requirement],
-        margin: Margin = NO_MARGIN,
-        moderate: bool = False,
-        any_will_do: bool = False,
-    ) -> Found:
-        """`moderate` rules out selecting almost nobody or almost everybody."""
-        limits = [limit for bound in bounds for limit in self.limiter.limits(bound, self._z(bound, margin))]
-        last = np.array([len(lever.cutoffs) - 1 for lever in self.grid.levers])
-        start = np.minimum(np.maximum(np.minimum(self.unbounded, last - 1), 1), last)
-        filled = self._filled if self.is_quota else None
-        problem = Problem(self.grid, self._total(moderate), limits, self._worth, start, filled)
-        found = problem.solve(any_will_do)
-        # Dinkelbach's method: a choice beats a precision p if its positives outweigh p times its size.
-        while self.objective == "precision" and not (self.is_quota or any_will_do or found.choice is None):
-            precision = self.value(found.choice)
-            better = replace(problem, worth=np.array([-precision, 1 - precision]), start=found.choice).solve()
-            if better.choice is None or self.value(better.choice) <= precision:
-                return replace(found, gap=better.gap * self.grid.people / self._total(moderate).least)
-            found = better
-        return found
+    def _likely(self, count: int) -> list[Ints]:
+        """Choices that treat groups alike, the ways to them from the unmitigated one, and a coarse lattice."""
+        tallies, was = self.tallies, self.tallies.as_it_is
+        levels = np.linspace(0, 1, 0 if tallies.is_quota else min(max(count // 4, 8), 50)) ** 2
+        likely = []
+        for of_positives, usual in enumerate(
+            (self.usual / self.people, was.positives.sum() / max(self.positives, 1))
+        ):
+            alike = tallies.taking(np.append(usual, levels), bool(of_positives))
+            way = np.linspace(tallies.unmitigated, alike[:, 0], 9, axis=1)[:, 1:-1]
+            likely += [alike, np.rint(way).astype(np.intp)]
+        if (points := int(count ** (1 / len(tallies.positions)))) > 3:
+            likely.append(self._lattice(np.minimum(tallies.positions, points)))
+        return likely
 
-    def takes_margin(self, bound: Requirement) -> bool:
-        """A floor under the objective takes none, since the search pushes away from it anyway."""
-        pushed = "ppv" if self.objective == "precision" else self.objective
-        return bound.gates and not (bound.attribute is None and bound.metric.name == pushed)
 
-    def _z(self, bound: Requirement, margin: Margin) -> float:
-        z = margin.z if self.takes_margin(bound) else 0
-        if margin.intervals and bound.gates and bound.decide_on == "interval" and bound.kind.interval_field:
-            others = self.limiter.comparisons(bound)
-            pairs = others * (others + 1) / 2 if bound.against == "best" else 1
-            z -= ndtri((1 - self.setting.policy.confidence) / 2 / pairs)
-        return z
+def _joined(parts: list[Judged]) -> Judged:
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    return Judged(*(np.concatenate(each, axis=-1) for each in columns))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from fairpromote import DecisionMitigation, Round, Rule
-from fairpromote.plugins.mitigations.cutoffs.bounds import count_requirements, lacking_bounds
 from fairpromote.plugins.mitigations.cutoffs.options import CutoffOptions
+from fairpromote.plugins.mitigations.cutoffs.requirements import can_be_moved, lacking_bounds
 
 
 class SingleCutoff(DecisionMitigation):
@@ -17,7 +17,7 @@ class SingleCutoff(DecisionMitigation):
 
     @property
     def reads_outcome(self) -> bool:  # type: ignore[override]
-        checks_outcome = any(requirement.metric.needs for requirement in count_requirements(self.setting))
+        checks_outcome = any(each.metric.needs for each in self.setting.requirements if can_be_moved(each))
         return bool(self.setting.policy.outcome or checks_outcome)
 
     def problems(self) -> Iterator[str]:

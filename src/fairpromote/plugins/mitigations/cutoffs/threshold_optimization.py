@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from fairpromote import DecisionMitigation, Round, Rule
-from fairpromote.plugins.mitigations.cutoffs.bounds import lacking_bounds
 from fairpromote.plugins.mitigations.cutoffs.options import CutoffOptions
+from fairpromote.plugins.mitigations.cutoffs.requirements import lacking_bounds
 
 
 class ThresholdOptimization(DecisionMitigation):

@@ -1,20 +1,21 @@
-"""Fitting cutoffs: with a margin if it can be had, without if not, and with an account of which it was."""
+"""Fitting cutoffs: to the bounds, then with as much of a margin as is affordable, and an account of both."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
-from fairpromote import Adjustment, DataError, Ints, Requirement, Round, Rule, Setting, by_group, listing
-from fairpromote.plugins.mitigations.cutoffs.bounds import count_requirements
-from fairpromote.plugins.mitigations.cutoffs.conflict import explain_conflict
+from fairpromote import Adjustment, DataError, Requirement, Round, Rule, Setting, by_group, listing
+from fairpromote.plugins.mitigations.cutoffs.conflict import conflicting, loosened
+from fairpromote.plugins.mitigations.cutoffs.limits import Limits
 from fairpromote.plugins.mitigations.cutoffs.options import CutoffOptions
-from fairpromote.plugins.mitigations.cutoffs.program import Found
-from fairpromote.plugins.mitigations.cutoffs.search import NO_MARGIN, Margin, Search
+from fairpromote.plugins.mitigations.cutoffs.requirements import attempts, scopes_of
+from fairpromote.plugins.mitigations.cutoffs.search import Goal, Judged, Search
+from fairpromote.plugins.mitigations.cutoffs.tallies import Tallies
 
-NOTABLE_GAP = 0.0005
+WORK, WORK_PER_PERSON = 450e6, 15e3
+"""For one fit of five, in steps of about a comparison."""
 
 
 @dataclass
@@ -25,12 +26,22 @@ class Cutoffs(Rule):
     relative: bool
     notes: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
+    usual: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For each attribute, the mean cutoff of each of its groups."""
 
     def apply(self, people: Round) -> Adjustment:
         if self.common:
             cutoff = np.full(len(people), next(iter(self.cutoffs.values())))
         else:
-            cutoff = by_group(people.groups, self.cutoffs, self.method)
+            # A combination that nobody had in fitting gets the mean of its groups' cutoffs.
+            usual = [
+                by_group(people.attributes[name].groups, each, self.method)
+                for name, each in self.usual.items()
+            ]
+            cutoff = by_group(
+                people.groups, dict.fromkeys(people.groups.names, np.nan) | self.cutoffs, self.method
+            )
+            cutoff = np.where(np.isnan(cutoff), np.mean(usual, axis=0), cutoff) if len(usual) > 1 else cutoff
         return Adjustment(cutoff=cutoff + people.cutoff if self.relative else cutoff)
 
 
@@ -38,120 +49,128 @@ def fit_cutoffs(
     people: Round, setting: Setting, options: CutoffOptions, method: str, common: bool
 ) -> Cutoffs:
     """With no outcome in `people`, the cutoffs are for these very people, and need no margin."""
-    search = Search(people, setting, options.objective if people.outcome else "accuracy", common)
-    if people.outcome and search.positive.all() == search.positive.any():
+    if people.outcome and people.outcome.positive.all() == people.outcome.positive.any():
         raise DataError(f"{method} needs both outcomes among the people that it is fitted on.")
-    if not search.grid.levers:
+    if not (common or people.groups.known.any()):
         raise DataError(f"{method} has nobody of known group to fit a cutoff on.")
-    bounds = count_requirements(setting)
-    rule = Cutoffs(method, {}, common, search.is_relative)
-    confidence = options.confidence if people.outcome else None
-    choice = _Tuner(search, bounds, confidence, options.max_margin_cost, rule).tune()
+    tallies = Tallies(people, setting, common)
+    work = (WORK + WORK_PER_PERSON * len(people)) * 5 / max(setting.policy.validation.folds or 1, 5)
+    search = Search(tallies, options.objective if people.outcome else "accuracy", work)
+    rule = Cutoffs(method, {}, common, tallies.is_relative)
+    found = _tuned(
+        search, setting, options if people.outcome else options.model_copy(update={"confidence": None}), rule
+    )
 
-    rule.cutoffs = search.cutoffs(choice)
+    rule.cutoffs = dict(
+        zip(tallies.names, tallies.cutoffs(found.choice[:, None])[:, 0].tolist(), strict=True)
+    )
+    rule.usual = {} if common else {name: _by_group(tallies, name, rule) for name in setting.policy.protected}
     rule.by_construction = people.outcome is None and rule.feasible
     rule.details = {"offsets" if rule.relative else "cutoffs": rule.cutoffs, **rule.details}
     if people.outcome:
-        rule.details[options.objective] = search.value(choice)
+        rule.details[options.objective] = float(found.value)
     else:
-        moved, counts = (
-            next(iter(rule.cutoffs.values())),
-            (search.selected(choice).sum(), people.selected.sum()),
+        (cutoff,) = rule.cutoffs.values()
+        where = f"moves by {cutoff:+.6g}" if rule.relative else f"is {cutoff:.6g}"
+        rule.notes.append(
+            f"The cutoff {where}, which selects {found.selected:,.0f} people in place of {search.usual:,}."
         )
-        where = f"moves by {moved:+.6g}" if rule.relative else f"is {moved:.6g}"
-        rule.notes.append("The cutoff {}, which selects {:,} people in place of {:,}.".format(where, *counts))
-    if extreme := search.extreme(choice):
+    if extreme := search.extreme(found):
         rule.details["selects_almost"] = extreme
         rule.notes.append(f"These cutoffs select almost {extreme}, which makes any bound easy to meet.")
     elif not common:
-        for who, end in (("nobody", 0), ("everybody", -1)):
-            if names := [
-                own.name for own in search.grid.levers if rule.cutoffs[own.name] == own.cutoffs[end]
-            ]:
+        selected, able = (
+            tallies.by_lever(tally.selected)[:, 0]
+            for tally in (tallies(found.choice[:, None]), tallies.everybody)
+        )
+        for who, count in (("nobody", 0), ("everybody", able)):
+            if names := [tallies.names[lever] for lever in np.flatnonzero(selected == count)]:
                 rule.notes.append(f"In fitting, the cutoffs selected {who} in {listing(names)}.")
     return rule
 
 
-@dataclass
-class _Tuner:
-    search: Search
-    bounds: list[Requirement]
-    confidence: float | None
-    max_cost: float
-    rule: Cutoffs
-    _plain: dict[int, Found] = field(default_factory=dict)
+def _by_group(tallies: Tallies, attribute: str, rule: Cutoffs) -> dict[str, float]:
+    groups, cutoffs = tallies.people.attributes[attribute].groups, list(rule.cutoffs.values())
+    sizes = tallies.levers_of(groups) * tallies.by_lever(tallies.everybody.selected)[:, 0]
+    return {
+        name: float(np.average(cutoffs, weights=own))
+        for name, own in zip(groups.names, sizes, strict=True)
+        if own.any()
+    }
 
-    def tune(self) -> Ints:
-        search, rule = self.search, self.rule
-        binding = [bound for bound in self.bounds if bound.gates]
-        # A warning gives way to the margin of a check that can fail.
-        sets = [self.bounds, binding] if len(binding) < len(self.bounds) else [binding]
-        for margin, kept, note in self._margins(binding):
-            for bounds in sets:
-                found = self._without_margin(bounds) if margin == NO_MARGIN else search.best(bounds, margin)
-                if found.choice is None or (margin != NO_MARGIN and self._too_dear(found.choice, bounds)):
-                    continue
-                gap = min(float(found.gap) / search.grid.people, 1.0)
-                rule.details |= {"margin": kept, "standard_errors": margin.z, "optimality_gap": gap}
-                rule.notes += note
-                if len(bounds) < len(self.bounds):
-                    warnings = "; ".join(str(bound) for bound in self.bounds if not bound.gates)
-                    rule.notes.append(
-                        f"Checks that only warn could not be met as well, and were left: {warnings}."
-                    )
-                if gap > NOTABLE_GAP:
-                    rule.notes.append(
-                        "The search stopped early: `optimality_gap` says how much better cutoffs might do."
-                    )
-                return found.choice
-        return self._conflict(binding)
 
-    def _margins(self, binding: Sequence[Requirement]) -> Iterator[tuple[Margin, str, list[str]]]:
-        """From the widest down, each with its name and with what must be said on settling for it."""
-        lost, intervals = [], any(bound.decide_on == "interval" for bound in binding)
-        if self.confidence and self.confidence > 0.5:
-            risk, wanted = 1 - self.confidence, f"A margin for {self.confidence * 100:g}% confidence"
-            count = sum(self.search.limiter.comparisons(b) for b in binding if self.search.takes_margin(b))
-            yield Margin(float(-ndtri(risk / max(count, 1))), intervals), "all comparisons", []
-            if count > 1:
-                note = f"{wanted} could be had for each comparison, but not for all of them at once."
-                yield Margin(float(-ndtri(risk)), intervals), "each comparison", [note]
-            lost = [
-                f"{wanted} could not be had at a cost within `max_margin_cost`. These are the best cutoffs "
-                "without one, and may well miss the bounds on new people."
-            ]
-        if intervals:
-            yield Margin(0, True), "none", lost
-        yield NO_MARGIN, "none", lost
+def _tuned(search: Search, setting: Setting, options: CutoffOptions, rule: Cutoffs) -> Judged:
+    def takes_margin(requirement: Requirement) -> bool:
+        # A floor under the objective needs none, since the search pushes away from it anyway.
+        maximised = "ppv" if options.objective == "precision" else options.objective
+        is_floor = requirement.attribute is None and requirement.metric.name == maximised
+        return bool(options.confidence) and requirement.gates and not is_floor
 
-    def _without_margin(self, bounds: Sequence[Requirement]) -> Found:
-        if len(bounds) not in self._plain:
-            self._plain[len(bounds)] = self.search.best(bounds)
-        return self._plain[len(bounds)]
+    scopes = scopes_of(setting, search.tallies.people)
+    every_limit = Limits(scopes, search.tallies, setting, takes_margin)
+    *hopes, (least, settling) = attempts(scopes)
+    for aim, notes in hopes:
+        found, _ = search.best(Goal(every_limit.only(aim)), 0.3)
+        if not found.fault:
+            rule.notes += notes
+            return _improved(search, every_limit.only(aim), found, options, rule)
 
-    def _too_dear(self, choice: Ints, bounds: Sequence[Requirement]) -> bool:
-        search = self.search
-        value, extreme = search.value(choice), search.extreme(choice)
-        if not extreme and search.value(search.unbounded) - value <= self.max_cost / 2:
-            return False
-        plain = self._without_margin(bounds).choice
-        return plain is not None and (
-            search.value(plain) - value > self.max_cost or extreme not in (None, search.extreme(plain))
-        )
+    rule.notes += settling
+    limits = every_limit.only(least)
+    found, proven = search.best(Goal(limits), 0.5)
+    if found.fault and not search.tallies.is_quota:
+        free, proven = search.best(Goal(limits, moderate=False), 0.3, found)
+        found = found if free.fault else free
+    if not found.fault:
+        return _improved(search, limits, found, options, rule)
 
-    def _conflict(self, binding: list[Requirement]) -> Ints:
-        rule, search = self.rule, self.search
-        proven = not self._without_margin(binding).gap and all(lever.complete for lever in search.grid.levers)
-        conflict = explain_conflict(search, binding, proven)
-        smallest, nearest = ([str(bound) for bound in part] for part in (conflict.smallest, conflict.nearest))
-        rule.feasible = False
-        rule.details |= {"margin": "none", "conflict": smallest, "nearest": nearest, "proven": proven}
-        none = "No common cutoff" if rule.common else "No set of cutoffs"
-        what = "these bounds together" if len(smallest) > 1 else "this bound"
-        seats = " and fills the seats" if search.is_quota else ""
+    smallest, nearest = (
+        [str(each) for each in part(search, limits, found)] for part in (conflicting, loosened)
+    )
+    rule.feasible = False
+    rule.details |= {"margin": "none", "conflict": smallest, "nearest": nearest, "proven": proven}
+    none = "No common cutoff" if rule.common else "No set of cutoffs"
+    what = "these bounds together" if len(smallest) > 1 else "this bound"
+    seats = " and fills the seats" if search.tallies.is_quota else ""
+    rule.notes.append(
+        f"{none} {'meets' if proven else 'was found that meets'} {what}{seats}: {'; '.join(smallest)}."
+    )
+    if nearest:
+        rule.notes.append(f"The nearest cutoffs were used, which meet: {'; '.join(nearest)}.")
+    return found
+
+
+def _improved(
+    search: Search, limits: Limits, fewest: Judged, options: CutoffOptions, rule: Cutoffs
+) -> Judged:
+    """From the fewest changes that meet the bounds: the best objective, and then the margin."""
+    goal = Goal(limits, moderate=not search.extreme(fewest), anchor=search.tallies(fewest.choice[:, None]))
+    plain, proven = search.best(goal, 0.3 if limits.takes_margin else 1, fewest)
+    rule.details |= {"margin": "none", "standard_errors": 0.0, "optimality_gap": 0.0 if proven else None}
+    if not limits.takes_margin:
+        return plain
+    # With no confidence stated, the margin is only the room that a check on its interval needs.
+    risk, budget = 1 - (options.confidence or 0.5), options.max_margin_cost
+    goal = replace(goal, risk=risk, budget=budget, least_value=plain.value - budget)
+    found, proven = search.best(goal, 1, plain)
+    rule.details["optimality_gap"] = 0.0 if proven else None
+    if not options.confidence or np.isinf(found.narrowest):
+        return found
+    wanted, errors = f"A margin for {options.confidence * 100:g}% confidence", max(float(found.narrowest), 0)
+    if not found.excess:
+        kept = "all comparisons"
+    elif errors >= -ndtri(risk):
+        kept = "each comparison"
+        rule.notes.append(f"{wanted} could be had for each comparison, but not for all of them at once.")
+    else:
+        kept = "none" if np.array_equal(found.choice, plain.choice) and not errors else "partial"
         rule.notes.append(
-            f"{none} {'meets' if proven else 'was found that meets'} {what}{seats}: {'; '.join(smallest)}."
+            f"{wanted} could not be had at a cost within `max_margin_cost`. These cutoffs keep as much of it as "
+            "they can, and may miss the bounds on new people."
         )
-        if nearest:
-            rule.notes.append(f"The nearest bounds that can be met, and were used: {'; '.join(nearest)}.")
-        return conflict.choice
+    rule.details |= {
+        "margin": kept,
+        "standard_errors": errors,
+        "margin_cost": float(plain.value - found.value),
+    }
+    return found

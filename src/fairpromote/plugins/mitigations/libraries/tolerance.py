@@ -58,7 +58,7 @@ def tolerance_of(method: Mitigation, supported: Collection[str]) -> Tolerance | 
     by_metric: dict[str, list[Requirement]] = {}
     for requirement in sorted(compared, key=lambda requirement: not requirement.gates):
         name = _COMPLEMENTS.get(requirement.metric.name, requirement.metric.name)
-        if name in supported and _fixed_bounds(requirement):
+        if name in supported and _fixed_bounds(requirement) and not requirement.adjusted:
             by_metric.setdefault(name, []).append(requirement)
     if not by_metric:
         return None
