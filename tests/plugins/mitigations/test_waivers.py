@@ -18,7 +18,7 @@ WAIVER = {
 CHANGE_NOTHING = {"group_cutoffs", "alternative_search"}
 
 
-def evaluated(method, groups, waivers):
+def evaluated(method, groups, waivers, **options):
     """Only group c trails, and a feature would let a group-blind method lift it."""
     table = staff(1500, groups, gap=0)
     table["skill"] -= 1.2 * (table["group"] == "c")
@@ -27,7 +27,7 @@ def evaluated(method, groups, waivers):
     policy = model_policy(
         protected={"group": {"reference": "a"}},
         checks=[{"metric": "selection_rate", "ratio": {"min": 0.7}}],
-        alternatives=[{"name": method, "grid_size": 5} if method == "grid_search" else method],
+        alternatives=[{"name": method, **({"grid_size": 5} if method == "grid_search" else options)}],
         validation={"holdout": 0.5},
         waivers=waivers,
     )
@@ -46,7 +46,9 @@ def test_the_only_failing_group_is_waived(method, groups):
         assert report.to_dict()["comparison"]["systems"][1]["decisions_changed"] == 0
 
 
-@pytest.mark.parametrize("method", sorted(CHANGE_NOTHING))
-def test_an_expired_waiver_spares_nobody(method):
-    report = evaluated(method, "ac", [WAIVER | {"expires": "2001-01-01"}])
+@pytest.mark.parametrize(
+    ("method", "options"), [("group_cutoffs", {}), ("alternative_search", {"max_cost": 1})]
+)
+def test_an_expired_waiver_spares_nobody(method, options):
+    report = evaluated(method, "ac", [WAIVER | {"expires": "2001-01-01"}], **options)
     assert findings(report, 1, group="c")[0]["ratio"] >= 0.7

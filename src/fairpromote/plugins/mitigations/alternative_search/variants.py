@@ -55,9 +55,9 @@ def reweighted(predictor: Predictor, step: float) -> Iterator[Variant]:
     for bars in combinations(range(steps + parts - 1), parts - 1):
         shares = (np.diff([-1, *bars, steps + parts - 1]) - 1) / steps
         new = {
-            name: math.copysign(round(total * share, 12), old)
+            name: math.copysign(float(f"{total * share:.4g}"), old)
             for (name, old), share in zip(weights.items(), shares, strict=True)
         }
         if new != weights:
-            label = " + ".join(f"{weight:.3g} × {name}" for name, weight in new.items())
+            label = " + ".join(f"{weight:g} × {name}" for name, weight in new.items())
             yield Variant(label, predictor.with_points(new))

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from fairpromote import Bools, Floats, Ints, Options, Round
+from fairpromote.plugins.mitigations.libraries.lottery import lottery_share
 from fairpromote.plugins.mitigations.libraries.postprocessing import (
     PRIVILEGED,
     UNPRIVILEGED,
@@ -60,4 +61,10 @@ class CalibratedEqualizedOdds(Postprocessing):
             )
         rates = fitted.unpriv_mix_rate, fitted.priv_mix_rate
         replaced = {name: float(np.clip(rates[code], 0, 1)) for name, code in codes.items()}
-        return Fitted(codes, partial(_decide, fitted), {"cost": cost, "share_replaced": replaced})
+        mixed, base_rate = (
+            np.clip(rates, 0, 1)[group],
+            (np.bincount(group, positive) / np.bincount(group))[group],
+        )
+        chance = (1 - mixed) * people.selected + mixed * (base_rate >= people.cutoff)
+        details = {"cost": cost, "share_replaced": replaced, **lottery_share(chance)}
+        return Fitted(codes, partial(_decide, fitted), details)

@@ -16,6 +16,7 @@ from fairpromote import (
     Scores,
     Training,
 )
+from fairpromote.plugins.mitigations.libraries.lottery import lottery_share
 from fairpromote.plugins.mitigations.libraries.quiet import quietly
 from fairpromote.plugins.mitigations.libraries.reductions import BOUNDARY, MOMENTS, model_of, reduction
 from fairpromote.plugins.mitigations.libraries.tolerance import lacking_tolerance, refusing_quota
@@ -30,6 +31,7 @@ class _Mixture:
     parts: list[tuple[float, Any]]
     seed: int
     notes: list[str]
+    details: dict[str, float]
 
     def predict(self, people: People) -> Scores:
         """The score is the mixture's mean chance of a positive. The decision is that of one model, drawn."""
@@ -69,4 +71,6 @@ class ExponentiatedGradient(FittingMitigation):
             (weight, model_of(fitted.predictors_[at])) for at, weight in fitted.weights_.items() if weight > 0
         ]
         own = f"Its classifiers decide at a chance of {BOUNDARY}, in place of the policy's `selection`."
-        return _Mixture(parts, self.setting.seed, [own, *task.tolerance.notes(self.name)])
+        decisions = [fitted.predictors_[at].predict(task.data["X"]) for at in fitted.weights_.index]
+        details = lottery_share(np.average(decisions, axis=0, weights=fitted.weights_))
+        return _Mixture(parts, self.setting.seed, [own, *task.tolerance.notes(self.name)], details)

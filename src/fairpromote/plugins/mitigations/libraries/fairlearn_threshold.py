@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from fairpromote import Bools, Floats, Ints, Options, Round
+from fairpromote.plugins.mitigations.libraries.lottery import lottery_share
 from fairpromote.plugins.mitigations.libraries.postprocessing import (
     Fitted,
     Postprocessing,
@@ -66,8 +67,9 @@ class FairlearnThreshold(Postprocessing):
         )
         with quietly():
             optimizer.fit(people.score[:, None], positive * 1, sensitive_features=groups.codes)
+            chance = optimizer._pmf_predict(people.score[:, None], sensitive_features=groups.codes)[:, 1]
         return Fitted(
             {name: code for code, name in enumerate(groups.names)},
             partial(_decide, optimizer, self.setting.seed),
-            {"constraint": optimizer.constraints, "tolerance": room},
+            {"constraint": optimizer.constraints, "tolerance": room, **lottery_share(chance)},
         )

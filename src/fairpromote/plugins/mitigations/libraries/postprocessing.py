@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, ClassVar
 
 import numpy as np
@@ -77,6 +78,7 @@ def _covered(people: Round) -> Bools:
 
 class _Unchanged(Rule):
     notes = (NOTHING_TO_REPAIR,)
+    details = MappingProxyType({"lottery_share": 0.0})
 
     def apply(self, people: Round) -> Adjustment:
         return Adjustment(selected=people.selected)
