@@ -11,7 +11,7 @@ from fairpromote.errors import InputError
 from fairpromote.host.predictor import Predictor
 from fairpromote.host.seats import pool_codes
 from fairpromote.names import key
-from fairpromote.pipeline.reasons.comparators import comparators
+from fairpromote.pipeline.reasons.comparators import MOST_COMPARATORS, comparators
 from fairpromote.pipeline.reasons.prospects import Prospects, prospects_of
 from fairpromote.pipeline.reasons.sentences import Factor, Phrases, named_values, sentences
 from fairpromote.pipeline.results import Results
@@ -49,7 +49,7 @@ def cases(results: Results) -> pd.DataFrame:
         columns[title] = as_text([*labels.names, None]).array.take(labels.codes[rows])
     columns["expected"] = np.round(own, 4)
     columns["reasons"] = _reasons(prospects, rows, own, waited[rows], results.scorer.predictor, policy).array
-    columns["comparators"] = _comparators(prospects, rows, person, names).array
+    columns["comparators"] = _comparators(prospects, rows, expected, waited, person, names).array
     return pd.DataFrame(columns).assign(note=FOR_REVIEW)
 
 
@@ -141,13 +141,16 @@ def _reasons(
     return sentences(opening, [*leading, *factors], Phrases.same("", len(rows)))
 
 
-def _comparators(prospects: Prospects, rows: Ints, person: Ints, names: pd.Series) -> pd.Series:
+def _comparators(
+    prospects: Prospects, rows: Ints, expected: Floats, waited: Ints, person: Ints, names: pd.Series
+) -> pd.Series:
     standing, peers = prospects.standing, prospects.peers
     codes = np.zeros(len(standing), dtype=int) if peers is None else peers.codes
-    parts = np.column_stack([prospects.merit, *prospects.parts.values()])
-    found = np.full((len(rows), 3), -1)
+    merit = expected[:, 0] if prospects.per_decision else prospects.merit
+    parts = np.column_stack([waited, *prospects.parts.values()])
+    found = np.full((len(rows), MOST_COMPARATORS), -1)
     for level in np.unique(standing[rows]):
         own, granted = standing[rows] == level, np.flatnonzero(standing > level)
-        found[own] = comparators(rows[own], granted, codes, prospects.merit, parts, person)
+        found[own] = comparators(rows[own], granted, codes, merit, parts, person)
     first, *more = (pd.Series(names.array.take(place, allow_fill=True)) for place in found.T)
     return sum((("; " + name).fillna("") for name in more), first)

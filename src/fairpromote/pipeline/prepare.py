@@ -19,7 +19,7 @@ from fairpromote.tables.labels import Labels
 from fairpromote.tables.periods import Periods
 from fairpromote.tables.table import Table
 
-_PER_ENTRY = ("features", "targets", "barred", "records", "strata", "current")
+_PER_ENTRY = ("features", "targets", "barred", "records", "strata", "peers", "current")
 
 
 def prepare_study(

@@ -41,8 +41,10 @@ class SystemResult:
 
     @property
     def verdict(self) -> Verdict:
-        nothing_to_adopt = self.proposal and not self.proposal.meets_policy and self.audit.verdict == "pass"
-        return self.audit.verdict if self.feasible and not nothing_to_adopt else "fail"
+        if not self.feasible:
+            return "fail"
+        nothing_to_adopt = self.proposal is not None and not self.proposal.meets_policy
+        return "inconclusive" if nothing_to_adopt and self.audit.verdict == "pass" else self.audit.verdict
 
 
 @dataclass(kw_only=True)

@@ -28,7 +28,7 @@ INNER_FOLDS = 3
 PERSON_FOLDS = 5
 Fold = tuple[Ints, Ints]
 """Positions to learn from, and positions to score."""
-_PER_ENTRY = ("cohort", "features", "added", "targets", "barred", "records", "strata", "current")
+_PER_ENTRY = ("cohort", "features", "added", "targets", "barred", "records", "strata", "peers", "current")
 _Record = TypeVar("_Record", Scores, Adjustment)
 
 
@@ -60,6 +60,7 @@ class Study:
     barred: Bools | None = None
     records: PerPerson | None = None
     strata: Labels | None = None
+    peers: Labels | None = None
     current: Bools | None = None
     history: Bools | None = None
     """The entries that the predictor added to learn from."""

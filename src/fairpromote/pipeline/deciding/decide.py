@@ -161,6 +161,8 @@ def _refusal(result: SystemResult) -> PolicyNotMet:
         if finding.gating and finding.verdict == verdict
     )
     said = [] if result.feasible else [note.text for note in result.notes if isinstance(note, MitigationSaid)]
+    if result.proposal and not result.proposal.meets_policy:
+        said += result.proposal.notes
     state = "does not meet" if verdict == "fail" else "cannot be shown to meet"
     lines = [
         f"{result.label} {state} the policy, so nothing was decided.",

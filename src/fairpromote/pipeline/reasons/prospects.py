@@ -30,15 +30,12 @@ class Prospects:
     """By feature, how far it lifts the record above a typical one of its pool."""
     typical: dict[str, Ints]
     """By feature, for each pool: somebody who has its typical value."""
+    peers: Labels | None
+    """Those among whom a person's comparators are found."""
     strata: Labels | None = None
     current: Bools | None = None
     per_decision: bool = False
     """Whether each row is a decision of its own, so that a person's chances add up over their rows."""
-
-    @property
-    def peers(self) -> Labels | None:
-        """Those with whom a person is compared."""
-        return _peers(self.people, self.strata)
 
 
 def prospects_of(results: Results) -> Prospects:
@@ -62,7 +59,7 @@ def prospects_of(results: Results) -> Prospects:
     )
 
 
-def _peers(people: Cohort, strata: Labels | None) -> Labels | None:
+def _within(people: Cohort, strata: Labels | None) -> Labels | None:
     parts = [labels for labels in (people.pools, strata or people.period) if labels]
     return cross(parts) if parts else None
 
@@ -78,7 +75,7 @@ def _by_controls(scorer: Scorer, selected: Bools) -> Prospects:
         strata = funnel.strata and funnel.strata.take(rows)
         current = None if entrants.current is None or study.held_out is not None else entrants.current[rows]
     controls = pd.DataFrame(index=range(len(people))) if people.controls is None else people.controls
-    chance, effects = expected_chances(controls, selected, _peers(people, strata))
+    chance, effects = expected_chances(controls, selected, _within(people, strata))
     typical = {str(name): typical_rows(values, people.pools) for name, values in controls.items()}
     pool = pool_codes(people.pools, len(people))[0]
     parts = {name: (part := effects[name].to_numpy()) - part[rows][pool] for name, rows in typical.items()}
@@ -90,6 +87,7 @@ def _by_controls(scorer: Scorer, selected: Bools) -> Prospects:
         features=controls,
         parts=parts,
         typical=typical,
+        peers=_within(people, strata if entrants else study.of_judged(study.peers) or strata),
         strata=strata,
         current=current,
         per_decision=True,
@@ -121,7 +119,8 @@ def _by_score(scorer: Scorer, standing: Ints) -> Prospects:
             parts.setdefault(name, np.zeros(len(score)))[rows] = part
     levels = range(max(standing.max(), 1))
     return Prospects(
-        people=study.judged.take(able),
+        people=(cohort := study.judged.take(able)),
+        peers=_within(cohort, None),
         standing=standing,
         chances=np.column_stack([_calibrated(score, standing > level) for level in levels]),
         merit=score,
