@@ -1,6 +1,6 @@
 """Time every command, predictor, mitigation and report format: python benchmarks/sweep.py [WORD ...]
 
-Each case runs as a command on a small input, its usual input and ten times that, and then through Python with
+Each case runs as a command on a round of 5,000, its usual input and ten times that, and then through Python with
 its libraries already imported. Words choose the cases whose names hold them.
 """
 
@@ -13,13 +13,12 @@ from pathlib import Path
 from typing import get_args
 
 from harness import FAIRPROMOTE, best_seconds, print_table, run_command
-from sweep_inputs import GRADES, save, workforce
+from sweep_inputs import GRADES, payroll, save, staged, workforce
 
 import fairpromote
 from fairpromote.host.registry import Registry
-from fairpromote.plugins.predictors.estimators import Family
 
-SMALL = 500
+ROUND = 5000
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
 RICCI = Path(__file__).parent.parent / "policies/ricci.yaml"
@@ -32,6 +31,16 @@ AUDIT = {
     "selection": {"share": 0.3},
     "checks": [{"metric": name, "ratio": {"min": 0.8}} for name in ("selection_rate", "tpr")],
 }
+DECIDED = {
+    "data": {"id": "staff no"},
+    "protected": AUDIT["protected"],
+    "intersect_pairs": True,
+    "predictor": {"name": "column", "decision": "promoted"},
+    "checks": AUDIT["checks"][:1],
+}
+CONTROLLED = DECIDED | {"controls": ["tenure", "review", "track"]}
+ADJUSTED = CONTROLLED | {"checks": [AUDIT["checks"][0] | {"adjusted": True}]}
+STAGES = {"stages": [{"name": "nominated"}, {"name": "shortlisted"}]}
 FEATURES = ["tenure", "review", "interview", "track"]
 MODEL = AUDIT | {"predictor": {"name": "tabular", "features": FEATURES}}
 # Two groups, a cutoff and one bound: what every mitigation can take.
@@ -44,9 +53,9 @@ PLAIN = MODEL | {
 
 
 @cache
-def table(rows, suffix=".csv", spare_columns=0):
-    path = FOLDER / f"{rows}-{spare_columns}{suffix}"
-    save(workforce(rows, spare_columns), path)
+def table(rows, suffix=".csv", spare_columns=0, shape=lambda people: people):
+    path = FOLDER / f"{rows}-{spare_columns}-{id(shape)}{suffix}"
+    save(shape(workforce(rows, spare_columns)), path)
     return path
 
 
@@ -81,6 +90,37 @@ def evaluation(policy, data, report=None, flag=None):
 
 def on_staff(policy, suffix=".csv", spare_columns=0, **options):
     return lambda rows: evaluation(policy, table(rows, suffix, spare_columns), **options)
+
+
+def shaped(policy, shape):
+    return lambda rows: evaluation(policy, table(rows, shape=shape))
+
+
+def cases_of(rows):
+    command, _ = evaluation(CONTROLLED, table(rows))
+    return [*command, "--cases", FOLDER / "cases.csv"], lambda: fairpromote.evaluate(
+        CONTROLLED, table(rows)
+    ).cases()
+
+
+def against_baseline(rows):
+    fairpromote.evaluate(AUDIT, table(rows)).save(earlier := FOLDER / "earlier.json")
+    command, _ = evaluation(AUDIT, table(rows))
+    return [*command, "--baseline", earlier], partial(
+        fairpromote.evaluate, AUDIT, table(rows), baseline=earlier
+    )
+
+
+def fitted(rows):
+    from xgboost import XGBClassifier
+
+    past, model = workforce(3000), FOLDER / "model.ubj"
+    XGBClassifier(n_estimators=50, max_depth=4).fit(past[FEATURES[:3]], past.promoted == "Yes").save_model(
+        model
+    )
+    policy = AUDIT | {"predictor": {"name": "fitted", "held_out": True}}
+    command, _ = evaluation(policy, table(rows))
+    return [*command, "--model", model], lambda: str(fairpromote.evaluate(policy, table(rows), model=model))
 
 
 def impact(authors):
@@ -133,17 +173,26 @@ def cases():
     yield "audit: semicolons, Windows-1252", 100_000, on_staff(AUDIT, ".txt")
     yield "audit: Parquet", 100_000, on_staff(AUDIT, ".parquet")
     yield "audit: JSON Lines", 20_000, on_staff(AUDIT, ".jsonl")
-    yield "audit: xlsx", 10_000, on_staff(AUDIT, ".xlsx")
-    yield "audit: 500 columns", 10_000, on_staff(AUDIT, spare_columns=490)
+    yield "audit: gzipped CSV", 100_000, on_staff(AUDIT, ".csv.gz")
+    yield "audit: SPSS", 20_000, on_staff(AUDIT | {"data": {"id": "staff_no"}}, ".sav")
+    yield "audit: xlsx", ROUND, on_staff(AUDIT, ".xlsx")
+    yield "audit: 500 columns", ROUND, on_staff(AUDIT, spare_columns=490)
     yield "audit: a pool to 200 people", 100_000, on_staff(AUDIT | {"pools": ["office"]})
     yield (
         "audit: AUC by group",
         100_000,
         on_staff(AUDIT | {"checks": [{"metric": "auc", "ratio": {"min": 0.9}}]}),
     )
+    yield "audit: suppression", 100_000, on_staff(AUDIT | {"suppress_below": 400})
+    yield "audit: stages", 100_000, shaped(DECIDED | STAGES, staged)
+    yield "audit: periods", 100_000, shaped(DECIDED | {"period": "round"}, staged)
+    yield "audit: controls", 100_000, on_staff(CONTROLLED)
+    yield "audit: adjusted, every pair of groups", 100_000, on_staff(ADJUSTED)
+    everything = ADJUSTED | STAGES | {"period": "round", "pools": ["office"]}
+    yield "audit: adjusted, with stages, periods and pools", ROUND, shaped(everything, staged)
     for suffix in ("json", "html", "md", "xml", "sarif", "csv"):
         yield f"report: .{suffix}", 100_000, on_staff(AUDIT, report=f"report.{suffix}")
-    for model in get_args(Family):
+    for model in get_args(fairpromote.ModelFamily):
         yield (
             f"tabular: {model}",
             5000,
@@ -155,40 +204,62 @@ def cases():
         5000,
         on_staff(MODEL | {"outcome": ladder, "predictor": {"name": "rank", "features": FEATURES}}),
     )
-    yield "predictor: impact", 2000, impact
-    yield "predictor: fellow", 2000, fellow
+    rises = {"name": "promotions", "rank": "grade", "order": GRADES}
+    yield "predictor: promotions", 100_000, shaped(DECIDED | {"period": "year", "predictor": rises}, payroll)
+    yield "predictor: fitted", 100_000, fitted
+    yield "predictor: impact", ROUND, impact
+    yield "predictor: fellow", ROUND, fellow
     for name in sorted(Registry().of_kind("mitigation")):
         checks = {"checks": AUDIT["checks"]} if name == "group_cutoffs" else {}
         yield f"mitigation: {name}", 5000, on_staff(PLAIN | checks | {"mitigation": name})
     for name in ("group_cutoffs", "threshold_optimization"):
-        yield f"12 groups and seats: {name}", 10_000, on_staff(AUDIT | {"alternatives": [name]})
+        yield f"12 groups and seats: {name}", ROUND, on_staff(AUDIT | {"alternatives": [name]})
     yield (
         "group_cutoffs in pools",
-        10_000,
+        ROUND,
         on_staff(AUDIT | {"alternatives": ["group_cutoffs"], "pools": ["office"]}),
     )
     yield "command: evaluate --explain", 20_000, on_staff(MODEL, flag="explain")
-    yield "command: evaluate --all-mitigations", 2000, on_staff(PLAIN, flag="all_mitigations")
+    yield "command: evaluate --cases", 100_000, cases_of
+    yield "command: evaluate --baseline", 100_000, against_baseline
+    yield "command: evaluate --all-mitigations", ROUND, on_staff(PLAIN, flag="all_mitigations")
     yield "command: decide", 20_000, decide
     yield "command: init", 100_000, init
     yield "command: describe", 100_000, lambda rows: (["describe", table(rows), "--by", "gender"], None)
     yield (
         "command: sample",
-        2000,
+        ROUND,
         lambda n: (["sample", "--out", FOLDER / f"sample-{n}", "--authors", n], None),
     )
-    yield "command: features", 2000, features("--horizon", 5, "--out", FOLDER / "authors.csv")
-    yield "command: features --yearly", 2000, features("--yearly", "--out", FOLDER / "yearly")
+    yield "command: features", ROUND, features("--horizon", 5, "--out", FOLDER / "authors.csv")
+    yield "command: features --yearly", ROUND, features("--yearly", "--out", FOLDER / "yearly")
+
+
+@cache
+def plain_audit():
+    return run_command([FAIRPROMOTE, *on_staff(AUDIT)(ROUND)[0]], 5).seconds
 
 
 def measure(name, usual, make):
-    runs, calls = [], []
-    for size in (SMALL, usual, 10 * usual):
+    yardstick, runs, calls = plain_audit(), {}, {}
+    if importing := make(500)[1]:
+        importing()
+    for size in sorted({ROUND, usual, 10 * usual}):
         command, call = make(size)
-        runs.append(run_command([FAIRPROMOTE, *command]))
-        calls.append(best_seconds(call, 1) if call else "")  # the small call does the importing
-    growth = calls[2] / calls[1] if calls[1] else runs[2].seconds / runs[1].seconds
-    return name, f"{usual:,}", *(run.seconds for run in runs), *calls[1:], f"{growth:.1f}x", runs[2].megabytes
+        runs[size] = run_command([FAIRPROMOTE, *command])
+        calls[size] = best_seconds(call, 1) if call and size >= usual else ""
+    commands, python = [runs[size].seconds for size in (usual, 10 * usual)], [calls[usual], calls[10 * usual]]
+    before, after = python if importing else commands
+    relative, growth = runs[ROUND].seconds / yardstick, after / before
+    return (
+        name,
+        f"{relative:.1f}x",
+        f"{usual:,}",
+        *commands,
+        *python,
+        f"{growth:.1f}x",
+        runs[10 * usual].megabytes,
+    )
 
 
 def start_up():
@@ -207,9 +278,9 @@ if __name__ == "__main__":
     print_table(
         (
             "Case",
+            f"On {ROUND:,}",
             "Usual size",
-            f"Command, {SMALL}",
-            "Usual",
+            "Command, usual",
             "10x",
             "Python, usual",
             "10x",

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 
 ORIGINS = ["Zürich", "São Paulo", "Lagos, Nigeria", "Seoul", "Reykjavík", "Québec"]
 GRADES = ["analyst", "associate", "director", "partner"]
@@ -32,11 +33,33 @@ def workforce(rows, spare_columns=0):
     return table.join(pd.DataFrame(spare).add_prefix("survey "))
 
 
+def staged(people):
+    """Two stages before the decision, blank after the one that a person lost, over five rounds."""
+    nominated = people.review > 2
+    shortlisted = nominated & (people.interview > 48)
+    return people.assign(
+        round=2021 + people.index % 5,
+        nominated=np.where(nominated, "Yes", "No"),
+        shortlisted=np.where(nominated, np.where(shortlisted, "Yes", "No"), ""),
+        promoted=people.promoted.where(shortlisted),
+    )
+
+
+def payroll(people):
+    """A tenth as many people, each seen in ten years."""
+    years = people.iloc[np.arange(len(people) // 10).repeat(10)].reset_index(drop=True)
+    rises = np.random.default_rng(2027).random(len(years)) < 0.04 * years.review.clip(0)
+    level = rises.groupby(years["staff no"]).cumsum().clip(upper=len(GRADES) - 1)
+    return years.assign(year=2016 + years.index % 10, grade=np.array(GRADES)[level])
+
+
 def save(table, path):
     if path.suffix == ".xlsx":
         table.to_excel(path, index=False)
     elif path.suffix == ".parquet":
         table.to_parquet(path)
+    elif path.suffix == ".sav":
+        pyreadstat.write_sav(table.rename(columns={"staff no": "staff_no"}), str(path))
     elif path.suffix == ".jsonl":
         table.to_json(path, orient="records", lines=True)
     elif path.suffix == ".txt":
