@@ -47,7 +47,7 @@ def write_exports(folder, papers, signed, abstract):
         return cells.dropna().groupby(signed.paper_id).agg(separator.join).reindex(papers.index)
 
     def batches(name, size, write):
-        (folder / name).mkdir()
+        (folder / name).mkdir(exist_ok=True)
         for start in range(0, len(papers), size):
             write(folder / name / f"batch-{start}", slice(start, start + size))
 
@@ -102,7 +102,7 @@ def write_exports(folder, papers, signed, abstract):
     wos = pd.DataFrame(tags | ({"AB": abstract} if abstract else {})).astype(str)
     batches("wos-tabs", 1000, lambda path, rows: wos[rows].to_csv(f"{path}.txt", sep="\t", index=False))
     wos[["AU", "AF"]] = wos[["AU", "AF"]].replace("; ", "\n   ", regex=True)
-    records = sum((f"{tag} " + wos[tag].astype(object) + "\n" for tag in wos), start="") + "ER\n\n"
+    records = pd.DataFrame({tag: f"{tag} " + wos[tag] + "\n" for tag in wos}, dtype=object).sum(axis=1) + "ER\n\n"
     top = "FN Clarivate Analytics Web of Science\nVR 1.0\n"
     batches(
         "wos-tagged",

@@ -30,7 +30,8 @@ _Batch = dict[str, pa.Array | pa.ChunkedArray]
 def open_export(
     database: Database, source: Path, files: Sequence[Path], identifiers: Collection[str] | None
 ) -> Source:
-    batches, first_of, skipped = [], {}, []
+    batches, skipped = [], []
+    first_of: dict[str, tuple[Format, Path]] = {}
     for path in files:
         format, batch = _read_batch(database, path, described=identifiers is not None)
         if format:
