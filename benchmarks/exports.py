@@ -102,7 +102,9 @@ def write_exports(folder, papers, signed, abstract):
     wos = pd.DataFrame(tags | ({"AB": abstract} if abstract else {})).astype(str)
     batches("wos-tabs", 1000, lambda path, rows: wos[rows].to_csv(f"{path}.txt", sep="\t", index=False))
     wos[["AU", "AF"]] = wos[["AU", "AF"]].replace("; ", "\n   ", regex=True)
-    records = pd.DataFrame({tag: f"{tag} " + wos[tag] + "\n" for tag in wos}, dtype=object).sum(axis=1) + "ER\n\n"
+    records = (
+        pd.DataFrame({tag: f"{tag} " + wos[tag] + "\n" for tag in wos}, dtype=object).sum(axis=1) + "ER\n\n"
+    )
     top = "FN Clarivate Analytics Web of Science\nVR 1.0\n"
     batches(
         "wos-tagged",
