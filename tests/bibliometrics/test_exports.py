@@ -55,7 +55,7 @@ def test_overlapping_batches_count_each_paper_once(write, suffix, features, tmp_
     withdrawn = [Paper(900, 2001, [ANN], 50, retracted=retracted) for retracted in (False, True)]
     saved(folder, f"papers{suffix}", write([stale, withdrawn[0], *PAPERS[:25]]), "utf-8-sig")
     saved(folder, f"savedrecs (1){suffix}", write([*PAPERS[20:], withdrawn[1]]), "utf-16")
-    saved(folder, "README.txt", "Exported by the library\n")
+    saved(folder, "README.txt", "Exported by the library, in May, by hand.\nAsk them.\n")
     table = features(folder, as_of=2008)
     assert_as_the_reference(table)
     assert "1 retracted papers" in table.attrs["said"]
@@ -118,9 +118,10 @@ GOOD = [Paper(1, 2007, [ANN], 1234), Paper(2, 2008, [ANN, Author(2, "Bell, Bo")]
         ("a.txt", wos_tagged(GOOD).removesuffix("ER\n\nEF"), "cut short"),
         ("a.txt", wos_tagged(GOOD).replace("\n   Bell", "\nBell"), "'Bell, Bo' has no tag"),
         ("a.txt", wos_tabs(GOOD)[:-30], "line 3: 9 cells, but the header has 10"),
+        ("a.txt", "", "the file is empty"),
         ("a.csv", "name,gender\nAnn,f\n", "no publication records"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_damaged_export_is_refused(name, text, message, refusal, tmp_path):
     assert message in refusal(saved(tmp_path / "in", name, text), as_of=2008)

@@ -21,6 +21,19 @@ def test_the_sample_is_seeded_labelled_and_clean(cli, features, tmp_path):
     pd.testing.assert_frame_equal(features(tmp_path / "d", as_of=2024), table)
 
 
+def test_an_offices_files_describe_the_same_community(cli, features, tmp_path):
+    for kind in ("csv", "scopus"):
+        assert (
+            cli("sample", "--out", tmp_path / kind, "--authors", 300, "--breaks", "--format", kind).code == 0
+        )
+    staff = features(tmp_path / "scopus", "--people", tmp_path / "scopus" / "staff.csv", as_of=2024)
+    records = ["papers", "citations", "h_index", "career_age", "recent_papers", "years_away"]
+    everybody = features(tmp_path / "csv", as_of=2024)[records].drop_duplicates()
+    assert len(staff.merge(everybody, on=records)) == len(staff) > 100
+    assert staff["Scopus Author ID"].str.contains(";").any()
+    assert all(words in staff.attrs["said"] for words in ("found by name", "No row for 'Newcomer"))
+
+
 def test_real_data_is_never_replaced(cli, tmp_path):
     (tmp_path / "people.csv").write_text("mine")
     assert cli("sample", "--out", tmp_path, "--authors", 20).code == 2

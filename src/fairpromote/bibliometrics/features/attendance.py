@@ -60,7 +60,7 @@ class Attendance:
         if not doubts:
             return
         lines = [
-            f"{self.roster.path}: the names of {len(doubts):,} people could each be more than one person's."
+            f"{self.roster.path}: a name that fits more than one person is not guessed. To settle: {len(doubts):,}."
         ]
         for person in doubts[:_MOST_PEOPLE_SHOWN]:
             choices = self._choices(person, _MOST_PAPERS_SHOWN)

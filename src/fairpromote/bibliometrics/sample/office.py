@@ -37,7 +37,7 @@ def office_tables(
         "Cited by": np.bincount(community.cited, minlength=len(papers.year)),
         "EID": pd.Series(random.permutation(len(papers.year))).map("2-s2.0-9{:010}".format),
     }
-    people = tables["people"].to_pandas()
+    people = tables["people"].to_pydict()
     staff = pd.DataFrame(
         {
             "Name": names,

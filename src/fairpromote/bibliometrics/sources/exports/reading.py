@@ -1,5 +1,6 @@
 """One file or a folder of batches, from any of the three databases, as raw views."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -18,12 +19,14 @@ from fairpromote.bibliometrics.sources.exports.formats import (
 from fairpromote.bibliometrics.sources.records import Source
 from fairpromote.bibliometrics.sources.table_views import AS_UTF8, DELIMITED, WORKBOOK, open_view
 from fairpromote.errors import DataError, listing
+from fairpromote.files import read_utf8
 from fairpromote.names import key
 
 SUFFIXES = {*DELIMITED, *WORKBOOK, *web_of_science.SUFFIXES}
 _THINGS = sorted({thing for format in FORMATS for thing in format.headings})
 _HEADINGS = sorted({key(name) for format in FORMATS for names in format.headings.values() for name in names})
 _TAGS = [heading.upper() for heading in _HEADINGS if len(heading) == 2]
+_TOP_BYTES = 20_000
 _Batch = dict[str, pa.Array | pa.ChunkedArray]
 
 
@@ -86,6 +89,8 @@ def open_export(
 
 def _read_batch(database: Database, path: Path, described: bool) -> tuple[Format | None, _Batch]:
     tagged = web_of_science.read_text_export(path, _TAGS)
+    if tagged is None and _is_prose(path):
+        return None, {}
     columns = {key(tag): cells for tag, cells in (tagged or {}).items()}
     found = set(columns) if tagged is not None else open_view(database, "batch_file", path, _HEADINGS)
     signed = (format for format in FORMATS if found.intersection(map(key, format.signs)))
@@ -100,6 +105,14 @@ def _read_batch(database: Database, path: Path, described: bool) -> tuple[Format
         selection = ", ".join(f'"{heading}" AS {thing}' for thing, heading in chosen.items())
         table = fetch_table(database, f"SELECT {selection} FROM batch_file")
     return format, dict(zip(chosen, table.columns, strict=True))
+
+
+def _is_prose(path: Path) -> bool:
+    """A README beside the batches is no table at all. An empty file may be a download that failed."""
+    if path.suffix.lower() != ".txt" or not (top := read_utf8(path)[:_TOP_BYTES].strip()):
+        return False
+    signs = "|".join(re.escape(sign) for format in FORMATS for sign in format.signs)
+    return not re.search(rf"(?i)\b({signs})\b".encode(), top)
 
 
 def _chosen_headings(path: Path, format: Format, found: Collection[str]) -> Mapping[str, str]:
