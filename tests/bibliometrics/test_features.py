@@ -14,8 +14,8 @@ from scipy import sparse
 from fairpromote.bibliometrics.columns import FEATURES, KEY_FEATURES, PAPER_FEATURES, TARGETS
 from fairpromote.bibliometrics.features import request as features_request
 from fairpromote.bibliometrics.features.corpus import model
-from fairpromote.bibliometrics.features.h_index import Shelves
 from fairpromote.bibliometrics.features.pagerank import pagerank
+from fairpromote.bibliometrics.features.shelves import Shelves
 from fairpromote.tables.reading import read_table
 from tests.bibliometrics.naive import Naive, Records, h_index, power_pagerank, random_records
 
@@ -34,10 +34,10 @@ def test_every_feature_equals_the_naive_reference(seed, features, tmp_path, monk
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 12)), max_size=40))
-def test_h_index_by_tally_equals_its_definition(papers):
-    owner, citations = np.array(papers, dtype=int).reshape(-1, 2).T
-    expected = [h_index(citations[owner == who].tolist()) for who in range(5)]
-    assert Shelves(owner, 5).h_index(citations).tolist() == expected
+def test_h_index_of_many_at_once_equals_its_definition(papers):
+    owner, citations = np.array(sorted(papers, key=lambda paper: paper[0]), dtype=int).reshape(-1, 2).T
+    expected = [h_index(citations[owner == who].tolist()) for who in np.unique(owner)]
+    assert Shelves(owner).h_index(citations).tolist() == expected
 
 
 @given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11), st.integers(1, 500)), max_size=30))

@@ -1,7 +1,6 @@
 """Careers and co-author pairs, a year at a time up to the as-of year."""
 
 from fairpromote.bibliometrics.features.corpus.model import Corpus
-from fairpromote.bibliometrics.features.network import PAIRS
 
 I10_CITATIONS = 10
 
@@ -62,5 +61,6 @@ def build_yearly(corpus: Corpus) -> None:
         FROM (SELECT *, count(*) OVER (PARTITION BY author_id) > 1 AS is_taken FROM authors);
 
         CREATE VIEW coauthors AS
-        SELECT one.author, other.author AS coauthor, one.year, count(*) AS papers FROM {PAIRS} GROUP BY ALL;
+        SELECT one.author, other.author AS coauthor, one.year, count(*) AS papers
+        FROM teams one JOIN teams other ON one.paper = other.paper AND one.author < other.author GROUP BY ALL;
     """)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pyarrow as pa
 
 from fairpromote.bibliometrics.features.corpus.model import Corpus
+from fairpromote.bibliometrics.features.paper_counts import RECENT_YEARS
 from fairpromote.bibliometrics.sources.roster.absences import Schedule
 
 ADJUSTED = (
@@ -20,8 +21,8 @@ _SCHEDULES = pa.schema({"person": pa.int64(), "fte": pa.float64(), "undated_year
 _WORKED = pa.schema({"person": pa.int64(), "year": pa.int64(), "worked": pa.float64()})
 
 
-def measure_effective(corpus: Corpus, schedules: Mapping[int, Schedule], recent_years: int) -> None:
-    """Make effective(author, ...ADJUSTED) from works(author, year, by_now), for the people with a schedule.
+def measure_effective(corpus: Corpus, schedules: Mapping[int, Schedule]) -> None:
+    """Make effective(author, ...ADJUSTED) with cited(paper, by_now), for the people with a schedule.
 
     A window of k years reaches back until it holds k years of work. The year in which it ends counts in part.
     """
@@ -54,14 +55,14 @@ def measure_effective(corpus: Corpus, schedules: Mapping[int, Schedule], recent_
             SELECT author, greatest(max(later - undated_years), 0) AS career_age,
                 least(min(later), career_age) AS idle_years,
                 sum(within(1, worked, later)) AS papers_this_year,
-                sum(within({recent_years}, worked, later)) AS recent_papers,
+                sum(within({RECENT_YEARS}, worked, later)) AS recent_papers,
                 sum(within(5, worked, later)) AS papers_in_5_years,
-                sum(by_now * within({recent_years}, worked, later)) AS recent_paper_citations
-            FROM works JOIN clock USING (author, year) GROUP BY author
+                sum(by_now * within({RECENT_YEARS}, worked, later)) AS recent_paper_citations
+            FROM cited JOIN (FROM authorships JOIN clock USING (author, year)) USING (paper) GROUP BY author
         ) LEFT JOIN (
             SELECT author, sum(share) AS recent_coauthors FROM (
                 SELECT one.author, max(share) AS share FROM teams other JOIN (
-                    SELECT author, paper, within({recent_years}, worked, later) AS share
+                    SELECT author, paper, within({RECENT_YEARS}, worked, later) AS share
                     FROM teams JOIN clock USING (author, year) WHERE share > 0
                 ) one ON one.paper = other.paper AND one.author <> other.author GROUP BY one.author, other.author
             ) GROUP BY author
