@@ -78,9 +78,11 @@ def test_references_to_papers_outside_are_no_loss(institution, features):
         (COUNTS.assign(citations=-1), "'-1' is not a number of citations"),
         (LINKS.assign(citations=3), "each row is one citation"),
         (pd.concat([LINKS, LINKS[:1].assign(cited_id="p0; p1")]), "'p0; p1' is several ids"),
+        (LINKS[:0], "no citation in it"),
+        (COUNTS.assign(citations=None), "no citation in it"),
         (COUNTS.drop(columns="year"), "not a table of citations"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_table_that_would_miscount_is_refused(citations, message, institution, refusal):
     assert message in refusal(institution(citations), as_of=2008)

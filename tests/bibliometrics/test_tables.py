@@ -24,7 +24,12 @@ def _with_gaps(frame):
 
 def _untidy(frame):
     frame = frame.map(lambda cell: f" {cell}\xa0" if isinstance(cell, str) else cell)
-    return frame.iloc[:, ::-1].rename(columns=lambda name: f" {name.upper()} ").to_csv(index=False).encode()
+    return (
+        frame.iloc[:, ::-1]
+        .rename(columns=lambda name: f" {name.upper().replace('_', ' ')} ")
+        .to_csv(index=False)
+        .encode()
+    )
 
 
 SAVED = {

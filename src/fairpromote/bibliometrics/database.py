@@ -95,6 +95,10 @@ def fetch_table(database: Database, query: str) -> pa.Table:
     return database.sql(query).to_arrow_table()
 
 
+def stream_rows(database: Database, query: str) -> pa.RecordBatchReader:
+    return pa.RecordBatchReader.from_stream(database.sql(query))
+
+
 def merge_repeats(database: Database, table: str, key: str, merged: str) -> int:
     """Replace the rows that share a key, a 64-bit number or NULL, by the aggregates `merged`. Returns how many went.
 

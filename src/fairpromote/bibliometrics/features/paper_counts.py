@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairpromote.arrays import Ints
-from fairpromote.bibliometrics.database import fetch_arrays, one
+from fairpromote.bibliometrics.database import fetch_arrays, one, stream_rows
 from fairpromote.bibliometrics.features.corpus.model import Corpus
 
 RECENT_YEARS = 2
 NEVER = 9999
 """The year of a paper that has none."""
 _SPANS = RECENT_YEARS + 2
-_ROWS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def count_papers(corpus: Corpus, horizon: int) -> PaperCounts:
             SELECT paper::BIGINT * {_SPANS} + least(greatest(year - {before:d}, 0), {_SPANS - 1}), {column}::INTEGER
             FROM citations WHERE year <= {corpus.as_of + horizon:d}
         """
-        for rows in database.sql(query).to_arrow_reader(_ROWS_AT_ONCE):
+        for rows in stream_rows(database, query):
             np.add.at(counts.reshape(-1), rows[0].to_numpy(), rows[1].to_numpy())
         for span in range(1, _SPANS):
             counts[:, span] += counts[:, span - 1]

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from fairpromote.bibliometrics.columns import FEATURES, TARGETS, YEARS_AWAY
-from fairpromote.bibliometrics.database import Database, open_database
+from fairpromote.bibliometrics.database import Database, open_database, stream_rows
 from fairpromote.bibliometrics.features.attendance import Attendance
 from fairpromote.bibliometrics.features.authors import build_features
 from fairpromote.bibliometrics.features.careers import build_yearly
@@ -24,8 +24,6 @@ from fairpromote.bibliometrics.sources.roster.reading import ID, Columns, Roster
 from fairpromote.errors import DataError, InputError
 from fairpromote.files import atomic_write, check_outputs, make_folder
 from fairpromote.tables.writing import check_format, write_rows, write_table
-
-_ROWS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -182,6 +180,6 @@ def _write(database: Database, queries: Mapping[Path, str], request: Request) ->
     with ExitStack() as stack:  # the files change together or not at all
         for path, query in queries.items():
             request.progress(f"Writing {path.name}", 0, 1)
-            batches = database.sql(query).to_arrow_reader(_ROWS_AT_ONCE)
+            batches = stream_rows(database, query)
             rows[path] = write_rows(batches, stack.enter_context(atomic_write(path)), shown_as=path)
     return rows

@@ -2,6 +2,7 @@
 
 import csv
 import glob
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,6 +25,11 @@ AS_UTF8 = "A large table must be UTF-8, with one kind of line end and as many ce
 PARQUET, DELIMITED, WORKBOOK = (".parquet", ".pq"), (".csv", ".tsv", ".txt"), (".xlsx", ".xls", ".ods")
 
 _TOP_BYTES = 1_000_000
+
+
+def words(heading: str) -> str:
+    """The form in which `Paper ID` is `paper_id`."""
+    return re.sub(r"[\W_]+", " ", key(heading)).strip()
 
 
 def find_table(folder: Path, name: str) -> Path | None:
@@ -56,12 +62,13 @@ def open_view(database: Database, view: str, path: Path, wanted: Sequence[str]) 
 
 def _relation(database: Database, path: Path, wanted: Sequence[str]) -> tuple[Relation, Sequence[str]]:
     pattern = glob.escape(str(path.resolve()))
+    expected = [*map(key, wanted), *map(words, wanted)]
     if path.suffix.lower() in PARQUET:
         relation = database.read_parquet(pattern, hive_partitioning=False)
         return relation, relation.columns
     if top := _top_of_large_text(path):
         try:
-            separator, line, header = find_layout(top, set(map(key, wanted)))
+            separator, line, header = find_layout(top, set(expected))
         except csv.Error as error:
             raise DataError(
                 f"{path}: not a readable table: {error}. Is a quotation mark left open?"
@@ -78,9 +85,10 @@ def _relation(database: Database, path: Path, wanted: Sequence[str]) -> tuple[Re
             hive_partitioning=False,
         )
         return relation, header
-    table = read_records(path, wanted)
-    cells = {name: table.cells(name) for name in wanted if name in table} or {"none": pd.Series(dtype=TEXT)}
-    return database.from_arrow(pa.table(cells)), list(cells)
+    table, known = read_records(path, expected), set(map(words, wanted))
+    _positions(path, table.sheet.header, wanted)  # refuses a doubled heading
+    cells = {name: table.cells(name) for name in table.columns if words(name) in known}
+    return database.from_arrow(pa.table(cells or {"none": pd.Series(dtype=TEXT)})), list(cells)
 
 
 def _top_of_large_text(path: Path) -> bytes | None:
@@ -96,9 +104,9 @@ def _top_of_large_text(path: Path) -> bytes | None:
 
 
 def _positions(path: Path, header: Sequence[str], wanted: Sequence[str]) -> dict[str, int]:
-    positions, headings = {}, list(map(key, header))
-    for name in wanted:
-        found = [at for at, heading in enumerate(headings) if heading == key(name)]
+    positions, headings = {}, list(map(words, header))
+    for name, sought in zip(wanted, map(words, wanted), strict=True):
+        found = [at for at, heading in enumerate(headings) if heading == sought]
         if len(found) > 1:
             raise DataError(
                 f"{path}: columns {found[0] + 1} and {found[1] + 1} are both {name!r}. Rename one."

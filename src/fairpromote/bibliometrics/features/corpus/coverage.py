@@ -96,7 +96,8 @@ def check_citations(corpus: Corpus, horizon: int | None, allow_loss: bool) -> li
 def _lost_citations(corpus: Corpus, end: int) -> str | None:
     database = corpus.database
     if not corpus.has_undated_citations and not one(database, "SELECT count(total) FROM papers")[0]:
-        return None
+        is_empty = corpus.source.ids_must_match and not corpus.citations_in
+        return "there is no citation in it, so every h-index would be 0." if is_empty else None
     # Where a roster names the people of interest, strangers' records need not be whole.
     query = f"""
         WITH wanted AS (
@@ -133,7 +134,7 @@ def _missing_years(corpus: Corpus, end: int) -> str | None:
         return None
     first, last = one(corpus.database, "SELECT min(citing_year), max(citing_year) FROM all_citations")
     if first is None:
-        return "there is no count with a year."
+        return None
     papers = {year: count for year, count in corpus.papers_in.items() if year <= end}
     older = sum(count for year, count in papers.items() if year < first - _YEARS_TO_FIRST_CITATION)
     if older > MOST_LOST * sum(papers.values()):

@@ -11,7 +11,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from fairpromote.bibliometrics.sources.roster.headings import BREAKS, CAREER_FTE, UNDATED_FTE, headed, words
+from fairpromote.bibliometrics.sources.roster.headings import BREAKS, CAREER_FTE, UNDATED_FTE, headed
+from fairpromote.bibliometrics.sources.table_views import words
 from fairpromote.names import NO, NOT_AVAILABLE, key
 from fairpromote.tables.table import Table
 from fairpromote.tables.text import as_text

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from fairpromote.names import key
+from fairpromote.bibliometrics.sources.table_views import words
 
 _NUMBER = r"(ids?|no|nr|number|identifiers?)"
 AUTHOR_ID = r"author ?id"
@@ -25,10 +25,6 @@ CAREER_FTE = r"career fte"
 UNDATED_FTE = r"fte|full time equivalent"
 USUAL = ("author_id", "name", "full name", "first name", "last name", "surname", "gender", "sex", "orcid")
 """These help to find the header below a title."""
-
-
-def words(heading: str) -> str:
-    return re.sub(r"[\W_]+", " ", key(heading)).strip()
 
 
 def headed(pattern: str, headings: Iterable[str]) -> list[str]:
