@@ -91,6 +91,7 @@ from .host.trials import Trials as Trials
 from .names import CROSS as CROSS
 from .names import find_name as find_name
 from .names import key as key
+from .pipeline.comparing.cost import Cost as Cost
 from .plugins.predictors.rank.nltv import NLTV as NLTV
 from .policy.base import Cell as Cell
 from .policy.base import Cells as Cells

@@ -1,5 +1,7 @@
 """A table's columns as somebody's own model expects them."""
 
+import csv
+import io
 from collections.abc import Iterable
 
 import numpy as np
@@ -31,15 +33,18 @@ def _typed(table: Table, name: str) -> pd.Series:
 
 
 def _inferred(table: Table, name: str) -> pd.Series:
-    column = table.feature(name)
-    codes, texts = table.column(name).distinct
-    if column.dtype.kind == "f" and not texts.str.strip().str.fullmatch(r"(?i)y|n|yes|no").any():
-        if texts.str.fullmatch(r"(?i)\s*(true|false)\s*").all():
-            return column.astype(bool)
-        numbers = table.column(name).numbers
-        if isinstance(numbers, np.ndarray) and np.array_equal(numbers[table.rows], column, equal_nan=True):
-            is_whole = (column % 1 == 0).all() and (column.abs() < 2**53).all()
-            return column.astype(np.int64) if is_whole else column
-    # A model tells "Sales" from "sales", so each cell keeps its own spelling.
-    spelt = np.append(texts.str.strip().to_numpy(object), np.nan)[codes[table.rows]]
-    return pd.Series(np.where(column.isna(), np.nan, spelt))
+    """Numbers are read as the policy says. In text, a model tells "Sales" from "sales", so spellings stay."""
+    read, column = table.feature(name), table.column(name)
+    if read.dtype.kind == "f" and isinstance(column.numbers, np.ndarray):
+        numbers = column.numbers[table.rows]
+        if np.array_equal(numbers, read, equal_nan=True):
+            is_whole = (read % 1 == 0).all() and (read.abs() < 2**53).all()
+            return read.astype(np.int64) if is_whole else read
+    # pandas has its own words for a gap and for true and false, which the model will have been trained on.
+    codes, texts = column.distinct
+    listed = io.StringIO(texts.to_csv(index=False, header=["cell"], quoting=csv.QUOTE_ALL))
+    parsed = pd.read_csv(listed, dtype=None if read.dtype.kind == "f" else object, skip_blank_lines=False)[
+        "cell"
+    ]
+    cells = parsed.reindex(codes[table.rows]).reset_index(drop=True)
+    return cells if read.notna().all() else cells.astype(object).where(read.notna().to_numpy())

@@ -213,3 +213,17 @@ def test_xgboost_finds_its_categories_in_a_text_file(gate, tmp_path):
     model = xgboost.XGBClassifier(n_estimators=10, enable_categorical=True).fit(past, PAST.team == "West")
     model.get_booster().save_model(tmp_path / "model.json")
     np.testing.assert_allclose(gate("model.json"), model.predict_proba(now)[:, 1], atol=1e-6)
+
+
+def test_text_reaches_the_model_as_pandas_reads_it(tmp_path):
+    (tmp_path / "now.csv").write_text(
+        "group,promoted,sector,degree,remote,mentor,hired,grade,pay\n"
+        "a,1, Private,None,True,yes,2020-01-31,3,1.5\n"
+        "b,0, private,PhD,,no,2021-02-01,4,NA\n"
+        'a,0,"Self, \n""own""",NA,False,,2019-12-24,5,2\n'
+    )
+    expected, seen = pd.read_csv(tmp_path / "now.csv").iloc[:, 2:], []
+    options = {"features": list(expected)}
+    evaluate(policy(options), tmp_path / "now.csv", model=lambda frame: seen.append(frame) or frame.grade)
+    pd.testing.assert_frame_equal(seen[0].astype(object), expected.astype(object))
+    assert [seen[0][name].dtype.kind for name in ("grade", "pay")] == ["i", "f"]
