@@ -19,7 +19,7 @@ def test_every_field_of_version_1_is_still_written():
     then = json.loads((FIXTURES / "report-v1.json").read_text("utf-8"))
     now = fairpromote.evaluate(FIXTURES / "policy-v1.yaml").to_dict()
     assert then.keys() <= now.keys()
-    assert then["rows"] == now["rows"]
+    assert then["rows"].items() <= now["rows"].items()
     for old, new in zip(then["systems"], now["systems"], strict=True):
         assert old.keys() <= new.keys()
         for before, after in zip(old["findings"], new["findings"], strict=True):

@@ -209,4 +209,4 @@ def test_a_report_written_in_pieces_is_the_same_report(cli, tmp_path, monkeypatc
     assert json.loads(pieces["json"]) | {"provenance": None} == json.loads(whole["json"]) | {
         "provenance": None
     }
-    assert pieces["csv"] == whole["csv"]
+    assert list(csv.reader(io.StringIO(pieces["csv"]))) == list(csv.reader(io.StringIO(whole["csv"])))

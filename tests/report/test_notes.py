@@ -26,7 +26,9 @@ def example(kind):
     first = typing.get_args(kind)[0]
     if typing.get_origin(kind) is typing.Literal:
         return first
-    return (example(first),) * 2 if typing.get_origin(kind) is tuple else example(first)
+    if typing.get_origin(kind) is tuple:
+        return tuple(example(part) for part in typing.get_args(kind) if part is not ...)
+    return example(first)
 
 
 @pytest.mark.parametrize("kind", Note.__subclasses__())

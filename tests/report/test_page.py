@@ -35,7 +35,9 @@ def browser():
 @pytest.fixture(scope="module", params=["ab", FORTY], ids=["2 groups", "40 groups"])
 def report(request):
     alternatives = [{"label": "stricter", "selection": {"cutoff": 0.7}}]
-    return fairpromote.evaluate(score_policy(alternatives=alternatives), staff(2000, request.param))
+    return fairpromote.evaluate(
+        score_policy(alternatives=alternatives, decide_on="estimate"), staff(2000, request.param)
+    )
 
 
 def opened(browser, path, html):

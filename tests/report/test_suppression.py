@@ -16,7 +16,7 @@ from fairpromote.report import Batch, formats
 from fairpromote.report.formats.terminal import print_batch
 from fairpromote.report.privacy.mask import masked_drops
 from fairpromote.report.view import View
-from tests.helpers import FOUR_FIFTHS, decision_policy, decisions, finding, score_policy, staff
+from tests.helpers import FOUR_FIFTHS, decision_policy, decisions, finding, findings, score_policy, staff
 
 LEAST = 5
 
@@ -95,7 +95,7 @@ def test_two_cohorts_that_differ_only_in_hidden_cells_give_the_same_reports():
     def report(moved):
         cells = {
             ("f", "p"): (50, 100), ("m", "p"): (70, 100), ("f", "t"): (40, 90), ("m", "t"): (55, 95),
-            ("f", "q"): (1 - moved, 3 + moved), ("m", "q"): (9 + moved, 30 - moved),
+            ("f", "q"): (1 - moved, 3 + moved), ("m", "q"): (5 + moved, 30 - moved),
             ("f", "r"): (6 + moved, 20 - moved), ("m", "r"): (7 - moved, 25 + moved),
         }  # fmt: skip
         table = people(["sex", "race"], cells)
@@ -103,7 +103,9 @@ def test_two_cohorts_that_differ_only_in_hidden_cells_give_the_same_reports():
         checks = [FOUR_FIFTHS, {"metric": "selection_rate", "difference": {"max": 0.1}}]
         stated = {"protected": {"sex": {}, "race": {}}, "intersect_pairs": True, "disclosure": "nyc-ll144"}
         alternatives = [{"label": "again", "selection": {"cutoff": 0.7}}]
-        policy = score_policy(**stated, checks=checks, alternatives=alternatives, suppress_below=LEAST)
+        policy = score_policy(
+            **stated, checks=checks, decide_on="estimate", alternatives=alternatives, suppress_below=LEAST
+        )
         return fairpromote.evaluate(policy, table)
 
     one, other = report(0), report(1)
@@ -116,7 +118,7 @@ def test_two_cohorts_that_differ_only_in_hidden_cells_give_the_same_reports():
 def test_a_hidden_best_group_is_not_given_away_by_the_others_ratios():
     def report(tiny, next_smallest):
         table = decisions(a=(30, 100), b=(35, 100), c=next_smallest, d=tiny)
-        return fairpromote.evaluate(decision_policy(suppress_below=LEAST), table)
+        return fairpromote.evaluate(decision_policy(suppress_below=LEAST, decide_on="estimate"), table)
 
     one, other = report((3, 4), (5, 20)), report((2, 3), (6, 21))
     assert everything_shown(one) == everything_shown(other)
@@ -238,8 +240,42 @@ def test_a_suppressed_report_serves_as_a_baseline(tmp_path):
 def test_one_person_with_many_rows_is_still_a_small_cell():
     table = decisions(a=(50, 100), b=(30, 90), c=(9, 20), d=(7, 20))
     table = table.assign(id=np.where(table["group"] == "d", 999, table.index % 50), year=table.index % 2)
-    policy = decision_policy(data={"id": "id"}, pools="year", suppress_below=LEAST)
+    policy = decision_policy(data={"id": "id", "duplicates": "keep"}, pools="year", suppress_below=LEAST)
     assert published(fairpromote.evaluate(policy, table).to_dict()) == {
         ("group", "a", None),
         ("group", "b", None),
     }
+
+
+def test_a_small_groups_verdict_is_withheld_since_it_would_tell_its_selections():
+    def report(tiny, next_smallest):
+        table = decisions(a=(50, 100), b=(20, 100), c=next_smallest, d=tiny)
+        policy = decision_policy(protected={"group": {"reference": "a"}}, suppress_below=LEAST)
+        return fairpromote.evaluate(policy, table)
+
+    none, some = report((0, 2), (16, 30)), report((1, 2), (15, 30))
+    assert everything_shown(none) == everything_shown(some)
+    assert [finding(none, group=name)["verdict"] for name in "bcd"] == ["fail", "pass", "withheld"]
+
+
+def test_a_withheld_verdict_that_decides_still_fails_the_build():
+    table = decisions(a=(50, 100), b=(48, 100), c=(3, 6), d=(0, 3))
+    report = fairpromote.evaluate(decision_policy(suppress_below=LEAST, decide_on="estimate"), table)
+    assert report.verdict == finding(report, group="(withheld)")["verdict"] == "fail"
+    batch = Batch.of([report.results])
+    assert 'failures="1"' in formats.as_text(batch, "junit")
+    assert len(json.loads(formats.as_text(batch, "sarif"))["runs"][0]["results"]) == 1
+    assert "run this privately" in formats.as_text(batch, "markdown")
+
+
+def test_adjusted_figures_give_no_counts_beside_hidden_cells():
+    table = staff(600, "abc").assign(chosen=lambda t: t["promoted"])
+    table.loc[:2, "group"] = "d"
+    policy = decision_policy(
+        protected={"group": {"reference": "a"}}, controls=["skill"], suppress_below=LEAST
+    )
+    found = {f["group"]: f["adjusted"] for f in findings(fairpromote.evaluate(policy, table))}
+    (shown,) = filter(None, found.values())
+    assert found["d"] is None
+    assert {shown[name] for name in ("selected", "compared", "expected", "p_value")} == {None}
+    assert (shown["ratio"], shown["shortfall"]) == (round(shown["ratio"], 2), round(shown["shortfall"]))

@@ -1,37 +1,23 @@
 import io
-from datetime import date
 
 import numpy as np
-import pandas as pd
 import pytest
 from rich.console import Console
 
 import fairpromote
 from fairpromote.report import Batch
 from fairpromote.report.formats.terminal import ROOM, print_batch
-from tests.helpers import FOUR_FIFTHS, decision_policy, decisions, score_policy, staff
+from tests.helpers import decision_policy, decisions, finding, score_policy, staff
+from tests.report.reading import printed, shown
 
 
-def shown(report):
-    console = Console(file=io.StringIO(), width=200)
-    print_batch(Batch.of([report.results]), console)
-    return "\n".join(" ".join(line.split()) for line in console.file.getvalue().splitlines())
-
-
-def printed(table, **overrides):
-    return shown(fairpromote.evaluate(decision_policy(**overrides), table))
-
-
-def test_it_opens_with_the_verdict_and_the_worst_finding():
-    lines = printed(decisions(White=(41, 68), Black=(9, 27), Asian=(10, 22)), name="2003").splitlines()
-    assert lines[:3] == [
-        'FAIL: the system does not meet the policy "2003"',
-        "9 of 27 Black candidates were selected, 0.55 times the rate of White candidates; "
-        "the policy asks for a ratio of at least 0.80.",
-        "Findings: 2 fail, 1 pass.",
-    ]
-    assert "Black 9 of 27 0.333 0.553 0.30 to 0.92 0.023 fail" in lines
-    assert "- Shortfall, in selections to equal rates: Asian 2.5, Black 5.2." in lines
+def test_a_table_gives_percentages_and_compares_no_group_with_itself():
+    lines = printed(
+        decisions(White=(41, 68), Black=(9, 27), Asian=(10, 22)), decide_on="estimate"
+    ).splitlines()
+    assert "Black 9 of 27 33.3% 0.55 0.30 to 0.92 0.023 5 fail" in lines
+    assert "White 41 of 68 60.3% best-off" in lines
+    assert any("against the best-off one, which here is White." in line for line in lines)
 
 
 @pytest.mark.parametrize(
@@ -53,30 +39,9 @@ def test_what_a_verdict_alone_does_not_say():
     assert "(flip-flop): d." in text
 
 
-def test_an_inconclusive_verdict_gives_its_reason_at_the_top():
-    assert "Everybody is selected" in printed(decisions(a=(5, 5), b=(5, 5))).splitlines()[1]
-
-
-def test_a_pass_that_rests_on_a_waiver_or_a_warning_says_so():
-    waiver = {
-        "metric": "selection_rate",
-        "attribute": "group",
-        "group": "b",
-        "reason": "Under review",
-        "owner": "HR",
-    }
-    table = decisions(a=(9, 10), b=(2, 10))
-    text = printed(table, waivers=[waiver | {"expires": date(2999, 1, 1)}])
-    assert text.startswith("PASS")
-    assert text.splitlines()[1].startswith("Waived: 2 of 10")
-    assert "- b: Waived until 2999-01-01 by HR: Under review" in text
-    warned = printed(table, checks=[FOUR_FIFTHS | {"severity": "warn"}])
-    assert warned.splitlines()[1].startswith("Not counted in the verdict: 2 of 10")
-
-
 def test_a_long_table_puts_failures_first_and_counts_what_it_leaves_out():
     groups = {f"g{at:03}": (1 if at >= 50 else 9, 10) for at in range(100)}
-    text = printed(decisions(**groups))
+    text = printed(decisions(**groups), decide_on="estimate")
     assert text.count(" fail\n") == ROOM.rows
     assert "Not shown: 60 more (10 fail, 50 pass)" in text
 
@@ -87,14 +52,40 @@ def test_many_pools_are_summed_up_without_being_worked_out(monkeypatch):
     table = staff(2000).assign(team=np.arange(2000) // 20)
     report = fairpromote.evaluate(score_policy(pools="team"), table)
     text = shown(report)
-    assert "100 pools by team. Only the combined finding counts" in text
-    assert "Breslow-Day" in text
+    assert "100 pools by team. The verdict is on all of them combined" in text
+    assert "ratio within pools" in text
 
 
-def test_the_one_failing_pool_among_many_is_named():
-    fine = [decisions(a=(5, 10), b=(5, 10)).assign(team=f"t{at:03}") for at in range(99)]
-    table = pd.concat([*fine, decisions(a=(8, 10), b=(2, 10)).assign(team="west")])
-    assert printed(table, pools="team", per_pool=True).splitlines()[1].startswith("In pool west, 2 of 10")
+def test_failures_come_first_under_headings_of_their_own():
+    checks = [{"metric": "selection_rate", "ratio": {"min": bound}} for bound in (0.3, 0.8)]
+    details = printed(decisions(a=(80, 100), b=(40, 100)), checks=checks).split("DETAILS")[1]
+    assert [line for line in details.splitlines() if line.startswith("[")] == [
+        "[fail] Selection rate by group: a ratio of at least 0.80",
+        "[pass] Selection rate by group: a ratio of at least 0.30",
+    ]
+
+
+def test_nobody_is_told_to_find_millions_of_people():
+    report = fairpromote.evaluate(decision_policy(), decisions(a=(500, 1000), b=(401, 1000)))
+    assert finding(report, group="b")["people_needed"] > 1_000_000
+    assert "would settle it" not in shown(report)
+
+
+def test_a_count_is_never_set_against_a_rate():
+    checks = [{"metric": "selection_rate", "significance": {}}]
+    text = printed(decisions(female=(983, 2745), male=(1170, 3000)), checks=checks)
+    assert "983 of 2,745 female candidates (35.8%) were selected, against 1,170 of 3,000 (39.0%)" in text
+
+
+def test_a_narrow_terminal_wraps_under_each_label():
+    console = Console(file=io.StringIO(), width=60, force_terminal=True, color_system=None)
+    print_batch(
+        Batch.of([fairpromote.evaluate(decision_policy(), decisions(a=(80, 100), b=(40, 100))).results]),
+        console,
+    )
+    point = console.file.getvalue().split("What matters most\n")[1].split("\n\n")[0].splitlines()
+    assert len(point) > 5
+    assert all(line.startswith("  ") and len(line) <= 60 for line in point[2:])
 
 
 def test_alternatives_drops_ties_and_the_outcome():

@@ -124,12 +124,14 @@ class SystemView:
 
     @cached_property
     def groups(self) -> list[dict[str, Any]]:
-        return [
-            dict.fromkeys(row) | {"attribute": row["attribute"], "group": row["group"], "suppressed": "group"}
-            if self.hides(row["attribute"], row["group"])
-            else row
-            for row in summaries.group_values(self._audit)
-        ]
+        return [self._group(row) for row in summaries.group_values(self._audit)]
+
+    def _group(self, row: dict[str, Any]) -> dict[str, Any]:
+        cell = Cell(row["attribute"], row["group"], self.own_stage)
+        if not self.mask.hides(cell):
+            return row
+        kept = ["attribute", "group", *["selected"] * (cell in self.mask.evident)]
+        return dict.fromkeys(row) | {name: row[name] for name in kept} | {"suppressed": "group"}
 
     def funnel(self, attribute: str) -> dict[str, dict[str | None, Passage]]:
         """By group, and then by stage, the decision and the bottom line (None). Empty without stages."""
@@ -143,10 +145,7 @@ class SystemView:
                 withdrew = int(withdrawals[stage][code]) if stage in withdrawals else 0
                 passage = Passage(int(counts.size[code]), int(counts.selected[code]), withdrew)
                 if self.mask.hides(cell := Cell(attribute, group, stage)):
-                    evident = [(cell, name) in self.mask.evident for name in ("denominator", "numerator", "")]
-                    passage = Passage(
-                        *(n if known else None for n, known in zip(passage, evident, strict=True))
-                    )
+                    passage = Passage(None, passage.passed if cell in self.mask.evident else None, None)
                 funnel.setdefault(group, {})[stage] = passage
         return funnel
 

@@ -31,7 +31,10 @@ def opening(view: View, details: Sequence[Part] = ()) -> Page:
     first = [
         Part("What matters most", points),
         Part("What to do next", [Remarks(next_steps(view, shown))]),
-        Part("What chance can do", [" ".join(chance_sentences(view.gated.chance, view.policy))]),
+        Part(
+            "What chance can do",
+            [" ".join(chance_sentences(view.gated.chance, view.policy, bool(view.gated.mask)))],
+        ),
         Part("About this run", [Remarks(context(view))]),
     ]
     first = [part for part in first if any(part.blocks)]

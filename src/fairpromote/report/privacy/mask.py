@@ -67,8 +67,8 @@ class Mask:
     cells: frozenset[Cell] = frozenset()
     unjudged: frozenset[Cell] = frozenset()
     """Those hidden cells whose verdicts are withheld too."""
-    evident: frozenset[tuple[Cell, str]] = frozenset()
-    """Counts of hidden cells that the bottom line gives anyway, such as the selections of the last stage."""
+    evident: frozenset[Cell] = frozenset()
+    """The hidden cells whose count of selections the bottom line gives anyway."""
     pools: frozenset[str] = frozenset()
     periods: bool = False
     """Whether every single period is hidden."""
@@ -112,7 +112,7 @@ class Mask:
             finding = replace(finding, reference=UNNAMED)
         if self.everything or finding.pool in self.pools or (not in_pool and self.hides(own)):
             return self._hidden(finding, own)
-        if not in_pool and self.hides(rival):
+        if not in_pool and (self.hides(rival) or finding.reference == UNNAMED):
             return _only(finding, _OWN, "reference")
         return self._shown(finding, own, rival)
 
@@ -124,8 +124,7 @@ class Mask:
             stated |= {"beyond_chance": None, "waiver": None}
             stated |= {"reference": UNNAMED} if finding.against == "best" else {}
         counted = finding.metric == "selection_rate" and finding.pool is None
-        evident = [name for name in _OWN if counted and (own, name) in self.evident]
-        return _only(finding, evident, "group", **stated)
+        return _only(finding, ["numerator"] * (counted and own in self.evident), "group", **stated)
 
     def _shown(self, finding: Finding, own: Cell, rival: Cell) -> Finding:
         """Both groups are shown, but not all that is worked out from other cells."""
@@ -235,14 +234,10 @@ def _coarse_trend(trend: Any) -> Any:
 
 
 def coarse_chance(chance: Chance) -> Chance:
-    """These follow from the sizes of all the groups, so they are given in steps of 0.05."""
-
-    def in_steps(value: float | None) -> float | None:
-        return value and round(round(value * 20) / 20, 2)
-
-    easiest = chance.easiest and replace(chance.easiest, ratio=in_steps(chance.easiest.ratio))
-    shares: Any = {name: in_steps(getattr(chance, name)) for name in ("out_of_bounds", "detectable_ratio")}
-    return replace(chance, **shares, easiest=easiest, hardest=None)
+    """A reader could try sizes for the hidden groups until these matched, so they are given in steps."""
+    ratio = chance.detectable_ratio and round(round(chance.detectable_ratio * 20) / 20, 2)
+    easiest = chance.easiest and replace(chance.easiest, ratio=ratio)
+    return Chance(min(math.floor(chance.out_of_bounds * 4), 3) / 4, ratio, easiest, None)
 
 
 def masked_drops(by_attribute: dict[str, dict[str, int]], least: int) -> dict[str, dict[str, int]]:

@@ -4,7 +4,7 @@ Small cells are hidden. Then, for each hidden size or count of selections in tur
 cheapest rearrangement to change it would change.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from scipy import sparse
 
 from fairpromote.arrays import Bools, Ints
 from fairpromote.audit.auditor import Audit
+from fairpromote.policy.checks import DECISION
 from fairpromote.report.privacy.cells import Groups, combinations, incidence, steps_of
 from fairpromote.report.privacy.mask import Cell, Mask
 from fairpromote.report.privacy.rearranging import Rearranger, Secret
@@ -28,14 +29,13 @@ def find_mask(audits: Sequence[Audit], least: int) -> Mask:
     tables = _Tables(audits, least)
     if tables.people[0] < least:
         return Mask(least, everything=True)
-    hidden, evident = tables.hide()
-    names = tables.names
+    hidden = tables.hide()
     return Mask(
         least,
-        cells=frozenset(names[cell] for cell in np.flatnonzero(hidden).tolist() if cell in names),
-        unjudged=frozenset(names[c] for c in np.flatnonzero(hidden & tables.tiny).tolist() if c in names),
-        evident=frozenset(tables.evident_numbers(evident)),
-        pools=frozenset(tables.pools_to_close(hidden, evident)),
+        cells=tables.named(hidden),
+        unjudged=tables.named(hidden & tables.tiny),
+        evident=tables.named(tables.evident_selections(hidden)),
+        pools=frozenset(tables.pools_to_close(hidden)),
         periods=audits[0].period is not None and tables.period is None,
     )
 
@@ -72,6 +72,9 @@ class _Tables:
             for group, name in self.groups.names.items()
         }
 
+    def named(self, cells: Bools) -> frozenset[Cell]:
+        return frozenset(self.names[cell] for cell in np.flatnonzero(cells).tolist() if cell in self.names)
+
     def _people(self, among: Bools, side: Ints | None = None, sides: int = 1) -> Any:
         """A sparse matrix of the distinct people of each group, on each side of a further division."""
         members, atom = self.groups.members, self.atom[among]
@@ -86,31 +89,46 @@ class _Tables:
     def _counts(self) -> "_Counts":
         return _Counts(self)
 
-    def hide(self) -> tuple[Bools, set[Secret]]:
-        """The cells to hide, and the secrets that follow from the bottom line whatever else is hidden."""
-        hidden, evident = self.small.copy(), set[Secret]()
-        if not hidden.any():
-            return hidden, evident
+    def hide(self) -> Bools:
+        if not self.small.any():
+            return self.small
         worth = np.concatenate([self.groups.worth * _weight(step.stage, code) for step, code in self.tables])
-        rearranger = self._counts.rearranger(np.ones(len(self.atom), dtype=bool))
+        # Empty cells of a stage or period go too, so that a hidden one is not known to have anybody in it.
+        hidden = self.small | ((self.people == 0) & ~self.is_main & (worth > 0))
+        rearranger, hopeless = self._counts.rearranger(np.ones(len(self.atom), dtype=bool)), set[Secret]()
         while exposed := [
-            s for s in self._secrets(hidden) if s not in evident and not rearranger.protects(s)
+            s for s in self._secrets(hidden) if s not in hopeless and not rearranger.protects(s)
         ]:
             rearranger.explore(exposed, np.where(hidden, 0, worth))
             for secret in (secret for secret in exposed if not rearranger.protects(secret)):
-                # The bottom line is never hidden for the sake of a stage or a period.
-                kept = self.is_main & (worth > 0) & ~self.is_main[self._counts.cell[secret[0]]]
-                changed = rearranger.cheapest(secret, np.where(hidden, 0, np.where(kept, np.inf, worth)))
-                if changed is None:
-                    evident.add(secret)
+                changed = rearranger.cheapest(secret, np.where(hidden, 0, worth))
+                if changed is None:  # it is the same for everybody, as when nobody is selected
+                    hopeless.add(secret)
                 else:
                     hidden[changed] |= worth[changed] > 0
-        return hidden, evident
+        return hidden
+
+    def _is_evident(self, hidden: Bools) -> Bools:
+        """Selections that the bottom line gives: they are the final decision's, and none there is none in a period."""
+        counts = self._counts
+        main = counts.cell % self.width
+        is_late = np.repeat([step.stage in (None, DECISION) for step, _ in self.tables], self.width)
+        is_whole = np.repeat([code is None for _, code in self.tables], self.width)
+        on_bottom_line = (
+            is_late[counts.cell] & (counts.measure > 0) & (counts.measure < len(self.steps[0].secret))
+        )
+        there = counts.values[counts.size_of[main] + counts.measure * on_bottom_line]
+        return on_bottom_line & ~hidden[main] & (is_whole[counts.cell] | (there == 0))
+
+    def evident_selections(self, hidden: Bools) -> Bools:
+        """The hidden cells whose count of the gated system's selections is evident."""
+        return hidden & self._is_evident(hidden)[self._counts.size_of + 1] if hidden.any() else hidden
 
     def _secrets(self, hidden: Bools) -> list[Secret]:
         """Selections come before sizes, since moving a selected person protects both."""
         counts = self._counts
-        wanted = np.flatnonzero(counts.is_secret & (hidden & (self.people > 0))[counts.cell])
+        is_hidden = (hidden & (self.people > 0))[counts.cell]
+        wanted = np.flatnonzero(counts.is_secret & is_hidden & ~self._is_evident(hidden))
         order = np.lexsort((counts.measure[wanted] == 0, ~self.is_main[counts.cell[wanted]]))
         secrets: list[Secret] = [(count,) for count in wanted[order].tolist()]
         unseen = hidden[: self.width] | (self.groups.worth == 0)
@@ -119,13 +137,7 @@ class _Tables:
                 secrets.append(tuple(counts.size_of[rest].tolist()))
         return secrets
 
-    def evident_numbers(self, evident: set[Secret]) -> Iterator[tuple[Cell, str]]:
-        for count, *others in evident:
-            cell, measure = self._counts.cell[count], self._counts.measure[count]
-            if not others and measure < 2 and cell in self.names:
-                yield self.names[cell], "numerator" if measure else "denominator"
-
-    def pools_to_close(self, hidden: Bools, evident: set[Secret]) -> list[str]:
+    def pools_to_close(self, hidden: Bools) -> list[str]:
         if self.pools is None:
             return []
         codes, sizes = self.pools.codes, self.pools.sizes
@@ -137,13 +149,13 @@ class _Tables:
             closed[:] = True
         more, smallest = 1, np.argsort(sizes, kind="stable")
         while (closed.any() or hidden.any()) and not closed.all():
-            if closed.sum() > 1 and self._are_safe_together(closed[codes], hidden, evident):
+            if closed.sum() > 1 and self._are_safe_together(closed[codes], hidden):
                 break
             closed[smallest[~closed[smallest]][:more]] = True
             more *= 2
         return [self.pools.names[pool] for pool in np.flatnonzero(closed)]
 
-    def _are_safe_together(self, closed: Bools, hidden: Bools, evident: set[Secret]) -> bool:
+    def _are_safe_together(self, closed: Bools, hidden: Bools) -> bool:
         """The total less the pools shown is the closed pools together, so that table must be safe too."""
         step, shown = self.steps[0], ~hidden[: self.width]
         people = self._people(closed).toarray().ravel()
@@ -162,9 +174,10 @@ class _Tables:
         if not hidden.any():
             return True
         rearranger = self._counts.rearranger(closed)
-        secrets = [
-            s for s in self._secrets(hidden) if s not in evident and self.is_main[self._counts.cell[s[0]]]
-        ]
+        is_mixed = ~treated_alike(True)[:, 0]
+        wanted = np.r_[True, is_mixed]
+        secrets = [s for s in self._secrets(hidden) if self.is_main[self._counts.cell[s[0]]]]
+        secrets = [secret for secret in secrets if wanted[self._counts.measure[secret[0]]]]
         prices = np.where(hidden | np.tile(self.groups.worth == 0, len(self.tables)), 0, np.inf)
         rearranger.explore(secrets, prices)
         return all(rearranger.protects(s) or rearranger.cheapest(s, prices) is not None for s in secrets)
@@ -172,7 +185,7 @@ class _Tables:
 
 def _weight(stage: str | None, period: int | None) -> float:
     """What a table is worth beside the bottom line."""
-    return (1 if stage is None else 0.1) * (1 if period is None else 0.05)
+    return (1000 if stage is None else 2) * (1 if period is None else 0.002)
 
 
 class _Counts:
@@ -180,12 +193,15 @@ class _Counts:
 
     def __init__(self, tables: _Tables) -> None:
         flags = [flag for step in tables.steps for flag in step.secret]
-        state, examples = combinations([*flags, *([tables.period.codes] if tables.period else [])])
+        fate, examples = combinations(flags)
+        periods = len(tables.period.names) if tables.period else 1
+        state = fate * periods + (tables.period.codes if tables.period else 0)
+        examples, period = np.repeat(examples, periods), np.tile(np.arange(periods), len(examples))
         members, blocks, measure, is_secret = tables.groups.members, [], [], []
         for step, code in tables.tables:
             counted = np.array([flag[examples] for flag in (*step.secret, *step.other)])
-            if tables.period and code is not None:
-                counted &= tables.period.codes[examples] == code
+            if code is not None:
+                counted &= period == code
             blocks.append(sparse.kron(members, counted.astype(float)))
             measure.append(np.tile(np.arange(len(counted)), tables.width))
             is_secret.append(measure[-1] < len(step.secret))
@@ -194,14 +210,15 @@ class _Counts:
         self.size_of, self.cell = np.flatnonzero(self.measure == 0), np.cumsum(self.measure == 0) - 1
         matrix = sparse.vstack(blocks, format="csr")
         self._kind, self._kinds = tables.atom * len(examples) + state, matrix.shape[1]
-        self._room = self._room_of(tables, matrix[self.size_of] @ np.bincount(self._kind, None, self._kinds))
+        self.values = matrix @ np.bincount(self._kind, minlength=self._kinds)
+        self._room = self._room_of(tables, self.values[self.size_of])
         atoms = _some_atoms(members, np.bincount(tables.atom))
         self._used = (atoms[:, None] * len(examples) + np.arange(len(examples))).ravel()
         self._matrix = sparse.csr_array(matrix[:, self._used])
 
     def _room_of(self, tables: _Tables, sizes: Any) -> Any:
         """A reader knows that a listed group has somebody in it, and from its verdict whether it is tiny."""
-        low, high = np.minimum(sizes, 1), np.full(len(sizes), np.inf)
+        low, high = np.minimum(sizes, tables.is_main), np.full(len(sizes), np.inf)
         if tables.person is None:
             low = np.where(tables.tiny, low, 2 * tables.least)
             high = np.where(tables.tiny, 2 * tables.least - 1, high)

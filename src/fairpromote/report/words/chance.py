@@ -9,8 +9,10 @@ from fairpromote.report.words.findings import metric_name
 from fairpromote.report.words.numbers import number
 
 
-def chance_sentences(chance: Chance, policy: Policy) -> Iterator[str]:
-    often = _often(chance.out_of_bounds)
+def chance_sentences(chance: Chance, policy: Policy, is_coarse: bool) -> Iterator[str]:
+    often, least = _often(chance.out_of_bounds), f"{chance.out_of_bounds * 100:.0f}"
+    if is_coarse:
+        often = f"at least {least} in 100 rounds" if chance.out_of_bounds else "fewer than 25 in 100 rounds"
     yield f"A process that treats all groups alike would be out of this policy's bounds in {often} like this one."
     if policy.decide_on == "evidence":
         most = f"{(1 - policy.confidence) * 100:g}"
