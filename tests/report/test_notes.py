@@ -33,7 +33,7 @@ def example(kind):
 
 @pytest.mark.parametrize("kind", Note.__subclasses__())
 def test_every_note_of_a_finding_has_words_and_can_lose_its_numbers(kind):
-    assert len(finding_note(example(kind))) > 20
+    assert finding_note(example(kind)).endswith((".", WAIVER.reason))
     hidden = finding_note(without_numbers(example(kind)))
     assert not any(figure in hidden for figure in ("77", "78", "nan"))
 

@@ -193,12 +193,6 @@ class View:
         self.file, self.check_places = str(results.provenance.policy_path or "policy"), results.check_places
         self.account, self.notes = results.account, list(map(run_note, results.notes))
         self.sections, self.comparison = results.sections, results.extras.get("comparison")
-        if (old := self.comparison) and "why" not in (advice := old["recommendation"]):  # MOVED
-            advice |= {"why": "only_one" if advice["label"] else "none_passes", "cautions": []}
-            for row in old["systems"]:
-                row |= dict.fromkeys(
-                    ("success_cost", "success_cost_interval", "successes_found", "ruled_out")
-                )
         self.requirements, self.waivers = audit.requirements, audit.waivers
         self.since_baseline, self.skips_max_drop = audit.since_baseline, audit.skips_max_drop
         self.outcome_name = results.outcome_name

@@ -10,6 +10,8 @@ from fairpromote.report.words.findings import STATUSES, is_own_rival, room, shor
 
 MOST = 3
 _MISSED = ("fail", "inconclusive")
+BESIDE_A_PASS = (notes.GapTheOtherWay, notes.PeriodsOutOfBounds, notes.WithdrawsMoreOften)
+_BEYOND_CHANCE = (notes.GapTheOtherWay, notes.LatestPeriodOutOfBounds, notes.PoolsOutOfBounds)
 # These say the same of every group of an attribute, so they make one concern.
 _OF_AN_ATTRIBUTE = (
     notes.NoChoice,
@@ -89,11 +91,13 @@ def people_short(finding: Finding) -> float:
 
 
 def weight(finding: Finding) -> tuple[object, ...]:
-    is_sure = bool(finding.beyond_chance) or has_note(finding, notes.GapTheOtherWay)
+    is_sure = bool(finding.beyond_chance) or has_note(finding, *_BEYOND_CHANCE)
     return (
-        not (is_sure and finding.gating),
+        not (finding.beyond_chance and finding.gating),
+        finding.verdict == "pass",
         not is_sure,
-        not finding.gating,
+        not (finding.beyond_chance or finding.gating),
+        not finding.beyond_chance,
         STATUSES.index(status(finding)),
         is_own_rival(finding),
         # A stage that holds nearly all of a gap must not outrank the bottom line by a rounding.
@@ -105,7 +109,7 @@ def weight(finding: Finding) -> tuple[object, ...]:
 
 def _is_of_concern(finding: Finding) -> bool:
     absent = finding.pool is not None and finding.size == 0 and not finding.gating
-    return (finding.verdict in _MISSED and not absent) or has_note(finding, notes.GapTheOtherWay)
+    return (finding.verdict in _MISSED and not absent) or has_note(finding, *BESIDE_A_PASS)
 
 
 def _topic(finding: Finding) -> Hashable:

@@ -15,12 +15,17 @@ _FOR_A_NOTE: dict[type, str] = {
     notes.TooManyUnknown: "Fill in the missing groups in the data, and run this again.",
     notes.UnknownsFareWorse: "Find out who the people of unknown group are: they fare worse than the rest.",
     notes.GroupLost: "Fill in the blank cells that took most of a group out of the comparison, and run this again.",
+    notes.LossCouldOverturn: "Fill in the blank cells of those who were left out, or accept the loss with `max_unknown`.",
+    notes.PoolsGiveDecision: "Check that the pool and period were not filled in after the decision, as a new grade is.",
+    notes.ControlsGiveDecision: "Remove a control that was recorded after the decision, or list it in `known_beforehand`.",
+    notes.LatestPeriodOutOfBounds: "Review the latest period's decisions first.",
+    notes.WithdrawsMoreOften: "Ask those who withdrew why they did.",
     notes.NoChoice: "Check the decision column or the cutoff: as it stands, everybody gets the same answer.",
     notes.TooFewGroups: "Check the protected column and the filters: fewer than two groups are left.",
     notes.LittleOverlap: "Use broader `pools`, so that the groups meet in them.",
     notes.NeverCompared: "Use broader `pools`, so that the groups meet in them.",
     notes.LittleOverlapInControls: "Use fewer or coarser `controls`, so that people have counterparts.",
-    notes.PoolsOutOfBounds: "Have the named pools explain their decisions. `per_pool: true` makes each pool count.",
+    notes.PoolsOutOfBounds: "Have the named pools explain their decisions. Then state `per_pool`, or waive those pools.",
     notes.GapTheOtherWay: "Decide whether a gap the other way is acceptable. If not, give the check a `max`.",
     notes.WorseThanBaseline: "Find what changed since the baseline.",
     notes.NoBaselineValue: "Save a new baseline that has these findings.",
@@ -43,7 +48,7 @@ def _steps(view: View, found: Sequence[Concern]) -> Iterator[str]:
     if real:
         yield from _where_to_look(real[0], view)
     for concern in found:
-        yield from (_FOR_A_NOTE[type(n)] for n in concern.lead.notes if type(n) in _FOR_A_NOTE)
+        yield from (_FOR_A_NOTE[type(n)] for n in _notes(concern) if type(n) in _FOR_A_NOTE)
     if real:
         yield from _for_a_real_gap(view)
     elif gaps or any(
@@ -62,6 +67,16 @@ def _steps(view: View, found: Sequence[Concern]) -> Iterator[str]:
         yield "Check again with the next round: this one is too small, or too near a bound, to rule a real gap out."
     if view.verdict == "pass":
         yield "The policy asks for nothing more. Keep the JSON report, to compare the next round with (`--baseline`)."
+
+
+def _notes(concern: Concern) -> list[notes.Note]:
+    """Those of its weightiest finding, and of any that holds the verdict back."""
+    return [
+        note
+        for f in concern.findings
+        if f is concern.lead or (f.gating and f.verdict != "pass")
+        for note in f.notes
+    ]
 
 
 def _where_to_look(gap: Finding, view: View) -> Iterator[str]:

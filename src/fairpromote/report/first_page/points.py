@@ -6,7 +6,13 @@ from fairpromote.audit import notes
 from fairpromote.audit.findings import Finding
 from fairpromote.policy.checks import DECISION
 from fairpromote.report.blocks import Point
-from fairpromote.report.first_page.concerns import Concern, has_note, is_out_of_bounds, people_short
+from fairpromote.report.first_page.concerns import (
+    BESIDE_A_PASS,
+    Concern,
+    has_note,
+    is_out_of_bounds,
+    people_short,
+)
 from fairpromote.report.privacy.mask import suppression_of
 from fairpromote.report.view import View
 from fairpromote.report.words import findings as words
@@ -63,6 +69,16 @@ def _title(finding: Finding, view: View) -> str:
     where += f" at {words.stage_name(finding.stage)}" if finding.stage and finding.attribute else ""
     if has_note(finding, notes.GapTheOtherWay) and finding.verdict == "pass":
         return capital(f"the gap runs the other way{where}, in favour of {people}")
+    if finding.verdict == "pass":
+        withdraws = has_note(finding, notes.WithdrawsMoreOften)
+        return capital(
+            f"{people} {'withdraw more often' if withdraws else 'were out of bounds in earlier periods'}"
+        )
+    if has_note(finding, notes.LatestPeriodOutOfBounds, notes.PoolsOutOfBounds) and not is_out_of_bounds(
+        finding
+    ):
+        part = "in some pools" if has_note(finding, notes.PoolsOutOfBounds) else "in the latest period"
+        return capital(f"the {metric} of {people} is out of bounds {part}")
     if has_note(finding, notes.WorseThanBaseline) and not is_out_of_bounds(finding):
         return capital(f"the {words.subject(finding)} is worse than in the baseline")
     if finding.attribute is None:
@@ -188,6 +204,8 @@ def _also(concern: Concern, whole: Finding | None) -> Iterator[str]:
             yield capital(
                 f"{' '.join(place)} the gap runs the other way{value}, by more than chance.".lstrip()
             )
+        elif f.verdict == "pass":
+            yield from (finding_note(note) for note in f.notes if isinstance(note, BESIDE_A_PASS))
         elif (
             f.group == lead.group
             and (f.pool is None or f.gating)

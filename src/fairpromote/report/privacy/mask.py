@@ -8,12 +8,13 @@ from typing import Any, Literal, NamedTuple
 
 from fairpromote.audit.chance import Chance
 from fairpromote.audit.findings import Finding, verdict_of
-from fairpromote.audit.notes import GroupLost, Note
+from fairpromote.audit.notes import GroupLost, LossCouldOverturn, Note
+from fairpromote.audit.stored import WITHHELD
 from fairpromote.audit.within import within
 from fairpromote.cohort.model import UNKNOWN
 from fairpromote.names import CROSS
 
-UNNAMED = "(withheld)"
+UNNAMED = WITHHELD
 NO_VERDICT: Any = "withheld"
 # A finding keeps only what is listed, so that a field added to it later is hidden until it is thought about.
 _NAMES = (
@@ -96,7 +97,7 @@ class Mask:
         if self.least is None:
             return finding
         if any(
-            isinstance(note, GroupLost) for note in finding.notes
+            isinstance(note, GroupLost | LossCouldOverturn) for note in finding.notes
         ):  # its share would tell how many were dropped
             finding = replace(finding, notes=_masked_notes(finding))
         if not self:

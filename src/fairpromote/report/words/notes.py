@@ -62,6 +62,18 @@ def finding_note(note: of_findings.Note) -> str:
             )
         case of_findings.PoolsOutOfBounds(pools):
             return f"It is out of bounds, by more than chance, in {some(pools)}."
+        case of_findings.LossCouldOverturn(share):
+            return f"This group lost {share:.0%} to blanks, more than others. Counted as rejected, they would overturn it."
+        case of_findings.PoolsGiveDecision():
+            return "Within nearly every pool or period, all are selected or none. The gap lies between them, unjudged."
+        case of_findings.ControlsGiveDecision(controls):
+            return f"The decision all but follows from {some(controls)}, so this check could not fail."
+        case of_findings.LatestPeriodOutOfBounds(period):
+            return f"In the latest period, {period}, it is out of bounds by more than chance."
+        case of_findings.PeriodsOutOfBounds(periods):
+            return f"It was out of bounds, by more than chance, in {some(periods)}. That does not count in the verdict."
+        case of_findings.WithdrawsMoreOften(share, others):
+            return f"This group withdraws more than the rest ({share:.1%} against {others:.1%}), which no ratio shows."
         case of_findings.WithinChance(p, needed, _):
             test = (
                 f": under this policy a fail needs p below {needed:.2g}"
