@@ -1,6 +1,7 @@
 """The cutoff methods as scikit-learn-style estimators, which work on scores alone."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.errors import DataError, InputError, PolicyNotMet
 from fairpromote.pipeline.deciding.on_scores import FittedOnScores, fit_on_scores
 from fairpromote.pipeline.planning.plan import load_plan
+from fairpromote.tables.reading import as_frame, is_frame
 
 Objective = Literal["accuracy", "balanced_accuracy", "precision"]
 _SCORE, _OUTCOME, _POOL = "the score", "the outcome", "the pool"
@@ -37,6 +39,7 @@ class _CutoffEstimator(BaseEstimator):
         `y` is true or 1 for a positive. `groups` is one label for each person, or a data frame with a
         column for each protected attribute.
         """
+        _require_one_index(X=X, y=y, groups=groups, pools=pools)
         score, labels = _scores(X), _labels(groups, pools, len(X))
         names = [name for name in labels if name != _POOL]
         if self.reference is not None and not isinstance(self.reference, Mapping) and len(names) > 1:
@@ -115,6 +118,7 @@ class ThresholdOptimizer(_CutoffEstimator):
     def predict(self, X: Any, *, groups: Any, pools: Any = None) -> Ints:
         """1 for those selected."""
         self._require_feasible()
+        _require_one_index(X=X, groups=groups, pools=pools)
         labels = _labels(groups, pools, len(X), list(self._policy["protected"]))
         # The plan is made anew because its metrics, which are functions, would not pickle.
         mitigation: Any = load_plan(self._policy).systems[0].mitigation
@@ -160,13 +164,35 @@ class SingleCutoffOptimizer(_CutoffEstimator):
         return (_scores(X) >= self.cutoff_).astype(np.int64)
 
 
+def _as_pandas(values: Any) -> Any:
+    """Polars' and Arrow's tables as data frames, and their columns as arrays."""
+    if is_frame(values):
+        return as_frame(values)
+    return np.asarray(values) if hasattr(values, "to_numpy") and not isinstance(values, pd.Series) else values
+
+
 def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+def _require_one_index(**given: Any) -> None:
+    """People are matched by position, which pairs the wrong ones if pandas objects are in different orders."""
+    if isinstance(given["groups"], Mapping):
+        given |= {f"groups[{name!r}]": column for name, column in given["groups"].items()}
+    indexes = [
+        (name, each.index) for name, each in given.items() if isinstance(each, pd.Series | pd.DataFrame)
+    ]
+    for (one, index), (other, theirs) in pairwise(indexes):
+        if len(index) == len(theirs) and not index.equals(theirs):
+            raise DataError(
+                f"`{one}` and `{other}` have different indexes, so their rows may be different people's. Put "
+                "them in one order with `.loc`, or pass arrays (`.to_numpy()`) if they are in one already."
+            )
+
+
 def _scores(values: Any) -> Floats:
     try:
-        score = np.asarray(values, dtype=float)
+        score = np.asarray(_as_pandas(values), dtype=float)
     except (TypeError, ValueError):
         raise DataError("The scores must be numbers.") from None
     score = score[:, 0] if score.shape[1:] == (1,) else score
@@ -180,7 +206,7 @@ def _scores(values: Any) -> Floats:
 
 
 def _outcomes(values: Any, people: int) -> Bools:
-    outcome = np.asarray(values).ravel()
+    outcome = np.asarray(_as_pandas(values)).ravel()
     positive = outcome == 1
     if len(outcome) != people or not (positive | (outcome == 0)).all():
         raise DataError(f"`y` must hold 0 or 1, or false or true, for each of the {people:,} scores.")
@@ -189,7 +215,7 @@ def _outcomes(values: Any, people: int) -> Bools:
 
 def _labels(groups: Any, pools: Any, people: int, names: Sequence[str] = ()) -> pd.DataFrame:
     """Matched with the scores by position. A lone attribute needs no name."""
-    frame = pd.DataFrame(groups).reset_index(drop=True).rename(columns=str)
+    frame = pd.DataFrame(_as_pandas(groups)).reset_index(drop=True).rename(columns=str)
     if frame.shape[1] == 1 and len(names) < 2:
         frame.columns = names or ["group" if frame.columns[0] == "0" else frame.columns[0]]
     if len(frame) != people or (pools is not None and len(pools) != people):

@@ -148,3 +148,32 @@ def test_a_significant_gap_is_closed_until_the_audit_accepts_it_and_no_further()
     report = fairpromote.evaluate(policy(checks=checks), staff(2000, gap=1))
     assert findings(report, 0, group="b")[0]["p_holm"] < 1e-10
     assert 0.05 <= findings(report, 1, group="b")[0]["p_holm"] < 0.065
+
+
+def test_no_gap_is_opened_the_other_way():
+    table = pd.DataFrame({"group": ["a"] * 98 + ["b"] * 2, "score": np.linspace(1, 0, 100)})
+    report = fairpromote.evaluate(
+        policy(protected={"group": {"reference": "a"}}, selection={"seats": 20}), table
+    )
+    assert findings(report, 1, group="b")[0]["numerator"] == 0
+    assert "the other way" in report.to_dict()["systems"][1]["notes"][0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_small_cells_are_reallocated_the_same_way_each_time(seed):
+    table, random = staff(500, "abcd", seed, gap=1), np.random.default_rng(9)
+    table = table.assign(sex=random.choice(["f", "m"], 500), team=random.integers(8, size=500))
+    stated = policy(
+        data={"id": "id"},
+        protected={"group": {}, "sex": {}},
+        intersect_pairs=True,
+        pools=["team"],
+        selection={"share": 0.25},
+    )
+    chosen = []
+    for rows in (table, table[::-1]):
+        before, after = (system.audit for system in fairpromote.evaluate(stated, rows).results.systems)
+        assert (before.on_estimates.verdict, after.on_estimates.verdict) == ("fail", "pass")
+        assert sorted(rows["team"][after.observed.selected]) == sorted(rows["team"][before.observed.selected])
+        chosen.append(set(rows["id"][after.observed.selected]))
+    assert chosen[0] == chosen[1]

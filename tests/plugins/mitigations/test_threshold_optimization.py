@@ -255,3 +255,42 @@ def test_the_solver_prints_nothing_into_a_json_report(capfd):
     )
     assert json.dumps(report.to_dict(), allow_nan=False)
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("shuffled", ["score", "promoted", "group", "team"])
+def test_estimators_refuse_series_whose_indexes_disagree(shuffled):
+    table = staff()
+    given = {
+        name: table[name].sample(frac=1, random_state=0) if name == shuffled else table[name]
+        for name in table
+    }
+    with pytest.raises(DataError, match="different indexes"):
+        ThresholdOptimizer().fit(
+            given["score"], given["promoted"], groups=given["group"], pools=given["team"]
+        )
+
+
+def test_predict_refuses_them_too_and_takes_one_shared_index_of_any_order():
+    table = staff(gap=1).sample(frac=1, random_state=0)
+    optimizer = fitted(table)
+    assert optimizer.cutoffs_ == fitted(table.sort_index()).cutoffs_
+    with pytest.raises(DataError, match="different indexes"):
+        optimizer.predict(table["score"], groups=table["group"].sort_index())
+
+
+@pytest.mark.parametrize(("library", "convert"), [("pyarrow", "table"), ("polars", "from_pandas")])
+def test_estimators_take_polars_and_arrow(library, convert):
+    table = staff(gap=1)
+    other = getattr(pytest.importorskip(library), convert)(table)
+    for groups in (other["group"], other.select(["group"])):
+        optimizer = ThresholdOptimizer(TPR).fit(other["score"], other["promoted"], groups=groups)
+        assert optimizer.cutoffs_ == fitted(table).cutoffs_
+
+
+def test_a_combination_unseen_in_fitting_gets_the_mean_of_its_groups_cutoffs():
+    table = staff(900, gap=1).query("group == 'a' or team != 'west'")
+    optimizer = ThresholdOptimizer().fit(table["score"], table["promoted"], groups=table[["group", "team"]])
+    cutoffs = (table["group"] + " × " + table["team"]).map(optimizer.cutoffs_)
+    expected = (cutoffs[table["group"] == "b"].mean() + cutoffs[table["team"] == "west"].mean()) / 2
+    new = pd.DataFrame({"group": "b", "team": ["west"] * 2})
+    assert optimizer.predict([expected - 1e-6, expected + 1e-6], groups=new).tolist() == [0, 1]

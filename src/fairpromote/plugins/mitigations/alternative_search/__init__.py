@@ -42,9 +42,8 @@ class AlternativeSearch(FittingMitigation):
         chosen = found.winner.variant
         # A feature that the predictor does not list cannot be struck from its policy text.
         can_be_written = found.winner.will_do and set(chosen.dropped) <= set(predictor.spare_features)
-        notes = found.notes if found.winner.will_do else [*found.notes, f"The nearest is: {chosen.label}."]
         policy = {"predictor": chosen.predictor.as_policy()} if can_be_written else {}
-        return Proposal(policy=policy, meets_policy=found.winner.will_do, notes=notes)
+        return Proposal(policy=policy, meets_policy=found.winner.will_do, notes=found.notes)
 
 
 @hookimpl

@@ -45,7 +45,11 @@ class Found:
         objections = {each.summary["ruled_out"] for each in self.tried if each.summary["verdict"] == "pass"}
         but = " or ".join(words for objection, words in _OBJECTIONS.items() if objection in objections)
         tried = f"of {len(self.tried)} tried" + (f", except those that {but}" if but else "")
-        return [f"No {self.kind} met the policy in fitting, {tried}. The nearest was used."]
+        label = self.winner.variant.label
+        nearest = (
+            "None of the others came nearer." if label == variants.AS_STATED else f"The nearest was: {label}."
+        )
+        return [f"No {self.kind} met the policy in fitting, {tried}. {nearest}"]
 
 
 def search(

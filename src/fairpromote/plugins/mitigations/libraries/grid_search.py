@@ -53,9 +53,8 @@ class GridSearch(FittingMitigation):
         if task is None:
             return predictor.fit(training)
         with quietly():
-            fitted = reductions.GridSearch(task.classifier, task.moment, **dict(self.options)).fit(
-                **task.data
-            )
+            fitted = reductions.GridSearch(task.classifier, task.moment, **dict(self.options))
+            fitted.fit(**task.data)
         notes = task.tolerance.notes(self.name)
         # fairlearn's own pick ignores the bound, so the pick is made here.
         excess = fitted.gammas_.max().to_numpy() - task.moment.eps
