@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote import InputError, Predictor, Setting, Training, Trial
-from fairpromote.pipeline.comparing.cost import Cost
+from fairpromote import Cost, InputError, Predictor, Setting, Training, Trial
 from fairpromote.plugins.mitigations.alternative_search import variants
 from fairpromote.plugins.mitigations.alternative_search.options import AlternativeSearchOptions
 from fairpromote.plugins.mitigations.alternative_search.variants import Variant
