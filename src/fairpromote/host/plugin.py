@@ -26,6 +26,8 @@ class Setting:
     requirements: Requirements
     """What the policy asks, as the audit reads it."""
     make_trials: Callable[[Setting, Training, int], Trials]
+    lower_is_better: bool = False
+    """Whether scores, and `selection`'s cutoff, are the negatives of the numbers that users know."""
     model: Any = None
     """The trained model that the user gave, for a predictor that `takes_model`."""
 

@@ -3,12 +3,15 @@ from typing import get_args
 
 import numpy as np
 import pytest
+from sklearn.neural_network import MLPClassifier
+from sklearn.utils.validation import has_fit_parameter
 
 from fairpromote import InputError, decide, evaluate
 from fairpromote.host import estimator, families
 from tests.helpers import findings, model_policy, staff
 
 FAMILIES = get_args(families.ModelFamily)
+WEIGHTED = [name for name in FAMILIES if name != "mlp" or has_fit_parameter(MLPClassifier, "sample_weight")]
 
 
 def policy(model="linear", features=("skill", "effort", "team"), settings=(), **overrides):
@@ -30,14 +33,14 @@ def gappy():
     return table
 
 
-@pytest.mark.parametrize("model", FAMILIES)
+@pytest.mark.parametrize("model", WEIGHTED)
 def test_each_model_learns_from_text_and_gaps_with_or_without_weights(model, gappy):
     report = evaluate(policy(model, alternatives=["reweighing"]), gappy)
     assert min(overall(report)["auc"], overall(report, 1)["auc"]) > 0.7
     assert overall(report)["mean_score"] != overall(report, 1)["mean_score"]
 
 
-@pytest.mark.parametrize("model", [family for family in FAMILIES if family != "logistic"])
+@pytest.mark.parametrize("model", [family for family in WEIGHTED if family != "logistic"])
 def test_each_model_forecasts_a_number(model, gappy):
     stated = policy(
         model,

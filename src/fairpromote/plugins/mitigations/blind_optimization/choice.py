@@ -13,6 +13,7 @@ from fairpromote.plugins.mitigations.blind_optimization.path import FOCUSES, Pat
 from fairpromote.plugins.mitigations.blind_optimization.seats import Seats
 
 MOST_BY_LOTTERY = 0.1
+SPENT_ON_PART = 0.85
 HALVINGS = 4
 FEW_COLUMNS = 6
 MANY_SEATS = 2000
@@ -114,13 +115,16 @@ def _below(wanted: Floats | float, slack: Floats) -> float:
     return float(np.linalg.norm(np.maximum(wanted - slack - 1e-9, 0)))
 
 
-def best_of(candidates: Sequence[Candidate]) -> Candidate | None:
+def best_of(candidates: Sequence[Candidate], max_cost: float) -> Candidate | None:
     """Within the bounds, with as much margin as can be had, and then the cheapest. Failing that, the nearest."""
     able = [each for each in candidates if each.is_allowed]
     if not (within := [each for each in able if not each.miss]):
         return min(
             able, key=lambda each: (round(each.miss, 2), each.stop is not None, each.cost), default=None
         )
+    if all(each.short for each in within):
+        # New people's cost is uncertain too, so a part of a margin is not bought with the last of the budget.
+        within = [each for each in within if each.cost <= SPENT_ON_PART * max_cost] or within
     least = min(each.short for each in within)
     # Where the margins are out of reach, the last little way is not worth its price, or a change of system.
     enough = least and least + max(least / 10, 0.25)

@@ -151,7 +151,7 @@ def _aim(training: Training, stated: Floats, scale: Scale, is_formula: bool) -> 
 def _choose(found: Repair, path: Path, standing: list[Candidate]) -> Stop | None:
     along = found.judge.along(path, found.scale)
     # If even the most valid of the scores that may be used costs too much, nothing can be done within it.
-    found.path, found.chosen = path, best_of(standing + along) or along[0]
+    found.path, found.chosen = path, best_of(standing + along, found.judge.max_cost) or along[0]
     return found.chosen.stop
 
 

@@ -50,7 +50,7 @@ class Seats:
         """The one cutoff that comes nearest to filling the seats, midway between the two scores it parts."""
         values, counts = np.unique(np.round(score[~self._barred], 10), return_counts=True)
         if len(values) < 2:
-            return float(values[0])
+            return float(values[0]) if len(values) else 0.0
         above = np.cumsum(counts[::-1])[-2::-1]
         at = int(np.abs(above - self._seats.sum()).argmin())
         return float(values[at : at + 2].mean())
