@@ -122,7 +122,10 @@ def test_every_metric_tells_chance_from_a_gap(metric):
 @pytest.mark.parametrize(("least", "verdict"), [(0.5, "pass"), (0.52, "inconclusive"), (0.6, "fail")])
 def test_a_bound_on_everybody_fails_when_its_interval_is_outside(least, verdict):
     checks = [FOUR_FIFTHS, {"metric": "selection_rate", "overall": {"min": least}}]
-    assert evaluate(decision_policy(checks=checks), decisions(a=(100, 200), b=(100, 200))).verdict == verdict
+    table = decisions(a=(100, 200), b=(100, 200))
+    assert evaluate(decision_policy(checks=checks), table).verdict == verdict
+    softened = evaluate(decision_policy(checks=checks, within_chance="warn"), table)
+    assert softened.verdict == ("fail" if verdict == "fail" else "pass")
 
 
 def dropping(lost, **keys):

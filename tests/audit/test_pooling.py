@@ -231,6 +231,13 @@ def test_two_circles_of_groups_that_never_meet_do_not_pass(bridge):
     assert (report.verdict, len(notes_of(report, NeverCompared))) == ("inconclusive", 4)
 
 
+@pytest.mark.parametrize(("size", "verdict"), [(1, "inconclusive"), (100, "pass")])
+def test_a_third_group_links_two_circles_only_if_it_is_no_token(size, verdict):
+    low, high = ({"e": (round(rate * size), size)} for rate in (0.05, 0.3))
+    table = pooled(x={"a": (10, 200), "b": (10, 200), **low}, y={"c": (60, 200), "d": (60, 200), **high})
+    assert run(table, protected={"group": {}}, within_chance="warn").verdict == verdict
+
+
 OPPOSITE = pooled(x={"a": (20, 200), "b": (70, 200)}, y={"a": (70, 200), "b": (20, 200)})
 
 

@@ -117,7 +117,11 @@ class Audit:
     @cached_property
     def since_baseline(self) -> SinceBaseline | None:
         return (
-            self.baseline.since(self.requirements, self._judged, self.steps[None].attributes)
+            self.baseline.since(
+                self.requirements,
+                self._judged,
+                self.funnel.people.attributes if self.funnel else self.attributes,
+            )
             if self.baseline
             else None
         )

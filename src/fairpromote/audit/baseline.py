@@ -85,6 +85,7 @@ class Baseline:
         moved = []
         for finding in findings:
             before, was, now = self._earlier(finding), finding.baseline_value, finding.judged_value
+            now = None if now is not None and math.isinf(now) else now  # as JSON holds it
             same = was == now or (
                 was is not None and now is not None and math.isclose(was, now, abs_tol=1e-9)
             )

@@ -120,7 +120,6 @@ class Finding:
 
 
 def finding_of(requirement: Requirement, **fields: Any) -> Finding:
-    fields.setdefault("gating", requirement.gates)
     return Finding(
         requirement=requirement,
         metric=requirement.metric.name,
@@ -131,6 +130,7 @@ def finding_of(requirement: Requirement, **fields: Any) -> Finding:
         bounds=requirement.bounds,
         against=requirement.against,
         severity=requirement.severity,
+        gating=requirement.gates,
         **fields,
     )
 

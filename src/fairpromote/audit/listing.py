@@ -24,7 +24,9 @@ def findings_of(assessment: Assessment, rows: Ints | None = None) -> Iterator[Fi
     """Of these pools or periods; by default, of all that have people."""
     if not isinstance(assessment, GroupAssessment):
         (fields,) = _by_cell(assessment.judgement.measured.numbers, np.zeros(1, dtype=np.intp))
-        yield finding_of(assessment.requirement, **fields, **_verdict_of(assessment.judgement, (0, 0)))
+        yield filled_in(
+            finding_of(assessment.requirement), fields | _verdict_of(assessment.judgement, (0, 0))
+        )
         return
     shown, parties, labels = assessment.shown, assessment.parties, assessment.tallies.rows(assessment.by)
     groups, numbers, named = parties.attribute.groups.names, shown.numbers, parties.reference

@@ -116,12 +116,15 @@ def _excludes_more(was: Any, now: Any) -> bool:
 
 def _of_groups(stored: StoredReport, attributes: Mapping[str, Attribute]) -> Iterator[Loosening]:
     """The groups that had people, and now have none."""
-    for finding in stored.gated.findings:
-        name = find_name(finding.attribute or "", attributes, any_order=True)
-        if name != finding.attribute or name is None or finding.pool or finding.period or finding.size == 0:
-            continue
-        groups = attributes[name].groups
-        for group in (each for each in (finding.group, finding.reference) if each and each != WITHHELD):
+    had_people = (
+        (finding.attribute, group)
+        for finding in stored.gated.findings
+        for group, size in ((finding.group, finding.size), (finding.reference, finding.reference_size))
+        if group and group != WITHHELD and size != 0
+    )
+    for name, group in dict.fromkeys(had_people):
+        if name in attributes:
+            groups = attributes[name].groups
             if (code := groups.find(group)) is None or not groups.sizes[code]:
                 yield Loosening("group_gone", attribute=name, was=group)
 

@@ -33,6 +33,7 @@ class StoredFinding(_Stored):
     stage: str | None = None
     period: str | None = None
     size: int | None = None
+    reference_size: int | None = None
     value: float | None = None
     ratio: float | None = None
     difference: float | None = None

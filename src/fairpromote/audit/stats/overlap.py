@@ -11,6 +11,7 @@ MIN_SHARE = 0.5
 _FULL_WEIGHT = 1 / 3
 """A person counts in full where their stratum gives them this much of the weight that an even mix would."""
 _LINKING_WEIGHT = 0.25
+_LEAST_BRIDGE = 0.2
 
 
 @np.errstate(all="ignore")
@@ -42,8 +43,9 @@ def links(people: Floats, weights: Floats) -> Bools:
 
 
 def largest_circle(linked: Bools, sizes: Floats) -> Bools:
-    """The groups that a chain of links joins to the largest one. A group of size 0 joins nothing."""
+    """The groups that a chain of links joins to the largest. A few people are no bridge to a much larger group."""
     reached = np.arange(len(sizes)) == sizes.argmax()
-    while ((wider := reached | (linked[reached].any(axis=0) & (sizes > 0))) != reached).any():
+    leads_to = linked & (sizes > 0) & (sizes[:, None] >= _LEAST_BRIDGE * sizes)
+    while ((wider := reached | leads_to[reached].any(axis=0)) != reached).any():
         reached = wider
     return reached
