@@ -87,6 +87,8 @@ def test_breaks_as_people_write_them(features, with_roster):
     [
         ("author_id,Leave start,Leave end\na,2003-01-01,2003-06-30\na,2010-01-01,\nb,,\n", 1.5),
         ("author_id,part time from,part time to,part time fte\na,2001,2004,0.5\nb,,,\n", 2),
+        ("author_id,Leave start,Leave end\na,01/04/2003,30/06/2003\nb,,\n", 0.25),
+        ("author_id,Leave start,Leave end\na,04/01/2003,06/30/2003\nb,,\n", 0.25),
         ("author_id,career_break_months\na,6\nb,0\n", 0.5),
         ("author_id,career_fte,breaks\na,0.8,2003\nb,1,\n", 1 + 9 * 0.2),
     ],
@@ -110,6 +112,7 @@ def test_todays_fte_is_not_spread_over_a_career(features, with_roster):
         ("breaks", "2015-16", "a month or an academic year"),
         ("breaks", "01/03/2003 to 2004", "the day or the month first"),
         ("breaks", "2003, 2007", "is not a period"),
+        ("breaks", "38425 to 38748", "is not a period"),
         ("breaks", "6 months in 2003", "is not a period"),
         ("breaks", "2003 to 2004 at 60", "such as 0.6 or 60%"),
         ("part_time", "2003 to 2004", "what fraction was worked"),

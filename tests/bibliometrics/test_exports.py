@@ -118,10 +118,11 @@ GOOD = [Paper(1, 2007, [ANN], 1234), Paper(2, 2008, [ANN, Author(2, "Bell, Bo")]
         ("a.txt", wos_tagged(GOOD).removesuffix("ER\n\nEF"), "cut short"),
         ("a.txt", wos_tagged(GOOD).replace("\n   Bell", "\nBell"), "'Bell, Bo' has no tag"),
         ("a.txt", wos_tabs(GOOD)[:-30], "line 3: 9 cells, but the header has 10"),
+        ("a.txt", wos_tabs(GOOD).replace("\t\r", "\r").replace(" words", "\twords"), "line 2: 11 cells"),
         ("a.txt", "", "the file is empty"),
         ("a.csv", "name,gender\nAnn,f\n", "no publication records"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_damaged_export_is_refused(name, text, message, refusal, tmp_path):
     assert message in refusal(saved(tmp_path / "in", name, text), as_of=2008)
@@ -147,6 +148,12 @@ def test_other_ways_of_writing_an_export(features, tmp_path):
     sheet = {"Author Full Names": "Ames, Ann; Bell, Bo", "Times Cited, WoS Core": 7, "Publication Year": 2008}
     pd.DataFrame([sheet | {"UT (Unique WOS ID)": "WOS:1"}]).to_excel(tmp_path / "wos.xlsx", index=False)
     assert features(tmp_path / "wos.xlsx", as_of=2008).citations.to_dict() == {"Ames, Ann": 7, "Bell, Bo": 7}
+
+
+def test_a_name_is_one_author_however_it_is_encoded(features, tmp_path):
+    names = ["Müller, Jo", "Mu\u0308ller, Jo", "Müller,\xa0Jo"]
+    text = "Saved in May\n" + wos_tabs([Paper(at, 2008, [Author(1, name)]) for at, name in enumerate(names)])
+    assert features(saved(tmp_path, "wos.txt", text), as_of=2008).papers.to_dict() == {"Müller, Jo": 3}
 
 
 def test_real_exports(features, validation_data, tmp_path):

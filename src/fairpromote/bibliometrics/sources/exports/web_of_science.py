@@ -17,6 +17,8 @@ SUFFIXES = (".txt", ".tsv", ".ciw")
 _LISTS = ("AU", "AF")  # in these a new line is a new entry, and elsewhere it goes on with the last
 _GOES_ON = b"\x1e"
 _TAG = re.compile(rb"[A-Z][A-Z0-9][ \x1e]?|[\s\x1e]*")
+_TAB_HEADER = re.compile(rb'(?im)^(?:[ "]*[A-Z][A-Z0-9][ "]*\t){3,}[ "]*[A-Z][A-Z0-9][\t "]*$')
+_HEADER_WITHIN = 20_000
 _AGAIN = "Export these records again."
 
 
@@ -24,13 +26,13 @@ def read_text_export(path: Path, tags: Collection[str]) -> dict[str, pa.Array] |
     """The columns under these tags, or None if the file is neither tagged nor Web of Science's tab-delimited."""
     if path.suffix.lower() not in SUFFIXES:
         return None
-    text = read_utf8(path).replace("\ufeff".encode(), b"").lstrip()
-    is_tagged = text.startswith((b"FN ", b"PT "))
-    if not is_tagged and not text.startswith(b"PT\t"):
-        return None
+    text = read_utf8(path).replace("\ufeff".encode(), b"").replace("\xa0".encode(), b" ")
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return (_tagged if is_tagged else _tab_delimited)(path, text, tags)
+    if header := _TAB_HEADER.search(text, 0, _HEADER_WITHIN):
+        return _tab_delimited(path, text[header.start() :], text.count(b"\n", 0, header.start()), tags)
+    text = text.lstrip()
+    return _tagged(path, text, tags) if text.startswith((b"FN ", b"PT ")) else None
 
 
 def _lines(text: bytes) -> pa.Array:
@@ -63,18 +65,20 @@ def _tagged(path: Path, text: bytes, tags: Collection[str]) -> dict[str, pa.Arra
     return columns
 
 
-def _tab_delimited(path: Path, text: bytes, tags: Collection[str]) -> dict[str, pa.Array]:
+def _tab_delimited(path: Path, text: bytes, skipped: int, tags: Collection[str]) -> dict[str, pa.Array]:
     """Nothing in it is quoted, so a CSV reader would trip on a title that opens with a quotation mark."""
     lines = _lines(text).cast(pa.large_string())
-    header = lines[0].as_py().rstrip().split("\t")
+    header = [tag.strip(' "').upper() for tag in lines[0].as_py().rstrip('\t "').split("\t")]
     # Batches that were joined into one file repeat the header.
-    is_record = pc.and_(pc.invert(pc.starts_with(lines, "PT\t")), pc.match_substring_regex(lines, r"\S"))
-    rows = pc.split_pattern(lines.filter(is_record), "\t")
+    is_record = pc.and_(pc.not_equal(lines, lines[0]), pc.match_substring_regex(lines, r"\S"))
+    records = lines.filter(is_record)
+    rows = pc.split_pattern(records, "\t")
     widths = pc.list_value_length(rows).to_numpy()
-    # Some versions end each record with a tab.
-    if (faulty := (widths < len(header)) | (widths > len(header) + 1)).any():
+    # Some versions end each record with a tab, so empty cells beyond the header's are no fault.
+    trailing = pc.subtract(pc.binary_length(records), pc.binary_length(pc.ascii_rtrim(records, '\t"')))
+    if (faulty := (widths < len(header)) | (widths - trailing.to_numpy() > len(header))).any():
         at = int(faulty.argmax())
-        line = np.flatnonzero(is_record.to_numpy(zero_copy_only=False))[at] + 1
+        line = skipped + np.flatnonzero(is_record.to_numpy(zero_copy_only=False))[at] + 1
         raise DataError(
             f"{path}, line {line}: {widths[at]} cells, but the header has {len(header)}. {_AGAIN}"
         )
@@ -96,7 +100,8 @@ def mark_namesakes(database: Database, identifiers: Collection[str]) -> None:
         CREATE MACRO family_and_initial(name) AS regexp_extract(lower(strip_accents(name)), '^[^,]*, ?.');
 
         CREATE TABLE identified AS
-        SELECT paper_id, authors, trim(split_part(entry, '/', 1)) AS name, trim(split_part(entry, '/', 2)) AS alias,
+        SELECT paper_id, authors, nfc_normalize(trim(split_part(entry, '/', 1))) AS name,
+            trim(split_part(entry, '/', 2)) AS alias,
             nullif(list_position(authors, name), 0) AS place
         FROM (SELECT *, unnest(string_split(concat_ws(';', orcids, researcher_ids), ';')) AS entry FROM exported)
         WHERE regexp_full_match(replace(alias, ' ', ''), '{ORCID}|{RESEARCHER_ID}');

@@ -76,16 +76,17 @@ def read_absences(table: Table, person: np.ndarray) -> Absences:
     """`person` numbers each row's person, who may have several rows."""
     absences, seen = Absences(), set()
     for heading, columns, cells in _absence_cells(table):
-        if not cells.str.contains(rf"{_YEAR}|\d ?(?:year|yr|month)").any():
+        if not cells.str.contains(r"\d{4}|\d ?(?:year|yr|month)").any():
             if len(cells):
                 absences.notes.append(f"{heading!r} has no dates, so it changes no feature. {_EXAMPLE}")
             continue
         absences.columns += columns
+        day_first = _is_day_first(cells)
         for row, cell in cells.items():
             if (person[row], heading, cell) not in seen:
                 seen.add((person[row], heading, cell))
                 try:
-                    _add(absences.schedules[person[row]], cell, needs_fraction="part" in words(heading))
+                    _add(absences.schedules[person[row]], cell, "part" in words(heading), day_first)
                 except ValueError as error:
                     table.refuse(heading, np.arange(len(table)) == row, f"{error}. {_EXAMPLE}")
     for heading in headed(CAREER_FTE, table.columns):
@@ -136,15 +137,22 @@ def _absence_cells(table: Table) -> Iterator[tuple[str, list[str], pd.Series]]:
         yield heading, [heading, *ends, *fractions], cells.str.replace(rf"({_YEAR})\.0\b", r"\1", regex=True)
 
 
-def _add(schedule: Schedule, cell: str, needs_fraction: bool) -> None:
+def _is_day_first(cells: pd.Series) -> bool | None:
+    """A day above 12 shows the order of every date in its column. None if there is none, or they disagree."""
+    dates = [_numbers(found["numeric"]) for found in _DATE.finditer(" ".join(cells)) if found["numeric"]]
+    day_first, month_first = (any(len(parts) == 3 and parts[at] > 12 for parts in dates) for at in (0, 1))
+    return None if day_first == month_first else day_first
+
+
+def _add(schedule: Schedule, cell: str, needs_fraction: bool, day_first: bool | None) -> None:
     for part in filter(None, map(key, re.split(r"[;|\n]", cell))):
         if (length := _DURATION.fullmatch(part)) and not needs_fraction:
             schedule.undated_years += float(length[1].replace(",", ".")) / (1 if length[2] else 12)
         else:
-            schedule.spells.append(_spell(part, needs_fraction))
+            schedule.spells.append(_spell(part, needs_fraction, day_first))
 
 
-def _spell(text: str, needs_fraction: bool) -> Spell:
+def _spell(text: str, needs_fraction: bool, day_first: bool | None) -> Spell:
     dates, rest = list(_DATE.finditer(text)), _DATE.sub("@", text)
     numbers = [found[0] for found in _FRACTION.finditer(rest)]
     if (
@@ -159,7 +167,7 @@ def _spell(text: str, needs_fraction: bool) -> Spell:
         year, month = _numbers(dates[0][0])
         if (year + 1) % 100 == month:
             raise ValueError("could be a month or an academic year")
-    start, end = _span(dates[0])[0], _span(dates[-1])[1]
+    start, end = _span(dates[0], day_first)[0], _span(dates[-1], day_first)[1]
     if len(dates) == 1 and _STILL_ON.search(rest):
         end = _FOR_EVER
     if end <= start:
@@ -171,7 +179,7 @@ def _numbers(text: str) -> list[int]:
     return [int(digits) for digits in re.findall(r"\d+", text)]
 
 
-def _span(found: re.Match[str]) -> tuple[float, float]:
+def _span(found: re.Match[str], day_first: bool | None) -> tuple[float, float]:
     """The start and the end of a year, a month or a day."""
     parts = _numbers(found["iso"] or found[0])
     if found["worded"]:
@@ -179,9 +187,9 @@ def _span(found: re.Match[str]) -> tuple[float, float]:
         parts = [parts[-1], month, *parts[:-1]]
     elif found["numeric"]:
         *others, year = parts
-        if len(others) == 2 and max(others) <= 12 and others[0] != others[1]:
+        if day_first is None and len(set(others)) == 2:
             raise ValueError("could have the day or the month first")
-        parts = [year, *sorted(others)]
+        parts = [year, *(reversed(others) if day_first else others)]
     return _span_of(parts)
 
 
