@@ -84,6 +84,7 @@ class Promotions(Predictor):
             ineligible=ineligible,
             features=pd.DataFrame({_ROSE: fate == Fate.ROSE}),
             strata=_strata(careers, options.ranks, float(np.quantile(gaps, 0.5, method="lower"))),
+            peers=Labels(level.clip(0), tuple(options.ranks)),
             current=careers.current,
             context=TimeInRank(cohort, careers, options.ranks, options.steps, unit),
         )
