@@ -16,19 +16,28 @@ _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP", 
 _UNFINISHED: set[Path] = set()
 
 
-def read_utf8(path: Path) -> bytes:
-    """The file's text as UTF-8, whichever of the usual encodings it was saved in."""
-    from charset_normalizer import from_bytes
-
+def read_bytes(path: Path) -> bytes:
     try:
-        raw = path.read_bytes()
+        return path.read_bytes()
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: cannot read it: {getattr(error, 'strerror', error)}.") from None
+
+
+def read_utf8(path: Path) -> bytes:
+    """The file's text as UTF-8, whichever of the usual encodings it was saved in."""
+    if not (decoded := decode(read_bytes(path))):
+        raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return decoded[0].encode()
+
+
+def decode(raw: bytes) -> tuple[str, str] | None:
+    """The text, and which of the usual encodings it is in."""
+    from charset_normalizer import from_bytes
+
     # The first encoding that decodes it wins: judged by how its text looks, good UTF-8 can lose.
     readings = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    if not readings:
-        raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))).encode()
+    best = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
+    return None if best is None else (str(best), best.encoding)
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:

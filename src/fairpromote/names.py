@@ -12,6 +12,15 @@ NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "n.a.", "<na>", "nan", "nat", "n
 
 _WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0{1,2}")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
+_WITHHELD = re.compile(
+    r"""\b(declin\w+ | refus(e|ed|al) | withh[eo]ld | missing | blank | opt(ed|s)?\ out | pnts
+    | un(known|disclosed|declared|specified|stated|reported|answered|rated|available)
+    | (prefer|choose|chose|elect|wish|rather)\w*\ (to\ )?not
+    | (not|no|dont|\w+n\ t)\ (yet\ )?(self\ )?(wish|want|know|disclos|specif|stated|provid|given|record|report|answer
+        | respon|repl|avail|applicable|declar|collect|identified|indicat|rated|rating|assess|data|information)\w*
+    | too\ (new|soon|early) | keine\ angabe | unbekannt | non\ renseigné\w* | inconnu\w* | prefiero\ no)\b""",
+    re.VERBOSE,
+)
 _TYPED_CROSS = re.compile(r"[×*]|(?<!\S)x(?!\S)")
 
 
@@ -35,6 +44,11 @@ def meaning(value: object) -> str:
     """As `key`, with the ways to write yes as one, and likewise no."""
     folded = key(value)
     return "yes" if folded in YES else "no" if folded in NO else folded
+
+
+def may_mean_unknown(value: object) -> bool:
+    """Whether a cell says that its answer is missing or was withheld."""
+    return key(value) in NOT_AVAILABLE or bool(_WITHHELD.search(re.sub(r"[\W_]+", " ", key(value))))
 
 
 def _parts(name: object) -> tuple[str, ...]:

@@ -1,10 +1,15 @@
+import io
 import json
+import shlex
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from ruamel.yaml import YAML
 
 from fairpromote.starting.examples import EXAMPLES
+from fairpromote.starting.synthetic import synthetic_round, synthetic_years
 from fairpromote.testing import synthetic_staff
 from tests.helpers import POLICIES, decisions
 
@@ -12,6 +17,14 @@ from tests.helpers import POLICIES, decisions
 @pytest.fixture(autouse=True)
 def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def asked(cli, table, *arguments):
+    """The questions, and the flags of the command that takes each guess."""
+    table.to_csv("table.csv", index=False)
+    ran = cli("init", "table.csv", *arguments)
+    assert (ran.code, Path("policy.yaml").exists()) == (2, False), ran.out
+    return ran.err, shlex.split(ran.err.splitlines()[-1].partition("init table.csv")[2])
 
 
 def drafted(cli, table, *arguments):
@@ -23,12 +36,25 @@ def drafted(cli, table, *arguments):
     return ran.out, json.loads(cli("evaluate", "policy.yaml", "--format=json").out)
 
 
+def written():
+    return YAML(typ="safe").load(Path("policy.yaml"))
+
+
 def counts(document):
     return {row["group"]: (row["selected"], row["size"]) for row in document["systems"][0]["groups"]}
 
 
-def test_a_spreadsheet_becomes_a_page_in_two_commands(cli):
-    staff = synthetic_staff(200).rename(
+def round_of(**groups):
+    table = decisions(**groups).rename(columns={"group": "sex", "chosen": "promoted"})
+    return table.assign(promoted=table.promoted.map({1: "yes", 0: "no"}))
+
+
+UNEVEN = round_of(f=(20, 200), m=(60, 200))
+EVEN = round_of(f=(60, 200), m=(60, 200))
+
+
+def test_a_clear_spreadsheet_becomes_a_page_in_two_commands(cli):
+    staff = synthetic_staff(400).rename(
         columns={"gender": "Gender", "promoted": "Promoted?", "id": "Employee ID"}
     )
     staff.to_excel("staff.xlsx", index=False, startrow=2)
@@ -36,17 +62,14 @@ def test_a_spreadsheet_becomes_a_page_in_two_commands(cli):
     women = staff[staff["Gender"] == "female"]["Promoted?"] == "yes"
     assert counts(document)["female"] == (women.sum(), len(women))
     assert counts(document)["<40"][1] == (staff["age"] < 40).sum()
-    assert "These are guesses" in said
     assert said.endswith("Next: fairpromote evaluate policy.yaml --report report.html\n")
-    assert cli("evaluate", "policy.yaml", "--report", "report.html").code == 1
-    assert "staff (draft, with guessed columns)" in Path("report.html").read_text("utf-8")
+    for column in staff:
+        assert f"\n  {column} " in said
+        assert f"\n#   {column} " in Path("policy.yaml").read_text()
 
 
-def test_what_is_stated_is_not_guessed(cli):
-    said, document = drafted(
-        cli, POLICIES / "data/ricci.csv", "--protected=race", "--score=Combine", "--cutoff=70"
-    )
-    assert "guess" not in said + document["name"]
+def test_what_is_stated_is_not_asked(cli):
+    document = drafted(cli, POLICIES / "data/ricci.csv", "--score=Combine", "--cutoff=70")[1]
     assert counts(document) == {"B": (9, 27), "H": (6, 23), "W": (41, 68)}
 
 
@@ -57,37 +80,108 @@ def test_a_table_of_counts_with_a_totals_row(cli):
     assert counts(drafted(cli, table)[1]) == {"Female": (12, 40), "Male": (48, 80)}
 
 
-def test_messy_values_are_settled_and_each_settlement_is_said(cli):
+TALLY = UNEVEN.value_counts().reset_index()
+BY_SEX = pd.DataFrame({"sex": ["f", "m"], "Antall": [200, 200], "Opprykk": [20, 60]})
+MISLEADING = {
+    "counts under any header": TALLY.rename(columns={"count": "Anzahl"}),
+    "two counts under any headers": BY_SEX,
+    "a negated header": UNEVEN.assign(promoted=UNEVEN.promoted == "no").rename(
+        columns={"promoted": "Passed over"}
+    ),
+    "one and two": UNEVEN.assign(promoted=UNEVEN.promoted.map({"yes": 2, "no": 1})),
+    "last year's round": UNEVEN.rename(columns={"promoted": "promoted last year"}),
+    "two rounds": UNEVEN.assign(**{"promoted 2025": ["yes", "no"] * 200}),
+    "a qualified yes": UNEVEN.assign(promoted=UNEVEN.promoted.mask(UNEVEN.index < 9, "Promoted (acting)")),
+    "blanks for the rejected": UNEVEN.assign(
+        promoted=UNEVEN.promoted.mask(UNEVEN.index.isin(range(60, 200)))
+    ),
+    "repeated rows": pd.concat([UNEVEN.assign(id=range(400)), *[UNEVEN.assign(id=range(400))[:20]] * 2]),
+}
+
+
+@pytest.mark.parametrize("name", MISLEADING)
+def test_what_could_pass_if_misread_is_asked_and_the_flags_settle_it(cli, name):
+    flags = asked(cli, MISLEADING[name])[1]
+    if name == "two counts under any headers":
+        assert flags == ["--count", "Antall", "--selected-count", "Opprykk"]
+    document = drafted(cli, MISLEADING[name], *flags)[1]
+    assert (document["verdict"], counts(document)) == ("fail", {"f": (20, 200), "m": (60, 200)})
+
+
+def test_a_ranking_is_asked_about_whatever_its_header(cli):
+    table = pd.DataFrame({"sex": ["m"] * 100 + ["f", "m"] * 50 + ["f"] * 50, "score": range(1, 251)})
+    flags = asked(cli, table, "--score=score", "--share=0.2")[1]
+    assert counts(drafted(cli, table, *flags)[1]) == {"f": (0, 100), "m": (50, 150)}
+
+
+def test_an_unused_column_is_put_to_the_user_only_if_selection_differs_across_it(cli):
+    table = EVEN.assign(coin=["heads", "tails"] * 200, kategori=np.where(EVEN.index % 200 < 90, "A", "B"))
+    questions, flags = asked(cli, table)
+    assert "'coin'" not in questions
+    assert flags == ["--protected", "kategori"]
+    said, document = drafted(cli, table, *flags)
+    assert (document["verdict"], list(written()["protected"])) == ("fail", ["kategori", "sex"])
+    assert "no more than by chance" in said
+
+
+def test_a_gap_at_every_level_is_no_pass(cli):
+    levels = {"L1": round_of(f=(270, 900), m=(60, 100)), "L2": round_of(f=(5, 100), m=(180, 900))}
+    table = pd.concat(part.assign(grade=name) for name, part in levels.items())
+    assert drafted(cli, table)[1]["verdict"] == "fail"
+
+
+def test_those_who_declined_are_unknown_and_none_is_an_answer(cli):
+    table = round_of(f=(6, 20), m=(6, 20), **{"I don't wish to answer": (4, 4)})
+    drafted(cli, table.assign(religion=["None", "Hindu"] * 22))
+    assert written()["protected"] == {
+        "sex": {"unknown": ["I don't wish to answer"]},
+        "religion": {"groups": {"Hindu": ["Hindu"], "None": ["None"]}},
+    }
+
+
+def test_spellings_are_joined_and_each_is_said(cli):
     table = pd.DataFrame(
-        {
-            "sex": ["F", "female", "M", "male", "male", "declined", "female", "male"],
-            "manager_gender": "male",
-            "decision": [
-                "Promoted",
-                "Not promoted",
-                "Promoted",
-                "Deferred",
-                "",
-                "Promoted",
-                "n/a",
-                "promoted",
-            ],
-        }
+        {"sex": ["F", "female", "M", "male"], "manager_gender": "male", "promoted": ["x", "", "x", "x"]}
     )
     said, document = drafted(cli, table)
-    assert counts(document) == {"female": (1, 2), "male": (2, 3), None: (1, 1)}
-    for guess in (
-        "'F' under 'sex' is 'female'",
-        "'declined' under",
-        "all mean not selected",
-        "2 rows with a blank",
-    ):
-        assert guess in said
+    assert counts(document) == {"female": (1, 2), "male": (2, 2)}
+    assert "'F' is 'female'" in said
 
 
-def test_ticks_and_blanks(cli):
-    table = pd.DataFrame({"gender": list("ffmm"), "promoted": ["x", "", "x", "x"]})
-    assert counts(drafted(cli, table)[1]) == {"f": (1, 2), "m": (2, 2)}
+def test_a_birth_date_gives_age_on_the_day_that_is_asked_for(cli):
+    table = EVEN.assign(**{"Date of Birth": ["1986-04-01", "1986-04-02"] * 200})
+    assert "--as-of YYYY-MM-DD" in asked(cli, table)[0]
+    assert counts(drafted(cli, table, "--as-of=2026-04-01")[1])[">=40"] == (60, 200)
+
+
+def test_stages_and_controls_are_found(cli):
+    drafted(cli, synthetic_round(800))
+    policy = written()
+    assert [(stage["name"], stage.get("withdrawn")) for stage in policy["stages"]] == [
+        ("eligible", None),
+        ("nomination", ["withdrew"]),
+    ]
+    assert (policy["predictor"]["decision"], policy["controls"]) == ("promoted", ["years_in_level", "rating"])
+
+
+def test_people_by_year_get_their_ranks_in_the_order_in_which_they_rise(cli):
+    table = synthetic_years(300).replace({"L3": "zinc", "L4": "bronze", "L5": "silver", "L6": "gold"})
+    drafted(cli, table, *asked(cli, table)[1])
+    assert (written()["period"], written()["predictor"]["order"]) == (
+        "year",
+        ["zinc", "bronze", "silver", "gold"],
+    )
+
+
+def test_in_a_terminal_it_asks_and_offers_its_guess(cli, monkeypatch):
+    monkeypatch.setattr("fairpromote.cli.commands.init.in_a_terminal", lambda: True)
+    UNEVEN.assign(points=np.linspace(0.5, 99, 400)).drop(columns="promoted").to_csv("table.csv", index=False)
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n"))
+    assert (cli("init", "table.csv").code, Path("policy.yaml").exists()) == (2, False)
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n9\n3\n25\n0.25\n"))
+    ran = cli("init", "table.csv")
+    assert "Type a number from 1 to 4" in ran.out
+    assert (written()["predictor"]["score"], written()["selection"]) == ("points", {"share": 0.25})
 
 
 @pytest.mark.parametrize(
@@ -101,20 +195,21 @@ def test_headers_and_values_stay_text(cli, header):
     assert counts(document) == {"a": (3, 4), "b": (1, 4)}
 
 
-def test_a_wild_guess_is_called_one(cli):
-    said, _ = drafted(cli, pd.DataFrame({"colour": ["red", "blue"] * 3, "x": range(6)}))
-    assert "nothing marks it as such" in said
-    assert "being the last column of numbers" in said
+SCORED = ["--score=score", "--cutoff=2", "--best=highest"]
 
 
 @pytest.mark.parametrize(
     ("text", "arguments", "message"),
     [
         ("gender,city\nf,Rome\nm,Oslo\n", [], "--decision or --score"),
-        ("x,score\n1,2\n3,4\n", [], "--protected"),
+        ("x,score\n1,2\n3,4\n5,6\n", SCORED, "--protected"),
         ("gender,decision\nf,up\nm,stay\n", [], "--positive"),
-        ("gender,score\nf,1\nm,2\nf,absent\n", [], "line 4"),
+        ("gender,score\nf,1\nm,2\nf,absent\n", SCORED, "line 4"),
+        ("gender,score\nf,1\nm,2\nf,absent\n", SCORED, "`--blank`"),
+        ("gender,Hired,Not hired\nf,10,90\nm,20,80\n", [], "their sum"),
         ("gender,score\nf,1\nm,2\n", ["--protected=gendr"], "Did you mean 'gender'"),
+        ("gender,score\nf,1\nm,2\n", ["--pool=score", "--score=score"], "named twice"),
+        ("gender,score\nf,1\nm,2\n", ["--encoding=klingon"], "--encoding: 'klingon'"),
         ("gender,score\nf,1\nm,2\n", ["--share=25"], "0.25"),
         ("gender,score\nf,1\nm,2\n", ["--out=table.csv"], "stays as it is"),
         ("gender,score\nf,1\nm,2\n", ["--example=model"], "its own table"),
@@ -130,7 +225,7 @@ def test_when_it_cannot_it_says_why_and_writes_nothing(cli, text, arguments, mes
 
 def test_the_table_is_found_from_wherever_the_policy_is(cli):
     Path("policies").mkdir()
-    Path("t.csv").write_text("gender,score\nf,1\nm,2\n")
+    Path("t.csv").write_text("gender,hired\nf,yes\nm,no\n")
     assert cli("init", "t.csv", "--out=policies/p.yaml").code == 0
     assert cli("validate", "policies/p.yaml", "--with-data").code == 0
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MAX_CATEGORIES = 2000
 _AGREEMENT = 0.98
 """How much of the guesswork about each column the other must remove, so that a few typing errors hide no copy."""
-_ROWS_COMPARED = 20_000
+_ROWS_COMPARED = 10_000
 _FEWEST_ROWS = 12
 """Among fewer, two columns agree by chance too often."""
 _OF_GROUP = "Among people with the same controls, its groups would never be compared."
@@ -39,26 +39,16 @@ def read_controls(
     if not policy.controls:
         return None
     controls = pd.DataFrame({name: table.feature(name) for name in policy.controls}, copy=False)
-    rows = _spread_out(np.arange(len(table)))
     for name in policy.controls:
         _refuse_useless(table, name, controls[name])
-        values = controls[name].iloc[rows]
         for attribute, column in zip(policy.protected, policy.protected_columns, strict=True):
-            groups = attributes[attribute].groups.codes[rows]
-            cells = table.column(column).distinct[0][table.rows[rows]]
-            known = groups >= 0
-            if _is_copy(values[known], groups[known]) or _is_copy(values[known], cells[known]):
+            groups, cells = attributes[attribute].groups, table.column(column).distinct[0][table.rows]
+            if any(is_copy(controls[name], original, groups.known) for original in (groups.codes, cells)):
                 _refuse(table, name, f"the protected column {column!r}", _OF_GROUP)
-        if stages:
-            _refuse_copies_of_stages(table, name, controls[name], stages)
+        for at, stage in enumerate(stages.names if stages else ()):
+            if stages and is_copy(controls[name], stages.passed > at, stages.decided(at)):
+                _refuse(table, name, f"the stage {stage!r}", _OF_DECISION)
     return controls
-
-
-def _refuse_copies_of_stages(table: Table, name: str, values: pd.Series, stages: Stages) -> None:
-    for at, stage in enumerate(stages.names):
-        rows = _spread_out(np.flatnonzero(stages.decided(at)))
-        if _is_copy(values.iloc[rows], stages.passed[rows] > at):
-            _refuse(table, name, f"the stage {stage!r}", _OF_DECISION)
 
 
 def refuse_copies_of_decision(cohort: Cohort, selected: Bools, read: Collection[str] = ()) -> None:
@@ -68,7 +58,7 @@ def refuse_copies_of_decision(cohort: Cohort, selected: Bools, read: Collection[
         values, decisions = column.iloc[rows], selected[rows]
         codes = values.factorize()[0] + 1
         is_source = key(name) in map(key, read) and codes.max() <= 12 and _gives(codes, decisions.astype(int))
-        if is_source or _is_copy(values, decisions):
+        if is_source or is_copy(values, decisions):
             _refuse(cohort.table, str(name), "the decision", _OF_DECISION)
 
 
@@ -79,12 +69,14 @@ def _spread_out(rows: Ints) -> Ints:
     return rows[np.random.default_rng(0).choice(len(rows), _ROWS_COMPARED, replace=False)]
 
 
-def _is_copy(values: pd.Series, other: Any) -> bool:
+def is_copy(values: pd.Series, other: Ints | Bools, among: Bools | None = None) -> bool:
     """Whether each gives the other. A column that is filled in for just one side of `other` gives it too,
     whether the other side has blanks or zeros.
     """
-    if len(values) < _FEWEST_ROWS:
+    rows = _spread_out(np.arange(len(values)) if among is None else np.flatnonzero(among))
+    if len(rows) < _FEWEST_ROWS:
         return False
+    values, other = values.iloc[rows], other[rows]
     codes, others = values.factorize()[0], np.unique(other, return_inverse=True)[1]
     known = codes >= 0
     pairs = [

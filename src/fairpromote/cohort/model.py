@@ -83,7 +83,7 @@ class Cohort(PerPerson):
             by_group[name] = {group: int(count) for group, count in zip(names, counts, strict=True) if count}
         earlier = self.account.dropped_by_group.get(reason, {})
         so_far = {name: _added(earlier.get(name, {}), counts) for name, counts in by_group.items()}
-        account = self.account.dropping(reason, np.count_nonzero(np.bincount(self.table.rows[left_out])))
+        account = self.account.dropping(reason, int(np.count_nonzero(np.bincount(self.table.rows[left_out]))))
         account = replace(account, dropped_by_group=account.dropped_by_group | {reason: so_far})
         left = self.take(np.flatnonzero(~left_out))
         left = replace(left, account=account, period=left.period and left.period.present())

@@ -4,7 +4,7 @@ from datetime import date
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from fairpromote.names import key, meaning
 from fairpromote.policy.base import (
@@ -45,10 +45,21 @@ Filter = Annotated[
 ]
 
 
+def _is_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"{name[:60]!r} is not an encoding. Give one such as cp1250 or shift_jis") from None
+    return name
+
+
 class Reading(Options):
     """The keys that settle what a file leaves ambiguous."""
 
     sheet: str | None = Field(None, description="The worksheet of a workbook.")
+    encoding: Annotated[str, AfterValidator(_is_encoding)] | None = Field(
+        None, description="The code page of a text file that is not Unicode, such as cp1250."
+    )
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, where 1,234 is ambiguous.")
     day_first: bool | None = Field(None, description="Whether 01/02/2026 is the first of February.")
     blank: Cells | None = Field(None, description="Cell values that mean a blank, in any column.")
@@ -159,6 +170,11 @@ class Protected(Options):
         ]
         | None
     ) = Field(None, description="The lowest number of each group but the first.")
+    several: Cell | None = Field(None, description="The group of people whose cell lists several values.")
+    born: ColumnName | None = Field(
+        None, description="A column of birth dates, from which age is worked out."
+    )
+    as_of: date | None = Field(None, description="With `born`, the day on which age is taken.")
     max_unknown: float = Field(0.2, ge=0, lt=1, description="Above this share unknown, nothing passes.")
     exclude_below: ExcludeBelow | None = None
 
@@ -170,8 +186,10 @@ class Protected(Options):
 
     @model_validator(mode="after")
     def _is_unambiguous(self) -> Self:
-        if self.bins and self.groups:
-            raise ValueError("give `bins` or `groups`, not both")
+        if self.bins and (self.groups or self.several):
+            raise ValueError("`bins` goes with neither `groups` nor `several`")
+        if (self.born or self.as_of) and (self.column or not (self.born and self.as_of and self.bins)):
+            raise ValueError("an age needs `born`, `as_of` and `bins`, and no `column`")
         if any(low >= high for low, high in pairwise(self.bins or ())):
             raise ValueError("`bins` must rise")
         meanings = [{name, *values} for name, values in (self.groups or {}).items()]

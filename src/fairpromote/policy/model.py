@@ -80,7 +80,7 @@ class Policy(Options):
 
     @property
     def protected_columns(self) -> list[str]:
-        return [protected.column or name for name, protected in self.protected.items()]
+        return [protected.born or protected.column or name for name, protected in self.protected.items()]
 
     def find_attribute(self, name: str) -> str | None:
         """The attribute that `name` means; `a x b` may be typed for `a × b`."""

@@ -19,7 +19,7 @@ _NAME_COLUMNS = (
     "data", "outcome", "pools", "controls", "period", "predictor", "mitigation", "alternatives", "validation",
 )  # fmt: skip
 _NOT_COLUMNS = (
-    "name", "label", "positive", "negative", "order", "blank", "missing", "sheet", "totals", "duplicates",
+    "name", "label", "positive", "negative", "order", "blank", "missing", "sheet", "totals", "duplicates", "encoding",
 )  # fmt: skip
 
 
@@ -94,7 +94,9 @@ class PolicySource:
             for stage in self.document.get("stages", ())
             if isinstance(stage, dict)
         ]
-        renamed = [rule.get("column") for rule in protected.values() if isinstance(rule, dict)]
+        renamed = [
+            rule.get("born") or rule.get("column") for rule in protected.values() if isinstance(rule, dict)
+        ]
         return {*map(str, protected), *_words([*renamed, *stages, *map(self.document.get, _NAME_COLUMNS)])}
 
 

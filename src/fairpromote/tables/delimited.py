@@ -13,7 +13,6 @@ import pyarrow as pa
 import pyarrow.csv
 
 from fairpromote.errors import DataError
-from fairpromote.files import read_utf8
 from fairpromote.names import key
 from fairpromote.tables.sheet import HEADER_WITHIN, Marks, Sheet, find_header, header_score
 
@@ -28,8 +27,7 @@ def _records(text: bytes, separator: str, strict: bool = False) -> Iterator[tupl
     return ((reader.line_num, record) for record in reader)
 
 
-def read_delimited(path: Path, expected: Collection[str]) -> Sheet:
-    text = read_utf8(path)
+def read_delimited(path: Path, text: bytes, expected: Collection[str]) -> Sheet:
     try:
         separator, header_line, header = find_layout(text, expected)
     except csv.Error as error:

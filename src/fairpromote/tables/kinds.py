@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from fairpromote.arrays import Floats, PerPerson
+from fairpromote.arrays import Floats, Ints, PerPerson
+from fairpromote.names import key
 from fairpromote.tables.labels import Labels
 from fairpromote.tables.table import Table
 
@@ -35,21 +36,27 @@ class Variable(PerPerson):
     name: str
     kind: Kind
     labels: Labels | None = None
-    """Of a category, or of ids and names."""
+    """Of a category."""
     values: Floats | None = None
     """Of a number, a yes/no (1 and 0) or a date (days since 1970), with NaN for a gap."""
+    ids: Ints | None = None
+    """Of ids and names, a code for each, with -1 for a gap."""
 
     @property
     def known(self) -> int:
-        if self.labels:
-            return int(self.labels.known.sum())
-        return 0 if self.values is None else int(np.count_nonzero(~np.isnan(self.values)))
+        if self.values is not None:
+            return int(np.count_nonzero(~np.isnan(self.values)))
+        return int(np.count_nonzero(self._codes >= 0))
 
     @property
     def distinct(self) -> int:
-        if self.labels:
-            return int(np.count_nonzero(self.labels.sizes))
-        return 0 if self.values is None else len(np.unique(self.values[~np.isnan(self.values)]))
+        if self.values is not None:
+            return len(np.unique(self.values[~np.isnan(self.values)]))
+        return int(np.count_nonzero(np.bincount(self._codes + 1)[1:]))
+
+    @property
+    def _codes(self) -> Ints:
+        return self.labels.codes if self.labels else np.arange(0) if self.ids is None else self.ids
 
 
 def header_words(header: str) -> KeysView[str]:
@@ -66,8 +73,19 @@ def names_people(table: Table, name: str) -> bool:
         return False
     if not (words & _ID_WORDS or [*words][-1] in _NAME_WORDS or words <= _PEOPLE):
         return False
+    if table.has_over(MAX_CATEGORIES, name):
+        return True
     labels = table.labels(name)
     return len(labels.names) > 2 or labels.sizes.max(initial=0) == 1
+
+
+def holds_amounts(table: Table, name: str) -> bool:
+    """Mostly, so that a stray word among scores is reported and not passed over."""
+    column = table.column(name)
+    if key(name) in map(key, table.reading.text or ()) or column.cannot_be("numbers") or column.holds_codes:
+        return False
+    numbers = column.numbers
+    return not isinstance(numbers, np.ndarray) or np.isfinite(numbers).sum() > np.isinf(numbers).sum()
 
 
 def are_too_varied(labels: Labels, most: int = MAX_CATEGORIES) -> bool:
@@ -83,16 +101,30 @@ def _may_be_people(name: str, labels: Labels) -> bool:
     return are_too_varied(labels, MAX_CATEGORIES if are_units else _MAX_UNEXPLAINED)
 
 
+def _counted_only(table: Table, name: str) -> Variable:
+    column = table.column(name)
+    return Variable(name, "id or name", ids=np.where(column.is_gap, -1, column.distinct[0])[table.rows])
+
+
 def read_variable(table: Table, name: str, is_id: bool = False) -> Variable:
-    if is_id or names_people(table, name):
-        return Variable(name, "id or name", table.labels(name))
+    column = table.column(name)
+    if (
+        is_id
+        or names_people(table, name)
+        or (
+            column.cannot_be("numbers") and column.cannot_be("dates") and table.has_over(MAX_CATEGORIES, name)
+        )
+    ):
+        return _counted_only(table, name)
     cells = table.feature(name)
     if cells.isna().all():
         return Variable(name, "empty")
     if cells.dtype.kind != "f":
         labels = table.labels(name)
-        return Variable(name, "id or name" if _may_be_people(name, labels) else "category", labels)
-    values, column = cells.to_numpy(), table.column(name)
+        return (
+            _counted_only(table, name) if _may_be_people(name, labels) else Variable(name, "category", labels)
+        )
+    values = cells.to_numpy()
 
     def is_read_as(reading: object) -> bool:
         return isinstance(reading, np.ndarray) and np.array_equal(reading[table.rows], values, equal_nan=True)

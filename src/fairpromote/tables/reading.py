@@ -1,8 +1,11 @@
 """Open a table, whatever its format."""
 
+import gzip
 import io
 import json
 import os
+import zlib
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -12,12 +15,36 @@ import pandas as pd
 import pyarrow as pa
 
 from fairpromote.errors import DataError
-from fairpromote.files import read_utf8, sha256_of
+from fairpromote.files import decode, read_bytes, sha256_of
 from fairpromote.names import key
 from fairpromote.policy.data import Reading
-from fairpromote.tables.sheet import Sheet
+from fairpromote.tables.sheet import MAX_UNPACKED_BYTES, Sheet
 from fairpromote.tables.table import Table
-from fairpromote.tables.text import TEXT
+from fairpromote.tables.text import TEXT, as_text
+
+_WORKBOOKS, _PARQUET, _LABELLED = (
+    (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    (".parquet", ".pq"),
+    (".sav", ".zsav", ".dta"),
+)
+_FORMATS = "A table may be CSV or TSV, Excel, OpenDocument, Parquet, JSON Lines, SPSS or Stata."
+_NOT_READ = {
+    suffix: kind
+    for kind, suffixes in {
+        "an archive": ".zip .7z .rar .tar .tgz .bz2 .xz .zst",
+        "a JSON document": ".json",
+        "a web page or XML": ".html .htm .mht .xml",
+        "a document": ".pdf .doc .docx .odt .rtf .pptx",
+        "an Apple Numbers file": ".numbers",
+        "a SAS file": ".sas7bdat .xpt",
+        "an SPSS portable file": ".por",
+        "an R file": ".rds .rda .rdata",
+        "a database": ".db .sqlite .duckdb .mdb .accdb .dbf",
+        "a pickle": ".pkl .pickle",
+        "an Arrow file": ".feather .arrow",
+    }.items()
+    for suffix in suffixes.split()
+}
 
 
 class ArrowStream(Protocol):
@@ -26,7 +53,7 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
 
 
-TableLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame | ArrowStream
+TableLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame | ArrowStream | Table
 
 
 def read_table(source: TableLike, reading: Reading | None = None, expected: Collection[str] = ()) -> Table:
@@ -35,6 +62,8 @@ def read_table(source: TableLike, reading: Reading | None = None, expected: Coll
     if isinstance(source, str | os.PathLike):
         sheet = _from_file(Path(source), reading, {key(name) for name in expected})
         sheet.sha256 = sha256_of(Path(source))
+    elif isinstance(source, Table):
+        sheet = source.sheet
     elif is_frame(source):
         sheet = _from_frame(as_frame(source), "the data frame")
     else:
@@ -70,20 +99,92 @@ def as_frame(table: Any) -> pd.DataFrame:
 def _from_file(path: Path, reading: Reading, expected: Collection[str]) -> Sheet:
     if not os.path.isfile(path):
         raise DataError(f"{path}: there is no data file here. Check the path.")
-    match path.suffix.lower():
-        case ".xlsx" | ".xlsm":
-            from fairpromote.tables.workbook import read_workbook
+    is_packed = path.suffix.lower() == ".gz"
+    suffix = (Path(path.stem) if is_packed else path).suffix.lower()
+    if suffix in _NOT_READ:
+        raise DataError(f"{path}: this is {_NOT_READ[suffix]}, which is not read. {_FORMATS}")
+    if is_packed and suffix in (*_WORKBOOKS, *_PARQUET, *_LABELLED):
+        raise DataError(f"{path}: only text files are read gzipped. Unpack it.")
+    if suffix in _WORKBOOKS:
+        from fairpromote.tables.workbook import read_workbook
 
-            return read_workbook(path, expected, reading.sheet)
-        case ".parquet" | ".pq":
-            return _from_frame(_read_parquet(path), str(path), path)
-        case ".jsonl" | ".ndjson":
-            return _read_json_lines(path)
-        case ".xls" | ".ods" | ".json" | ".gz" | ".zip":
-            raise DataError(f"{path}: save it as .csv, .tsv, .xlsx, .parquet or .jsonl.")
+        return read_workbook(path, expected, reading.sheet)
+    if suffix in _PARQUET:
+        return _from_frame(_read_parquet(path), str(path), path)
+    if suffix in _LABELLED:
+        return _read_labelled(path, reading.encoding)
+
     from fairpromote.tables.delimited import read_delimited
 
-    return read_delimited(path, expected)
+    text, notes = _read_text(path, _unpack(path) if is_packed else read_bytes(path), reading.encoding)
+    sheet = (
+        _read_json_lines(path, text)
+        if suffix in (".jsonl", ".ndjson")
+        else read_delimited(path, text, expected)
+    )
+    sheet.notes += notes
+    return sheet
+
+
+def _unpack(path: Path) -> bytes:
+    try:
+        with gzip.open(path) as file:
+            raw = io.BytesIO()
+            while raw.tell() <= MAX_UNPACKED_BYTES and (piece := file.read(1 << 24)):
+                raw.write(piece)
+    except (OSError, EOFError, zlib.error) as error:
+        raise DataError(f"{path}: not a readable gzip file: {error}.") from None
+    if raw.tell() > MAX_UNPACKED_BYTES:
+        raise DataError(f"{path}: it unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Unpack it first.")
+    return raw.getvalue()
+
+
+def _read_text(path: Path, raw: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
+    """As UTF-8, with what the user should know of how it was decoded."""
+    if encoding:
+        try:
+            return raw.decode(encoding).removeprefix("\ufeff").encode(), []
+        except UnicodeError as error:
+            raise DataError(
+                f"{path}: this is not text in {encoding}: {error}. Check `data.encoding`."
+            ) from None
+    decoded = decode(raw)
+    if not decoded or "\0" in decoded[0][:4096]:
+        raise DataError(
+            f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its code page in "
+            f"`data.encoding`. {_FORMATS}"
+        )
+    note = (
+        f"{path.name} is not Unicode, and was read as Windows-1252. If names look wrong, set `data.encoding`."
+    )
+    return decoded[0].encode(), [note] if decoded[1] == "cp1252" else []
+
+
+def _read_labelled(path: Path, encoding: str | None) -> Sheet:
+    """An SPSS or Stata file. A cell shows its value's label, and keeps the number behind it."""
+    import pyreadstat
+
+    program, read = (
+        ("Stata", pyreadstat.read_dta) if path.suffix.lower() == ".dta" else ("SPSS", pyreadstat.read_sav)
+    )
+    try:
+        frame, about = read(str(path), encoding=encoding)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+        raise DataError(f"{path}: not a readable {program} file: {error}.") from None
+    codes = {}
+    for at, name in enumerate(frame.columns):
+        if about.readstat_variable_types[name] == "float":  # Stata's usual type, which the library widens
+            frame[name] = frame[name].astype("float32")
+        if labels := {
+            value: label.strip()
+            for value, label in about.variable_value_labels.get(name, {}).items()
+            if label.strip()
+        }:
+            frame[name] = as_text(frame[name].map(labels).astype(object)).fillna(as_text(frame[name]))
+            # A label that two values share has no one number behind it.
+            shared = Counter(labels.values())
+            codes[at] = {label: str(value) for value, label in labels.items() if shared[label] == 1}
+    return replace(_from_frame(frame, str(path), path), codes=codes)
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
@@ -93,9 +194,9 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         raise DataError(f"{path}: not a readable Parquet file: {error}") from None
 
 
-def _read_json_lines(path: Path) -> Sheet:
+def _read_json_lines(path: Path, content: bytes) -> Sheet:
     records, decoder = {}, json.JSONDecoder(object_pairs_hook=_once_each)
-    for line, text in enumerate(io.StringIO(read_utf8(path).decode(), newline=None), start=1):
+    for line, text in enumerate(io.StringIO(content.decode(), newline=None), start=1):
         if text.strip():
             try:
                 records[line] = decoder.decode(text)

@@ -13,6 +13,7 @@ from fairpromote.names import key
 if TYPE_CHECKING:
     import pandas as pd
 
+MAX_UNPACKED_BYTES = 1_000_000_000
 HEADER_WITHIN = 50
 """How many rows from the top the header may be."""
 _CLEAR_DECIMAL = re.compile(r"-?\d+([.,])(?:\d{1,2}|\d{4,})%?")
@@ -48,6 +49,10 @@ class Sheet:
     sha256: str | None = None
     worksheet: str | None = None
     """Which sheet of a workbook this is."""
+    codes: dict[int, dict[str, str]] = field(default_factory=dict)
+    """By a column's position, the number behind each label that its cells show."""
+    faults: dict[int, str] = field(default_factory=dict)
+    """By a column's position, why it cannot be used."""
 
 
 def header_score(rows: Sequence[Sequence[str]], at: int, expected: Collection[str]) -> tuple[int, int, int]:

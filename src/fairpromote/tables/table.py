@@ -71,16 +71,21 @@ class Table(PerPerson):
     def column(self, name: str) -> Column:
         found = self._positions.get(key(name), [])
         if not found:
-            raise DataError(f"{self.sheet.name}: no column {name!r}. {suggest(name, self.columns)}")
+            notes = "".join(f" {note}" for note in self.sheet.notes)
+            raise DataError(f"{self.sheet.name}: no column {name!r}. {suggest(name, self.columns)}{notes}")
         if len(found) > 1:
             numbers = " and ".join(str(at + 1) for at in found)
             raise DataError(f"{self.sheet.name}: columns {numbers} are both headed {name!r}. Rename one.")
+        if found[0] in self.sheet.faults:
+            raise DataError(f"{self.sheet.name}, column {name!r}: {self.sheet.faults[found[0]]}")
         return self.column_at(found[0])
 
     def column_at(self, position: int) -> Column:
         if position not in self._columns:
             cells = self.sheet.column(position)
-            self._columns[position] = Column(cells, self.reading, self.sheet.marks)
+            self._columns[position] = Column(
+                cells, self.reading, self.sheet.marks, self.sheet.codes.get(position)
+            )
         return self._columns[position]
 
     def refuse(self, name: str, faulty: Bools, message: str) -> NoReturn:
@@ -100,6 +105,16 @@ class Table(PerPerson):
     def count_distinct(self, name: str) -> int:
         codes, texts = self.column(name).distinct
         return len(texts) if self._rows is None else int(np.count_nonzero(np.bincount(codes[self._rows] + 1)))
+
+    def has_over(self, most: int, name: str) -> bool:
+        """Whether there are more different values than that. The first rows mostly tell, for ids and amounts."""
+        if len(self) > 20 * most:
+            first = self.column(name).cells.iloc[
+                np.arange(2 * most) if self._rows is None else self._rows[: 2 * most]
+            ]
+            if as_text(first).nunique() > most:
+                return True
+        return self.count_distinct(name) > most
 
     def labels(self, name: str) -> Labels:
         """The column as categories. Spacing and letter case do not count; a blank is unknown."""
@@ -139,7 +154,7 @@ class Table(PerPerson):
     def feature(self, name: str) -> pd.Series:
         """The column as a model's input: floats (yes/no as 1/0, dates in days) or text, with NaN for gaps."""
         column = self.column(name)
-        if key(name) not in map(key, self.reading.text or ()):
+        if key(name) not in map(key, self.reading.text or ()) and not column.holds_codes:
             for kind in ("a number", "a date"):
                 values = column.numbers if kind == "a number" else column.dates
                 if isinstance(values, Ambiguity) or _mostly_valid(self._own(values)):

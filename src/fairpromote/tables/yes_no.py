@@ -30,7 +30,9 @@ def read_yes_no(
     labels = table.labels(name)
     found = set(map(meaning, labels.names))
     yes = set(map(meaning, positive or ["yes"]))
-    if positive is None and not found <= {"yes", "no"} and "yes" not in found:
+    # Beside 2 and with no 0, a 1 is a code, and may as well mean no.
+    are_codes = "no" not in found and len(found) > 1 and all(map(str.isdecimal, labels.names))
+    if positive is None and (are_codes or (found - {"yes", "no"} and "yes" not in found)):
         raise DataError(
             f"{table.sheet.name}, column {name!r}: it holds {listing(labels.names)}. "
             f"Say which is the positive value in `{section}.positive`."
@@ -47,7 +49,7 @@ def read_yes_no(
         no = set(map(meaning, negative))
         if no & yes:
             raise DataError(f"`{section}` lists {listing(no & yes)} as both positive and negative.")
-    elif len(yes) == 1 and yes < {"yes", "no"}:
+    elif len(yes) == 1 and yes < {"yes", "no"} and not are_codes:
         no = {"yes", "no"} - yes
     else:
         others = [

@@ -1,0 +1,113 @@
+"""Tables whose rows stand for many people. Read as one person a row, such a table would pass whatever it holds."""
+
+import math
+
+import numpy as np
+
+from fairpromote.errors import DataError
+from fairpromote.names import key
+from fairpromote.starting import words
+from fairpromote.starting.draft import Draft
+from fairpromote.starting.hints import Answer
+from fairpromote.tables.kinds import header_words
+from fairpromote.tables.labels import cross
+
+_MOST_COMBINATIONS = 100_000
+
+
+def find_counts(draft: Draft) -> None:
+    hints = draft.hints
+    draft.people = np.ones(len(draft.table))
+    size = hints.count or (None if "id" in draft.data else _find_size(draft))
+    if size:
+        draft.data["count"], draft.people = size, np.nan_to_num(draft.table.numbers(size))
+        draft.use(size, "how many people a row stands for")
+    chosen = hints.selected_count or (_find_selected(draft, size) if size and not hints.wants_score else None)
+    if chosen:
+        draft.predictor = {"name": "column", "selected_count": chosen}
+        draft.selected = np.nan_to_num(draft.table.numbers(chosen))
+        draft.use(chosen, "how many of a row's people were selected")
+
+
+def _is_whole(draft: Draft, name: str) -> bool:
+    values = draft.numbers(name)
+    return values is not None and not ((values < 0) | (values % 1 > 0)).any()
+
+
+def _find_size(draft: Draft) -> str | None:
+    is_short = len(draft.table) <= _MOST_COMBINATIONS
+    candidates = draft.free if is_short else draft.headed(words.COUNT)
+    whole = [
+        name for name in candidates if _is_whole(draft, name) and np.nanmax(draft.table.numbers(name)) > 1
+    ]
+    headed = [
+        name for name in whole if header_words(name) <= words.COUNT | words.FILLER and header_words(name)
+    ]
+    decided = [name for name in whole if header_words(name) & (words.FINAL_STEP | words.NEGATION)]
+    if not headed and len(decided) > 1 and any(map(words.is_negated, decided)) and _is_grid(draft, decided):
+        raise DataError(
+            f"{draft.table.sheet.name}: {decided[0]!r} and {decided[1]!r} look like counts of people. Add a column "
+            "of their sum, and name it with --count."
+        )
+    likely = headed or [name for name in whole if name not in decided]
+    likely.sort(key=lambda name: -np.nansum(draft.table.numbers(name)))
+    for name in likely:
+        is_grid = is_short and _is_grid(draft, [name, *decided])
+        if is_grid and headed == [name] and (key(name) != "total" or decided):
+            return name
+        if is_grid or (name in headed and key(name) != "total"):
+            reason = "No two rows have the same categories. " if is_grid else ""
+            draft.ask(
+                f"{reason}Is {name!r} the number of people that a row stands for?",
+                Answer("yes", {"count": name}),
+                Answer("no, it is the score", {"score": name}),
+                Answer("no, leave it out", {"ignore": [name]}),
+            )
+            return name
+    return None
+
+
+def _is_grid(draft: Draft, measures: list[str]) -> bool:
+    """Whether the other columns are categories, with one row for each of many of their combinations."""
+    table, skipped = draft.table, set(map(key, measures))
+    headers = list(map(key, table.columns))
+    others = [name for name in table.columns if key(name) not in skipped and headers.count(key(name)) == 1]
+    few = max(len(table) // 2, 2)
+    categories = [name for name in others if not table.has_over(few, name) or name in draft.protected]
+    if not categories or any(table.has_over(1000, name) for name in categories):
+        return False
+    parts = [table.labels(name) for name in categories]
+    combinations = math.prod(len(part.names) + (not part.known.all()) for part in parts)
+    return combinations <= 4 * len(table) and cross(parts).sizes.max(initial=0) == 1
+
+
+def _find_selected(draft: Draft, size: str) -> str | None:
+    def is_part(name: str) -> bool:
+        if (
+            "%" in name
+            or not _is_whole(draft, name)
+            or ((values := draft.table.numbers(name)) > draft.people).any()
+        ):
+            return False
+        # Of 0 and 1 it is a decision for the whole row, unless no other row has the same categories.
+        return bool(np.nanmax(values) > 1) or _is_grid(draft, [size, name])
+
+    stated = draft.hints.decision
+    if stated:
+        return stated if is_part(stated) and np.nanmax(draft.table.numbers(stated)) > 1 else None
+    parts = [name for name in draft.free if not words.is_negated(name) and is_part(name)]
+    plain = [
+        name for name in parts if header_words(name) - words.FILLER <= words.FINAL_STEP and header_words(name)
+    ]
+    if len(plain) == 1 and np.nanmax(draft.table.numbers(plain[0])) > 1:
+        return plain[0]
+    if not plain and any(draft.values(name, 6) for name in draft.headed(words.DECISION) if name not in parts):
+        return None
+    parts = plain or sorted(parts, key=lambda name: np.nansum(draft.table.numbers(name)))
+    if parts:
+        draft.ask(
+            "Which column says how many of a row's people were selected?",
+            *(Answer(repr(name), {"selected_count": name}) for name in parts[:4]),
+            Answer("none: a column gives one decision for all of them", typed=("decision", "COLUMN")),
+        )
+    return next(iter(parts), None)

@@ -1,0 +1,138 @@
+"""The columns that nothing has claimed: likely controls, and any other across which selection differs."""
+
+import math
+
+import numpy as np
+
+from fairpromote.cohort.controls import is_copy
+from fairpromote.errors import DataError, listing
+from fairpromote.names import key
+from fairpromote.starting import words
+from fairpromote.starting.draft import Draft
+from fairpromote.starting.hints import Answer
+from fairpromote.tables.kinds import header_words, names_people
+
+_MOST_CATEGORIES = 50
+_MOST_CODES = 20
+"""More different numbers than this are amounts."""
+_MOST_CONTROLS = 10
+_BEYOND_CHANCE = 0.05
+
+
+def find_controls(draft: Draft) -> None:
+    """A control adds a figure beside the plain ratio, which still gates. So a wrong one brings no pass."""
+    likely = [name for name in draft.headed(words.RECORD | words.LADDER) if _can_be_control(draft, name)]
+    draft.controls = [*draft.hints.control, *likely[:_MOST_CONTROLS]]
+    for name in draft.controls:
+        draft.use(name, "a control: people are also compared with those who are alike in it")
+    # A group that is mostly where promotions are frequent can pass as a whole, and trail at every level.
+    places = [
+        name
+        for name in draft.controls
+        if header_words(name) & (words.LADDER | words.POOL) and _is_few(draft, name)
+    ]
+    draft.gates_adjusted = any(_chance_of_gap(draft, name)[0] < _BEYOND_CHANCE for name in places)
+
+
+def _can_be_control(draft: Draft, name: str) -> bool:
+    own = header_words(name)
+    if "decision" not in draft.predictor and "rank" not in draft.predictor:
+        return False
+    if own & words.AFTERWARDS or names_people(draft.table, name):
+        return False
+    if draft.numbers(name) is None and not _is_few(draft, name):
+        return False
+    try:
+        values = draft.table.feature(name)
+    except DataError:
+        return False
+    columns = [rule.get("born") or attribute for attribute, rule in draft.protected.items()]
+    originals = [draft.selected > 0, *(draft.table.labels(column).codes for column in columns)]
+    originals += [draft.table.labels(stage.get("column") or stage["name"]).codes for stage in draft.stages]
+    return values.nunique() > 1 and not any(is_copy(values, original) for original in originals)
+
+
+def _is_few(draft: Draft, name: str) -> bool:
+    values = draft.values(name, min(_MOST_CATEGORIES, max(int(draft.people.sum()) // 3, 2)))
+    return bool(values) and (len(values) <= _MOST_CODES or draft.numbers(name) is None)
+
+
+def _chance_of_gap(draft: Draft, name: str) -> tuple[float, str]:
+    """How often seats drawn by lot would leave some category this far from the rest; and the gap in words."""
+    labels = draft.table.labels(name)
+    sizes = np.bincount(labels.codes + 1, draft.people, len(labels.names) + 1)
+    seats = np.bincount(labels.codes + 1, draft.selected, len(sizes))
+    everybody, rate, present = sizes.sum(), seats.sum() / max(sizes.sum(), 1), np.flatnonzero(sizes)
+    if len(present) < 2 or not 0 < rate < 1:
+        return 1, ""
+    sizes, seats, names = sizes[present], seats[present], [["(blank)", *labels.names][at] for at in present]
+    spread = np.sqrt(sizes * rate * (1 - rate) * (everybody - sizes) / (everybody - 1))
+    away = np.maximum(np.abs(seats - sizes * rate) - 0.5, 0) / spread
+    furthest = int(away.argmax())
+    rest = (seats.sum() - seats[furthest]) / (everybody - sizes[furthest])
+    gap = f"{seats[furthest] / sizes[furthest]:.0%} of {names[furthest]!r} are selected, and {rest:.0%} of the others"
+    return math.erfc(away[furthest] / math.sqrt(2)) * (len(present) if len(present) > 2 else 1), gap
+
+
+def ask_about_the_rest(draft: Draft) -> None:
+    """Such a column may be a protected attribute under a header that says nothing, or the pools."""
+    few = [name for name in draft.free if _is_few(draft, name)]
+    for name in draft.free:
+        draft.use(
+            name,
+            "left out: selection differs across it no more than by chance" if name in few else "left out",
+        )
+    protects = bool(draft.protected)
+    for name in few:
+        chance, gap = _chance_of_gap(draft, name)
+        if chance * len(few) < _BEYOND_CHANCE:
+            answers = _roles(draft, name)
+            draft.ask(f"Selection differs by {name!r} beyond chance: {gap}. What is it?", *answers)
+            draft.use(name, "in question")
+            protects |= "protected" in answers[0].flags
+    if not protects:
+        _ask_for_protected(draft, [name for name in few if draft.uses[key(name)] != "in question"])
+
+
+def _roles(draft: Draft, name: str) -> list[Answer]:
+    """The guess is never `pool`, which alone could take a gap out of the verdict."""
+    roles = {
+        "protected": "a protected attribute",
+        "pool": "people compete only within it",
+        "control": "something that may rightly count",
+        "stage": "an earlier stage",
+        "ignore": "none of these, or a result of the decision",
+    }
+    labels, chosen, passed_over = draft.table.labels(name), draft.selected > 0, draft.selected < draft.people
+    yes, own = labels.having(words.says_yes), header_words(name)
+    if "decision" not in draft.predictor or yes.all() or not yes[chosen].all():
+        del roles["stage"]
+    if not labels.known.all():
+        del roles["pool"]
+    is_later_step = yes.any() and not yes[passed_over].any() and own & words.DECISION
+    if is_later_step or not np.isin(labels.codes[chosen], labels.codes[passed_over]).any():
+        guess = "ignore" if is_later_step or own & words.AFTERWARDS else "protected"
+    elif "stage" in roles:
+        guess = "stage"
+    else:
+        is_amount = len(labels.names) > 2 and draft.numbers(name) is not None
+        guess = (
+            "control"
+            if is_amount or own & (words.POOL | words.LADDER | words.RECORD | words.DECISION)
+            else "protected"
+        )
+    return [Answer(roles[role], {role: [name]}) for role in sorted(roles, key=guess.__ne__)]
+
+
+def _ask_for_protected(draft: Draft, few: list[str]) -> None:
+    likely = [name for name in few if draft.values(name, 12)[1:]]
+    if not likely:
+        raise DataError(
+            f"{draft.table.sheet.name}: no column looks like a protected attribute. Name one with --protected: "
+            f"the columns are {listing(draft.table.columns, 40)}."
+        )
+    draft.ask(
+        "Nothing marks a column as a protected attribute. Whose groups are to be compared?",
+        *(Answer(repr(name), {"protected": [name]}) for name in likely[:4]),
+        Answer("another column", typed=("protected", "COLUMN")),
+    )
