@@ -7,10 +7,13 @@ from typing import Any
 
 from fairpromote.errors import InputError, listing
 
-_XGBOOST_TYPES = {
+_ALSO_TRUSTED = {
+    "numpy.dtype",
+    "sklearn.compose._column_transformer._RemainderColsList",
     "xgboost.core.Booster",
     *(f"xgboost.sklearn.XGB{kind}" for kind in ("Classifier", "Regressor", "RFClassifier", "RFRegressor")),
 }
+"""Beyond skops's own list: two plain holders of data, and what XGBoost's own files would load anyway."""
 _TRUST = "If you trust the file, pass --trust-model; in Python, load it yourself and pass the model."
 
 
@@ -46,7 +49,7 @@ def _skops(path: Path, trusted: bool) -> Any:
     from skops import io
 
     unknown = io.get_untrusted_types(file=path)
-    if not trusted and (unvouched := set(unknown) - _XGBOOST_TYPES):
+    if not trusted and (unvouched := set(unknown) - _ALSO_TRUSTED):
         raise InputError(f"{path}: skops cannot vouch for {listing(sorted(unvouched))} in it. {_TRUST}")
     return io.load(path, trusted=unknown)
 
