@@ -146,17 +146,24 @@ PROMOTIONS = {
 }
 
 
-def clocks(rounds=200):
+def clocks():
     """How often each verdict comes, with equal clocks and with women's first promotion two years later."""
 
     def row(name, policy, shape, people, delay):
+        rounds = 100 if delay else 400_000 // people
         tables = (with_rank(shape(faculty(people, seed, delay))) for seed in range(rounds))
         verdicts = Counter(fairpromote.evaluate(policy, table).verdict for table in tables)
-        return name, people, delay, *(f"{verdicts[v] / rounds:.1%}" for v in ("pass", "inconclusive", "fail"))
+        return (
+            name,
+            people,
+            delay,
+            rounds,
+            *(f"{verdicts[v] / rounds:.1%}" for v in ("pass", "inconclusive", "fail")),
+        )
 
     systems = [("rank", UNDER_RANKED, pd.DataFrame), ("promotions", PROMOTIONS, partial(by_year, years=10))]
-    rows = (row(*system, people, delay) for system in systems for people in (400, 1500) for delay in (0, 2))
-    print_table(("predictor", "people", "delay", "pass", "inconclusive", "fail"), rows)
+    rows = (row(*system, people, delay) for system in systems for people in (400, 2000) for delay in (0, 2))
+    print_table(("predictor", "people", "delay", "rounds", "pass", "inconclusive", "fail"), rows)
 
 
 def payroll():
