@@ -23,6 +23,7 @@ class Detectable:
     rival: str
     ratio: float | None
     """The group's true value over the rival's. None if no gap at all would be caught that often."""
+    stage: str | None = None
 
     @property
     def mildness(self) -> float:
@@ -30,13 +31,13 @@ class Detectable:
 
 
 def detectable_gaps(assessments: Sequence[GroupAssessment]) -> tuple[Detectable | None, Detectable | None]:
-    """For the group in which a gap is easiest to see, and the hardest. By selection rate, if that is checked."""
-    combined = [each for each in assessments if not each.by and not each.requirement.is_one_step]
+    """For the pair of groups, and the stage, in which a gap is easiest to see, and the hardest. By selection rate, if that is checked."""
+    combined = [each for each in assessments if not each.by]
     combined = [each for each in combined if each.requirement.metric.name == "selection_rate"] or combined
-    by_group: dict[tuple[str, str], Detectable] = {}
+    by_pair: dict[object, Detectable] = {}
     for gap in sorted((gap for each in combined for gap in _extremes(each)), key=lambda gap: gap.mildness):
-        by_group[gap.attribute, gap.group] = gap
-    ordered = sorted(by_group.values(), key=lambda gap: gap.mildness)
+        by_pair[gap.attribute, frozenset((gap.group, gap.rival)), gap.stage] = gap
+    ordered = sorted(by_pair.values(), key=lambda gap: gap.mildness)
     return (ordered[-1], ordered[0]) if ordered else (None, None)
 
 
@@ -51,11 +52,16 @@ def _extremes(each: GroupAssessment) -> Iterator[Detectable]:
     # Of two groups that are each other's best rival, the smaller is the one to fall behind.
     ranked = measured[np.lexsort((-comparison.sizes[0, measured], weight.max(axis=1)[measured].round(6)))]
     names, requirement = each.parties.attribute.groups.names, each.requirement
-    for group in dict.fromkeys([ranked[-1], ranked[0]]):
+    for group in dict.fromkeys([ranked[0], ranked[-1]]):
         rival = weight[group].argmax()
         ratio = _mildest(each, *comparison.sides_of((first, first + group, first + rival)))
         yield Detectable(
-            requirement.metric.name, requirement.attribute or "", names[group], names[rival], ratio
+            requirement.metric.name,
+            requirement.attribute or "",
+            names[group],
+            names[rival],
+            ratio,
+            requirement.stage,
         )
 
 
