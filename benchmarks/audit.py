@@ -1,6 +1,10 @@
-"""Six metrics with intervals and tests, beside Aequitas's and fairlearn's bare point estimates."""
+"""Six metrics with intervals and tests, beside Aequitas's and fairlearn's bare point estimates.
+
+python benchmarks/audit.py [aequitas] [fairlearn] [growth]
+"""
 
 import json
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -74,21 +78,27 @@ def command(folder, table, policy=POLICY):
     )
 
 
-def against_peers(folder):
+def against_aequitas(folder):
     for groups in (2, 14):
         table = make_table(ROWS, groups)
         whole = command(folder, table).seconds
         script = [peer_python("aequitas"), "-c", AEQUITAS, folder / "table.csv"]
-        aequitas, tpr_sum = map(float, run_command([*script, 9]).output.split()[-2:])
-        ours = in_process(table)
+        inside, tpr_sum = map(float, run_command([*script, 9]).output.split()[-2:])
         found = fairpromote.evaluate(POLICY, table).to_frame()
         assert np.isclose(found[found.metric == "tpr"].value.sum(), tpr_sum)
-        for how, own, peer, theirs in (
-            ("in process", ours, "Aequitas", aequitas),
-            ("in process", ours, "fairlearn", best_seconds(partial(fairlearn_frame, table), 1)),
-            ("whole command", whole, "Aequitas", run_command([*script, 1], repeats=3).seconds),
-        ):
-            yield groups, how, own, peer, theirs, f"{theirs / own:,.1f}x"
+        yield beside(groups, "in process", in_process(table), "Aequitas", inside)
+        yield beside(groups, "whole command", whole, "Aequitas", run_command([*script, 1], repeats=3).seconds)
+
+
+def against_fairlearn(folder):
+    for groups in (2, 14):
+        table = make_table(ROWS, groups)
+        theirs = best_seconds(partial(fairlearn_frame, table), 1)
+        yield beside(groups, "in process", in_process(table), "fairlearn", theirs)
+
+
+def beside(groups, how, own, peer, theirs):
+    return groups, how, own, peer, theirs, f"{theirs / own:,.1f}x"
 
 
 def growth(folder):
@@ -114,12 +124,14 @@ def growth(folder):
             )
 
 
+BESIDE = ("Groups", "How", "fairpromote, s", "Peer", "Peer, s", "Speed-up")
+TABLES = {
+    "aequitas": (BESIDE, against_aequitas),
+    "fairlearn": (BESIDE, against_fairlearn),
+    "growth": (("Groups", "Input", "In process, s", "Growth", "Command, s", "Growth", "Peak MB"), growth),
+}
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        print_table(
-            ("Groups", "How", "fairpromote, s", "Peer", "Peer, s", "Speed-up"), against_peers(Path(scratch))
-        )
-        print_table(
-            ("Groups", "Input", "In process, s", "Growth", "Command, s", "Growth", "Peak MB"),
-            growth(Path(scratch)),
-        )
+        for columns, rows in (TABLES[name] for name in sys.argv[1:] or TABLES):
+            print_table(columns, rows(Path(scratch)))

@@ -1,5 +1,14 @@
 import pandas as pd
 
+WAIVER = {
+    "metric": "selection_rate",
+    "attribute": "group",
+    "group": "a",
+    "reason": "r",
+    "owner": "o",
+    "expires": "2999-01-01",
+}
+
 
 def table_of(rows, *columns):
     """A table for `data.count: people`, from rows of these columns' values, the number selected and the size."""

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from fairpromote import InputError, evaluate
-from tests.audit.helpers import table_of
+from tests.audit.helpers import WAIVER, table_of
 from tests.helpers import FOUR_FIFTHS, ROOT, decision_policy, decisions, finding
 
 GAP = decisions(a=(30, 100), b=(50, 100), c=(50, 100))
@@ -61,14 +61,6 @@ ROUND = table_of(
     "group",
 )
 COUNTED = {"count": "people"}
-WAIVER = {
-    "metric": "selection_rate",
-    "attribute": "group",
-    "group": "a",
-    "reason": "r",
-    "owner": "o",
-    "expires": "2999-01-01",
-}
 
 
 def loosened(tmp_path, changes, table=ROUND, first=None, keep_terms=True):

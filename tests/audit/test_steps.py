@@ -8,19 +8,11 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 
 from fairpromote import PolicyError, evaluate
 from fairpromote.audit import notes
-from tests.audit.helpers import notes_of, table_of
+from tests.audit.helpers import WAIVER, notes_of, table_of
 from tests.helpers import FOUR_FIFTHS, decision_policy, decisions, finding, findings
 
 NAMED = {"group": {"reference": "b"}}
 STAGES = [{"name": "exam", "positive": "yes", "negative": "no", "withdrawn": "left"}]
-WAIVER = {
-    "metric": "selection_rate",
-    "attribute": "group",
-    "group": "a",
-    "reason": "r",
-    "owner": "o",
-    "expires": "2999-01-01",
-}
 ADJUSTED = [{**FOUR_FIFTHS, "adjusted": True}]
 
 

@@ -31,7 +31,7 @@ class Detectable:
 
 
 def detectable_gaps(assessments: Sequence[GroupAssessment]) -> tuple[Detectable | None, Detectable | None]:
-    """For the pair of groups, and the stage, in which a gap is easiest to see, and the hardest. By selection rate, if that is checked."""
+    """For the groups and stage where a gap is easiest to see, and hardest. By selection rate, if that is checked."""
     combined = [each for each in assessments if not each.by]
     combined = [each for each in combined if each.requirement.metric.name == "selection_rate"] or combined
     by_pair: dict[object, Detectable] = {}
