@@ -108,7 +108,8 @@ def test_several_classes_add_up():
 
 def test_a_function_a_regressor_and_a_model_of_arrays():
     def sorting(frame):
-        return frame.sort_values("effort").eval("skill + 2 * effort")
+        frame["effort"] *= 2
+        return frame.sort_values("effort").eval("skill + effort")
 
     np.testing.assert_allclose(scores(sorting, features=NUMBERS), NOW.skill + 2 * NOW.effort)
     line = LinearRegression().fit(PAST[NUMBERS].to_numpy(), PAST.score)
@@ -123,6 +124,7 @@ def test_a_function_a_regressor_and_a_model_of_arrays():
         (None, {}, "--model"),
         (LogisticRegression(), {}, "not trained"),
         (LogisticRegression, {}, "not LogisticRegression"),
+        (xgboost.train({}, xgboost.DMatrix(np.eye(3), [0, 1, 1]), 1), {"features": NUMBERS}, "3 columns"),
         (lambda frame: frame.skill, {}, "does not name its columns"),
         (lambda frame: frame["effort"], {"features": ["skill"]}, "cannot score"),
         (lambda frame: frame.skill[1:], {"features": ["skill"]}, "one score a person"),

@@ -48,10 +48,15 @@ class TrainedModel:
         if is_booster(self.model):
             import xgboost
 
+            if (wanted := self.model.num_features()) != features.shape[1]:  # it would take the rest for gaps
+                raise ValueError(f"it was trained on {wanted} columns")
             named = features if self.model.feature_names else features.to_numpy()
             return xgboost.DMatrix(named, enable_categorical=True)
         has_no_names = hasattr(self.model, "n_features_in_") and not own_columns(self.model)
-        return features.to_numpy() if has_no_names else features
+        if has_no_names:
+            return features.to_numpy(copy=True)
+        # Somebody's own step may change the frame in place, and it is scored again for reasons.
+        return features.copy() if callable(self.model) or hasattr(self.model, "steps") else features
 
     def contributions(self, people: People) -> pd.DataFrame | None:
         import pandas as pd
