@@ -115,6 +115,9 @@ def _sections_in(table: Table, policy: Policy, notes: list[said.RunNote]) -> Pol
     absent = {
         section: tuple(name for name in names if name not in table) for section, names in columns.items()
     }
+    absent["controls"] += tuple(
+        name for name in policy.controls if name in table and table.feature(name).isna().all()
+    )
     notes += [said.ColumnsAbsent(section, names) for section, names in absent.items() if names]
     kept = {
         "stages": [stage for stage, name in zip(policy.stages, stages, strict=True) if name in table],

@@ -99,7 +99,8 @@ def _by_score(scorer: Scorer, standing: Ints) -> Prospects:
     fold = np.zeros(len(score), dtype=int)
     for at, served in enumerate(scorer.judged.served):
         fold[study.places(served)] = at
-    able = np.flatnonzero(score > -np.inf)
+    if not len(able := np.flatnonzero(score > -np.inf)):
+        raise InputError("Nobody who was judged has a score, so there are no cases to list.")
     people, score, standing, fold = (
         study.of_judged(study.people).take(able),
         score[able],
