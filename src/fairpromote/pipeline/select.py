@@ -162,7 +162,9 @@ def _above_median(score: Floats, races: Races) -> Filled:
     ranked = score[np.lexsort((score, pool))] if races.labels else np.sort(score)
     starts = np.cumsum(sizes) - sizes
     middle = ranked[np.maximum(starts + (sizes - 1) // 2, 0)]
-    return at_cutoff(score, np.nextafter(middle, np.inf)[pool])
+    # Where most cannot be selected, the median is minus infinity, and any real score is above it.
+    lowest = score[score > -np.inf].min(initial=np.inf)
+    return at_cutoff(score, np.maximum(np.nextafter(middle, np.inf), lowest)[pool])
 
 
 def youden_cutoff(score: Floats, positive: Bools) -> float:

@@ -121,8 +121,9 @@ class _Binder:
     def systems(self) -> list[System]:
         policy = self.draft.policy
         predictor = self._predictor(("predictor",), policy.predictor)
-        stated = _on_scores_of(predictor, policy.selection)
-        mitigation = self._bind("mitigation", ("mitigation",), policy.mitigation, stated)
+        setting = self._setting(predictor, policy.selection)
+        mitigation = self._bind("mitigation", ("mitigation",), policy.mitigation, setting)
+        stated = setting.selection
         systems = []
         if predictor:
             systems.append(self._checked((), System("", "gated", predictor, stated, mitigation)))
@@ -136,17 +137,26 @@ class _Binder:
             if alternative.predictor:
                 own = self._predictor((*keys, "predictor"), alternative.predictor)
             selection = alternative.selection or (None if own and own.gives_decisions else policy.selection)
-            selection = _on_scores_of(own, selection)
+            setting = self._setting(own, selection)
             if "mitigation" in alternative.model_fields_set:
                 typed = self.source.document["alternatives"][at]
                 where = (*keys, "mitigation") if isinstance(typed, dict) and "name" not in typed else keys
-                chosen = self._bind("mitigation", where, alternative.mitigation, selection)
+                chosen = self._bind("mitigation", where, alternative.mitigation, setting)
             else:
-                chosen = self._bind("mitigation", ("mitigation",), policy.mitigation, selection)
+                chosen = self._bind("mitigation", ("mitigation",), policy.mitigation, setting)
             if own and predictor:
                 label = alternative.label or (chosen.name if chosen and own is predictor else "")
-                systems.append(self._checked(keys, System(label, "alternative", own, selection, chosen)))
+                systems.append(
+                    self._checked(keys, System(label, "alternative", own, setting.selection, chosen))
+                )
         return _labelled_apart(systems)
+
+    def _setting(self, predictor: Predictor | None, selection: Selection | None) -> Setting:
+        """Where the lowest number is the best, scores are its negative, and so is their cutoff."""
+        negated = predictor is not None and predictor.lower_is_better
+        if negated and selection and selection.cutoff is not None:
+            selection = selection.model_copy(update={"cutoff": -selection.cutoff})
+        return replace(self.setting, selection=selection, lower_is_better=negated)
 
     def _checked(self, keys: KeyPath, system: System) -> System:
         predictor, mitigation = system.predictor, system.mitigation
@@ -163,14 +173,16 @@ class _Binder:
         return system
 
     def _predictor(self, keys: KeyPath, choice: PluginChoice | None) -> Predictor | None:
-        predictor = self._bind("predictor", keys, choice, self.draft.policy.selection)
+        predictor = self._bind("predictor", keys, choice, self._setting(None, self.draft.policy.selection))
+        if predictor and predictor.lower_is_better:
+            predictor = type(predictor)(
+                predictor.options, self._setting(predictor, self.draft.policy.selection)
+            )
         if predictor and (leak := rules.outcome_leak(predictor)):
             self.source.add((*keys, "features") if hasattr(predictor.options, "features") else keys, leak)
         return predictor
 
-    def _bind(
-        self, kind: Kind, keys: KeyPath, choice: PluginChoice | None, selection: Selection | None
-    ) -> Any:
+    def _bind(self, kind: Kind, keys: KeyPath, choice: PluginChoice | None, setting: Setting) -> Any:
         if choice is None:
             return None
         try:
@@ -184,19 +196,12 @@ class _Binder:
             except ValidationError as error:
                 self.source.add_errors(keys, error, provided.Options)
                 return None
-            plugin = provided(options, replace(self.setting, selection=selection))
+            plugin = provided(options, setting)
             # A plugin reads the whole policy, so it is asked only when no section is missing from it.
             if not self.draft.invalid.intersection(Policy.model_fields):
                 for message in plugin.problems():
                     self.source.add(keys, message)
         return plugin
-
-
-def _on_scores_of(predictor: Predictor | None, selection: Selection | None) -> Selection | None:
-    """Where the lowest number is the best, scores are its negative, and so is their cutoff."""
-    if predictor and predictor.lower_is_better and selection and selection.cutoff is not None:
-        return selection.model_copy(update={"cutoff": -selection.cutoff})
-    return selection
 
 
 def _trials(setting: Setting, training: Training, folds: int) -> Trials:
