@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -39,7 +40,7 @@ class TrainedModel:
             chances = model.predict(inputs) if is_booster(model) else model.predict_proba(inputs)
             if chances.ndim == 1:
                 return chances if successes[1] else 1 - chances
-            return chances[:, successes].sum(axis=1)
+            return reduce(np.add, (chances[:, at] for at in np.flatnonzero(successes)))
         if hasattr(model, "decision_function") and len(successes) == 2:
             return model.decision_function(inputs) * (1 if successes[1] else -1)
         return np.isin(model.predict(inputs), model.classes_[successes])
@@ -80,6 +81,6 @@ def _one_number_each(returned: Any, people: int) -> Any:
         raise DataError("The model must return numbers, higher for the more deserving.") from None
     if score.shape not in ((people,), (people, 1)):
         raise DataError(f"The model must return one score a person, and gave {score.shape} for {people:,}.")
-    if unscored := np.count_nonzero(~np.isfinite(score)):
+    if unscored := people - np.count_nonzero(np.isfinite(score)):
         raise DataError(f"The model gave no finite score to {unscored:,} of {people:,} people.")
     return score.ravel()
