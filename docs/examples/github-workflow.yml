@@ -1,4 +1,3 @@
-name: Fairness
 on: [push, pull_request]
 jobs:
   fairness:

@@ -124,6 +124,7 @@ def test_an_orcid_gathers_every_profile_that_bears_it(papers_of, features, tmp_p
         ("Siobhán O’Neill", "O'Neill S.", True),
         ("van der Berg, Eva", "Eva van der Berg", True),
         ("Łukasz Nowak", "Nowak, Lukasz", True),
+        ("Ivan I. Ivanov", "Ivanov, II", True),
         ("Jane A. Smith", "Smith, Jane B.", False),
         ("Jane Smith", "Smith, John", False),
         ("Yu Li", "Li, Yue", False),

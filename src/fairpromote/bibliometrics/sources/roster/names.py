@@ -36,7 +36,11 @@ def parse_name(text: str) -> Name:
     if not text.isascii() or "'" in text:
         text = unicodedata.normalize("NFKD", text.translate(_PLAIN))
         text = "".join(letter for letter in text if not unicodedata.combining(letter))
-    family, _, given = _TITLES.sub(" ", text).partition(",")
+    return _readings(_TITLES.sub(" ", text)) or _readings(text)  # `Ivanov, II` holds no title
+
+
+def _readings(text: str) -> Name:
+    family, _, given = text.partition(",")
     before, after = _WORD.findall(family), _WORD.findall(given)
     if after:
         parts = [(before, after)]
