@@ -7,7 +7,7 @@ TESTS ?= tests
 .PHONY: demo test test-oldest lint
 
 demo: .venv/.installed
-	$(BIN)/fairpromote evaluate policies/salaries.yaml
+	$(BIN)/fairpromote evaluate policies/company.yaml --report demo.html
 
 test: .venv/.installed-test
 	$(BIN)/python -m pytest --quiet --numprocesses 2 $(TESTS)

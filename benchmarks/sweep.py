@@ -185,7 +185,7 @@ def cases():
     )
     yield "audit: suppression", 100_000, on_staff(AUDIT | {"suppress_below": 400})
     yield "audit: stages", 100_000, shaped(DECIDED | STAGES, staged)
-    yield "audit: periods", 100_000, shaped(DECIDED | {"period": "round"}, staged)
+    yield "audit: periods", 100_000, on_staff(DECIDED | {"period": "round"})
     yield "audit: controls", 100_000, on_staff(CONTROLLED)
     yield "audit: adjusted, every pair of groups", 100_000, on_staff(ADJUSTED)
     everything = ADJUSTED | STAGES | {"period": "round", "pools": ["office"]}

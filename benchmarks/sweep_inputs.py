@@ -27,6 +27,7 @@ def workforce(rows, spare_columns=0):
             "interview": (60 + 12 * merit + random.normal(size=rows) * 9).round(),
             "grade": np.array(GRADES)[np.searchsorted([0, 1.4, 2.6], standing)],
             "promoted": np.where(standing > 1.4, "Yes", "No"),
+            "round": 2021 + np.arange(rows) % 5,
         }
     )
     spare = random.integers(1000, size=(rows, spare_columns))
@@ -34,11 +35,10 @@ def workforce(rows, spare_columns=0):
 
 
 def staged(people):
-    """Two stages before the decision, blank after the one that a person lost, over five rounds."""
+    """Two stages before the decision, blank after the one that a person lost."""
     nominated = people.review > 2
     shortlisted = nominated & (people.interview > 48)
     return people.assign(
-        round=2021 + people.index % 5,
         nominated=np.where(nominated, "Yes", "No"),
         shortlisted=np.where(nominated, np.where(shortlisted, "Yes", "No"), ""),
         promoted=people.promoted.where(shortlisted),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ import numpy as np
 from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.audit.controls.design import Design
 from fairpromote.audit.controls.logistic import Rows
-from fairpromote.audit.controls.pair import AdjustedPair, Side
+from fairpromote.audit.controls.pair import AdjustedPair, LogOdds, Side, log_odds_of_group
 from fairpromote.tables.labels import Labels
 
 if TYPE_CHECKING:
@@ -20,6 +21,24 @@ if TYPE_CHECKING:
 MAX_FITTED = 25_000
 """Of a larger group, models are fitted on this many. The estimate corrects their errors on everybody."""
 _MIXED_GROUPS = 2
+
+
+@dataclass(frozen=True)
+class _Attribute:
+    groups: Labels
+    side: Callable[[int], Side]
+    pairs: dict[tuple[int, int], AdjustedPair] = field(default_factory=dict)
+    reversed_odds: dict[tuple[int, int], LogOdds] = field(default_factory=dict)
+    """One fit serves a pair both ways round."""
+
+    def pair(self, group: int, rival: int) -> AdjustedPair:
+        if (group, rival) not in self.pairs:
+            sides = self.side(group), self.side(rival)
+            if (log_odds := self.reversed_odds.pop((group, rival), None)) is None:
+                log_odds = log_odds_of_group(*sides)
+                self.reversed_odds[rival, group] = -log_odds[1], -log_odds[0]
+            self.pairs[group, rival] = AdjustedPair(*sides, log_odds)
+        return self.pairs[group, rival]
 
 
 class Adjuster:
@@ -38,9 +57,8 @@ class Adjuster:
         self._selected, self._controls, self._person = selected, controls, person
         self._stratum = strata.codes if strata else np.zeros(len(selected), dtype=np.intp)
         self._strata = len(strata.names) if strata else 1
-        # Keyed by the identity of the labels, which `_sides` keeps alive.
-        self._sides: dict[int, tuple[Labels, Callable[[int], Side]]] = {}
-        self._pairs: dict[tuple[int, int, int], AdjustedPair] = {}
+        # Keyed by the identity of the labels, which each entry keeps alive.
+        self._attributes: dict[int, _Attribute] = {}
 
     @cached_property
     def design(self) -> Design:
@@ -48,14 +66,11 @@ class Adjuster:
 
     def compare(self, groups: Labels, group: int, rival: int) -> AdjustedPair:
         """How the people of one group fared, beside those of the rival's who are like them."""
-        if id(groups) not in self._sides:
+        if id(groups) not in self._attributes:
             design = self.design.with_numbers(self._mix_of_strata(groups))
             sides = cache(lambda code: self.side(design, np.flatnonzero(groups.codes == code), MAX_FITTED))
-            self._sides[id(groups)] = groups, sides
-        if (key := (id(groups), group, rival)) not in self._pairs:
-            side_of = self._sides[id(groups)][1]
-            self._pairs[key] = AdjustedPair(side_of(group), side_of(rival))
-        return self._pairs[key]
+            self._attributes[id(groups)] = _Attribute(groups, sides)
+        return self._attributes[id(groups)].pair(group, rival)
 
     def _mix_of_strata(self, groups: Labels) -> Iterator[Floats]:
         """The largest groups' shares of each person's stratum.

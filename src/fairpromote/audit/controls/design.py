@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_CATEGORIES = 1000
+_DENSE_CELLS = 400_000
+"""Up to this size, handling sparse matrices costs more than their zeros would."""
 # Prior standard deviations, in log odds. They are weak, and serve to keep separated samples finite.
 _INTERCEPT, _SLOPE, _BEND, _LEVEL = 10.0, 2.5, 2.0, 2.5
 
@@ -96,15 +98,18 @@ class Design:
     controls: list[Control]
     """The stated ones first."""
     stated: int
+    people: int
 
     @classmethod
     def of(cls, controls: pd.DataFrame) -> Design:
-        return cls([_read(str(name), cells) for name, cells in controls.items()], controls.shape[1])
+        return cls(
+            [_read(str(name), cells) for name, cells in controls.items()], controls.shape[1], len(controls)
+        )
 
     def with_numbers(self, numbers: Iterable[Floats]) -> Design:
         """With further numbers that help the fit, and are not reported."""
         varying = [_number("", values, np.sort(values)) for values in numbers if np.ptp(values)]
-        return Design([*self.controls, *varying], self.stated)
+        return Design([*self.controls, *varying], self.stated, self.people)
 
     def blocks(self) -> Iterator[tuple[Control, slice]]:
         start = 1
@@ -121,7 +126,7 @@ class Design:
         return precision
 
     def matrix(self, rows: Ints) -> Any:
-        """These people's rows, sparse."""
+        """These people's rows."""
         from scipy import sparse
 
         each = 1 + sum(1 if control.values is None else 2 for control in self.controls)
@@ -135,4 +140,7 @@ class Design:
                 entries[:, at], columns[:, at] = towards_next, column + 1
             at += 1
         starts = np.arange(len(rows) + 1, dtype=index) * each
-        return sparse.csr_array((entries.ravel(), columns.ravel(), starts), (len(rows), len(self.precision)))
+        matrix = sparse.csr_array(
+            (entries.ravel(), columns.ravel(), starts), (len(rows), len(self.precision))
+        )
+        return matrix.toarray() if self.people * len(self.precision) <= _DENSE_CELLS else matrix

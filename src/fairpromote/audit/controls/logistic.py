@@ -21,6 +21,7 @@ class Rows:
     """Some people, as a regression sees them."""
 
     matrix: Any
+    """Sparse, or dense where it is small."""
     stratum: Ints
     selected: Bools
 
@@ -29,6 +30,14 @@ class Rows:
 
     def take(self, rows: Ints) -> "Rows":
         return Rows(self.matrix[rows], self.stratum[rows], self.selected[rows])
+
+    def followed_by(self, others: "Rows") -> "Rows":
+        from scipy import sparse
+
+        stack = sparse.vstack if sparse.issparse(self.matrix) else np.vstack
+        parts = ((rows.matrix, rows.stratum, rows.selected) for rows in (self, others))
+        matrices, strata, selected = zip(*parts, strict=True)
+        return Rows(stack(matrices), np.concatenate(strata), np.concatenate(selected))
 
     def times(self, coefficients: Floats) -> Floats:
         """`coefficients` holds the matrix's, and then one for each stratum."""
@@ -74,6 +83,8 @@ class Curvature:
 
 
 def _gram(matrix: Any, weights: Floats) -> Floats:
+    if isinstance(matrix, np.ndarray):
+        return (matrix.T * weights) @ matrix
     weighted = matrix.tocsr(copy=True)
     weighted.data *= np.repeat(weights, np.diff(weighted.indptr))
     return (matrix.T @ weighted).toarray()

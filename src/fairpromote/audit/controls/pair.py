@@ -14,6 +14,7 @@ from fairpromote.audit.stats.estimates import Estimates
 from fairpromote.audit.stats.intervals import ratio_limits, ratio_of
 from fairpromote.audit.stats.significance import z_score
 
+LogOdds = tuple[Floats, Floats]
 MIN_OVERLAP = 0.5
 """With a smaller share of the group compared, an adjusted ratio decides nothing."""
 _MAX_ODDS = 10
@@ -78,9 +79,9 @@ class Side:
 class AdjustedPair:
     """`own` and `other` are the group's rate and its expected rate, as the audit's intervals and tests take them."""
 
-    def __init__(self, group: Side, rival: Side) -> None:
+    def __init__(self, group: Side, rival: Side, log_odds: LogOdds) -> None:
         self._group, self._rival = group, rival
-        self._kept, self._weight = _counterparts(group, rival)
+        self._kept, self._weight = _counterparts(group, rival, log_odds)
         self.compared = int(np.count_nonzero(self._kept))
         self.selected = int(np.count_nonzero(group.rows.selected & self._kept))
         self.overlap = self.compared / max(len(group.rows), 1)
@@ -165,12 +166,10 @@ def e_value(ratio: float) -> float:
     return strength + math.sqrt(strength * (strength - 1))
 
 
-def _counterparts(group: Side, rival: Side) -> tuple[Bools, Floats]:
+def _counterparts(group: Side, rival: Side, log_odds: LogOdds) -> tuple[Bools, Floats]:
     """Who in the group has counterparts; and weights under which the rival's people resemble those who do."""
-    if not len(group.rows) or not len(rival.rows):
-        return np.zeros(len(group.rows), dtype=bool), np.zeros(len(rival.rows))
-    most = _MAX_ODDS * max(len(group.rows) / len(rival.rows), 1)
-    own_odds, odds = _odds_of_group(group, rival)
+    most = _MAX_ODDS * max(len(group.rows) / max(len(rival.rows), 1), 1)
+    own_odds, odds = (np.exp(np.clip(each, -30, 30)) for each in log_odds)
     kept, weight = own_odds <= most, np.where(odds <= most, odds, 0)
     for control in group.design.controls:
         if control.levels:
@@ -196,16 +195,15 @@ def _balanced(weight: Floats, rival: Side, chance: Floats, total: float) -> Floa
     return weight * (1 + np.clip(lacking / spread, -1, 1) * centred / spread)
 
 
-def _odds_of_group(group: Side, rival: Side) -> list[Floats]:
-    """For each side's people, the odds that somebody like them is in the group and not the rival."""
-    from scipy import sparse
-
+def log_odds_of_group(group: Side, rival: Side) -> LogOdds:
+    """For each side's people, the log odds that somebody like them is in the group and not the rival."""
+    if not len(group.rows) or not len(rival.rows):
+        return np.full(len(group.rows), np.inf), np.full(len(rival.rows), -np.inf)
     first, second = group.fitted_rows, rival.fitted_rows
     in_group = np.arange(len(first) + len(second)) < len(first)
-    both = Rows(sparse.vstack([first.matrix, second.matrix]), np.r_[first.stratum, second.stratum], in_group)
-    fit = fit_logistic(both, in_group, group.design.precision, group.strata)
-    sampling = len(group.rows) / len(first) * len(second) / len(rival.rows)
-    return [sampling * np.exp(np.clip(side.rows.times(fit.coefficients), -30, 30)) for side in (group, rival)]
+    fit = fit_logistic(first.followed_by(second), in_group, group.design.precision, group.strata)
+    sampling = math.log(len(group.rows) / len(first) * len(second) / len(rival.rows))
+    return group.rows.times(fit.coefficients) + sampling, rival.rows.times(fit.coefficients) + sampling
 
 
 def _share(value: float, size: float) -> Estimates:
