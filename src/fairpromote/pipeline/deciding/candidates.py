@@ -12,6 +12,7 @@ from fairpromote.cohort.building import build_cohort
 from fairpromote.cohort.model import Cohort
 from fairpromote.cohort.rows import drop_non_records
 from fairpromote.errors import DataError, listing
+from fairpromote.host.mitigation import DecisionMitigation
 from fairpromote.host.predictor import People
 from fairpromote.host.seats import Lottery
 from fairpromote.names import key, meaning
@@ -50,7 +51,7 @@ def open_candidates(plan: Plan, source: TableLike, data: Table) -> Table:
     return read_table(source, reading, plan.source.words())
 
 
-def read_candidates(system: System, opened: Table, fitted: Study, needs_groups: bool) -> Candidates:
+def read_candidates(system: System, opened: Table, fitted: Study) -> Candidates:
     policy, predictor = system.predictor.setting.policy, system.predictor
     notes: list[said.RunNote] = list(map(said.ReaderSaid, opened.sheet.notes))
     frames = feature_frames(fitted.people).values()
@@ -58,6 +59,8 @@ def read_candidates(system: System, opened: Table, fitted: Study, needs_groups: 
     table = Table.of(
         opened.sheet, opened.reading.model_copy(update={"text": [*(policy.data.text or ()), *text]})
     )
+    fits_on_them = isinstance(system.mitigation, DecisionMitigation) and not system.mitigation.reads_outcome
+    needs_groups = fits_on_them or system.is_group_aware(fitted.cohort.table.columns)
     if not needs_groups and (absent := [name for name in policy.protected_columns if name not in table]):
         table = _with_blank_columns(table, absent)
         notes.append(said.GroupsAbsent(tuple(absent)))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairpromote.audit.summaries import overall_values
 from fairpromote.errors import InputError, PolicyNotMet, blame
-from fairpromote.host.mitigation import DecisionMitigation
+from fairpromote.host.plugin import Setting
 from fairpromote.host.predictor import Scores
 from fairpromote.pipeline.deciding.alignment import without_absent
 from fairpromote.pipeline.deciding.candidates import open_candidates, read_candidates
@@ -27,6 +27,7 @@ from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.pipeline.run import Runner, load_cohort
 from fairpromote.pipeline.score import Scorer, barring, score_of, under_selection
 from fairpromote.pipeline.select import Contest
+from fairpromote.policy.model import Policy
 from fairpromote.policy.systems import Selection
 from fairpromote.tables.reading import TableLike
 
@@ -41,30 +42,20 @@ def decide(
     """The candidates with their decisions, and the audit of the new selection rates."""
     stated = plan.systems[0]
     if stated.predictor.gives_decisions and not stated.predictor.learns:
-        raise InputError(
-            f"The {stated.predictor} audits decisions already made. To decide, give it a `score`."
-        )
+        advice = "To decide, give it a `score`."
+        raise InputError(f"The {stated.predictor} audits decisions already made. {advice}")
     runner = Runner(plan, load_cohort(plan, data), options)
-    cohort = runner.cohort
-    opened = open_candidates(plan, source, cohort.table)
-    gated = _narrowed(stated, cohort.table.columns, opened.columns)
+    opened = open_candidates(plan, source, runner.cohort.table)
+    gated = _narrowed(stated, runner.cohort.table.columns, opened.columns)
     system, predictor = _with_seats(gated, seats), gated.predictor
-    study = adding(
-        prepare_study(plan.policy, cohort, predictor, predictor.prepare_to_decide), system.added_features
-    )
-    study = study.all_for_learning()
+    study = prepare_study(plan.policy, runner.cohort, predictor, predictor.prepare_to_decide)
+    study = adding(study, system.added_features).all_for_learning()
     require_basis(system, giveaways := vet_features(study, predictor))
-    fits_on_candidates = (
-        isinstance(system.mitigation, DecisionMitigation) and not system.mitigation.reads_outcome
-    )
-    needs_groups = fits_on_candidates or system.is_group_aware(cohort.table.columns)
-    candidates = read_candidates(
-        system, opened, study, needs_groups
-    )  # first, so that their faults show at once
+    # Read before the evaluation, so that their faults show at once.
+    candidates = read_candidates(system, opened, study)
     if not force and (evaluated := runner.judge(gated)).verdict != "pass":
         raise _refusal(evaluated)
 
-    competing = candidates.study.cohort
     contest = candidates.study.contest(system.selection, candidates.lottery)
     scorer = Scorer(study, predictor, system.fitting_mitigation, options, contest)
     model = scorer.on_everybody
@@ -72,8 +63,9 @@ def decide(
     deciding = system if _leaves_a_choice(contest, scores) else replace(system, mitigation=None)
     decisions = make_decisions(deciding, contest, scores, partial(_examples, scorer), options)
 
-    requirements = replace(plan.requirements, policy=candidates.study.policy).without_outcome()
-    setting = replace(predictor.setting, policy=requirements.policy, requirements=requirements)
+    setting = _for_candidates(
+        predictor.setting, candidates.study.policy, None if seats is None else system.selection
+    )
     result = judge(system, setting, without_absent(candidates.study), [model], scores, decisions, giveaways)
     if not result.feasible and not force:
         raise _refusal(result)
@@ -81,8 +73,8 @@ def decide(
     if gated is not stated:
         notes.append(_cost_of_narrowing(runner, stated, gated))
     results = Results(
-        policy=requirements.policy,
-        check_places=[plan.source.place("checks", at) for at in requirements.origins or ()],
+        policy=setting.policy,
+        check_places=[plan.source.place("checks", at) for at in setting.requirements.origins or ()],
         account=candidates.study.whole.account,
         systems=[result],
         outcome=None,
@@ -92,22 +84,18 @@ def decide(
 
     explained = {}
     if options.reasons and contest and scores.score is not None:
-        proxies = [giveaway.feature for giveaway in giveaways]
-        why = Explanation(
-            system,
-            model,
-            contest,
-            candidates.people,
-            competing.table,
-            scores.score,
-            decisions,
-            result.group_aware,
-            proxies,
-        )
+        why = Explanation(system, model, contest, candidates, scores.score, decisions, giveaways)
         explained = {"reasons": why.reasons.array, "short_by": why.short_by}
     levels = study.cohort.outcome.levels if study.cohort.outcome else ()
     sign = -1 if predictor.lower_is_better else 1
     return decision_table(source, candidates, scores, decisions.filled, levels, explained, sign), results
+
+
+def _for_candidates(setting: Setting, policy: Policy, selection: Selection | None) -> Setting:
+    """With the checks that need no outcome, and any `selection` that took the place of the policy's."""
+    policy = policy.model_copy(update={"selection": selection or policy.selection})
+    requirements = replace(setting.requirements, policy=policy).without_outcome()
+    return replace(setting, policy=requirements.policy, requirements=requirements)
 
 
 def _narrowed(system: System, columns: list[str], candidate_columns: list[str]) -> System:

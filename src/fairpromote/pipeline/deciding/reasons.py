@@ -1,6 +1,6 @@
 """Why each candidate was selected or not, and by how much they fell short."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,14 +10,14 @@ import pandas as pd
 from fairpromote.arrays import Floats, Ints
 from fairpromote.cohort.groups import joint_groups
 from fairpromote.host.guard import GuardedModel
-from fairpromote.host.predictor import People
 from fairpromote.names import key
+from fairpromote.pipeline.deciding.candidates import Candidates
 from fairpromote.pipeline.mitigate import Decisions
+from fairpromote.pipeline.notes import GivesGroupAway
 from fairpromote.pipeline.planning.plan import System
 from fairpromote.pipeline.reasons.parts import GROUP, feature_frames, parts_of_gaps
 from fairpromote.pipeline.reasons.sentences import Factor, Phrases, named_values, sentences, to_digits
 from fairpromote.pipeline.select import Contest
-from fairpromote.tables.table import Table
 
 EFFECT_DIGITS = 3
 NEGLIGIBLE = 0.001
@@ -38,13 +38,11 @@ class Explanation:
     system: System
     model: GuardedModel
     contest: Contest
-    people: People
-    table: Table
+    candidates: Candidates
     score: Floats
     decisions: Decisions
-    group_aware: bool
-    proxies: Collection[str]
-    """Features that give a person's group away, and so are no more named than it is."""
+    giveaways: Sequence[GivesGroupAway]
+    """These features are no more named than the groups that they give away."""
 
     @property
     def short_by(self) -> Floats:
@@ -77,7 +75,7 @@ class Explanation:
         }
         conditions = [np.broadcast_to(condition, people) for condition in openings.values()]
         opening = Phrases.of(np.select(conditions, range(len(openings))), list(openings))
-        closing = "." + " The system is group-aware: a person's group counts." * self.group_aware
+        closing = "." + " The system is group-aware: a person's group counts." * self._is_group_aware
         closing += " Decisions are partly drawn by lot." * self._is_randomised
         return sentences(opening, factors, Phrases.same(closing, people))
 
@@ -104,16 +102,22 @@ class Explanation:
     def _terms(self) -> list[tuple[Floats, list[Phrases]]]:
         """Parts that add up to each person's lead over the last person selected, and the words for each."""
         last, predictor = self._last, self.system.predictor
-        hidden = set(map(key, [*predictor.setting.policy.protected_columns, *self.proxies]))
+        hidden = set(
+            map(
+                key, [*predictor.setting.policy.protected_columns, *(each.feature for each in self.giveaways)]
+            )
+        )
         score = np.where(self.score > -np.inf, self.score, self.score[last])
-        others, race = self.people.take(self._lasts), self.contest.races.codes
+        others, race = self.candidates.people.take(self._lasts), self.contest.races.codes
         terms, adjustment, remainder = [], np.zeros(len(last)), score - score[last]
         for name, part in parts_of_gaps(
-            self.model, self.people, score, others, score[self._lasts], race
+            self.model, self.candidates.people, score, others, score[self._lasts], race
         ).items():
             if name == GROUP or key(name) in hidden:
                 adjustment += part
-            elif named := named_values(name, feature := self._values(name), self.table, predictor):
+            elif named := named_values(
+                name, feature := self._values(name), self.candidates.study.cohort.table, predictor
+            ):
                 words, values = named
                 # In a model with interactions, a feature on which two people agree may still have a part.
                 differs = values.codes != values.codes[last]
@@ -124,15 +128,19 @@ class Explanation:
             else:
                 continue
             remainder -= part
-        if self.group_aware and self.decisions.rules:
+        if self._is_group_aware and self.decisions.rules:
             with np.errstate(invalid="ignore"):
                 adjustment += np.nan_to_num(self._bar[last] - self._bar, posinf=0, neginf=0)
         unnamed = ((ADJUSTMENT, adjustment), (REMAINDER, remainder))
         return terms + [(part, [Phrases.same(words, len(last))]) for words, part in unnamed]
 
     def _values(self, name: str) -> pd.Series:
-        frames = feature_frames(self.people).values()
+        frames = feature_frames(self.candidates.people).values()
         return next((frame[name] for frame in frames if name in frame), pd.Series(np.zeros(len(self.score))))
+
+    @cached_property
+    def _is_group_aware(self) -> bool:
+        return bool(self.giveaways) or self.system.is_group_aware(self.candidates.table.columns)
 
     @property
     def _is_randomised(self) -> bool:
@@ -164,7 +172,7 @@ class Explanation:
         if not moves and not np.isnan(filled.cutoff[0]):
             return filled.cutoff
         cells = contest.races.codes
-        if self.group_aware and self.decisions.rules:
+        if self._is_group_aware and self.decisions.rules:
             groups = joint_groups(contest.people.attributes)
             cells = cells * (len(groups.names) + 1) + groups.codes + 1
         return _lowest_selected(self.score, filled.selected, cells)
