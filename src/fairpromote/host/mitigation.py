@@ -91,6 +91,7 @@ class Round(PerPerson):
     person: Ints | None = None
     stated_pools: Labels | None = None
     """The policy's own pools, which `pools` splits by period."""
+    period: Labels | None = None
     fallen: Fallen | None = None
 
     def __len__(self) -> int:
