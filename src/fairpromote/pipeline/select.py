@@ -111,6 +111,7 @@ class Contest:
             outcome=people.outcome,
             person=people.person,
             stated_pools=people.pools,
+            period=people.period,
             fallen=self.fallen and _in_races(self.fallen, self.races.labels),
         )
 
