@@ -24,6 +24,20 @@ def test_fisher_agrees_with_scipy(tables):
         assert mid_p[at] == pytest.approx(law.cdf(x1 - 1) + law.pmf(x1) / 2, rel=1e-6, abs=1e-290)
 
 
+@pytest.mark.parametrize("other", [(150_000, 500_000), (90_000, 300_001)])
+@pytest.mark.parametrize(
+    "chosen", [0, 144_000, 149_500, 149_999, 150_000, 150_001, 150_002, 150_700, 156_000]
+)
+def test_fisher_agrees_with_scipy_on_large_tables(chosen, other):
+    (x2, n2), n1 = other, 500_000
+    p, mid_p = fisher(*np.array([[chosen], [n1], [x2], [n2]], dtype=float))
+    law = stats.hypergeom(n1 + n2, chosen + x2, n1)
+    assert p == pytest.approx(
+        stats.fisher_exact([[chosen, n1 - chosen], [x2, n2 - x2]]).pvalue, rel=1e-6, abs=1e-290
+    )
+    assert mid_p == pytest.approx(law.cdf(chosen - 1) + law.pmf(chosen) / 2, rel=1e-6, abs=1e-290)
+
+
 @settings(max_examples=10)  # statsmodels collects garbage on every call
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=9))
 def test_holm_agrees_with_statsmodels_and_skips_the_undefined(p):

@@ -12,6 +12,7 @@ from fairpromote.errors import InputError
 from fairpromote.tables.labels import Labels
 
 MAX_POOL_CELLS = 5_000_000
+_FEW_CELLS = 4
 Need = Literal["outcome", "score", "probability", "prediction", "baseline", "rank", "controls", "held_out"]
 NEEDS: dict[Need, str] = {
     "outcome": "an `outcome`",
@@ -106,9 +107,15 @@ class Cells:
     @cached_property
     def tally(self) -> Ints:
         """The four entries of `Counts` along the first axis."""
-        index = self.codes * 4
-        index += self.observed.quadrant + np.int8(4)
-        counted = np.bincount(index, minlength=4 * self.number + 4)[4:]
+        if (
+            self.number <= _FEW_CELLS
+        ):  # then a pass over bytes for each count takes a third of bincount's time
+            index = self.codes.astype(np.int8) * np.int8(4) + self.observed.quadrant
+            counted = np.array([np.count_nonzero(index == at) for at in range(4 * self.number)])
+        else:
+            index = self.codes * 4
+            index += self.observed.quadrant + np.int8(4)
+            counted = np.bincount(index, minlength=4 * self.number + 4)[4:]
         return np.ascontiguousarray(counted.reshape(-1, 4).T).reshape(4, *self.shape)
 
     @cached_property

@@ -1,6 +1,7 @@
 """Tests of a gap between two groups, vectorised over any number of comparisons."""
 
 import math
+from bisect import bisect
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from fairpromote.arrays import Floats
 from fairpromote.audit.stats.estimates import Estimates
 
 _CHUNK = 2**14
+_WIDE = 150
+"""A standard deviation above which it is quicker to sum a table's two tails than its whole distribution."""
 _erfc = np.vectorize(math.erfc, otypes=[float])
 
 
@@ -42,7 +45,9 @@ def fisher(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Floats, Floa
     reach = np.minimum(1.3 * np.hypot(x1 - mean, 6 * deviation), 42 * deviation + 400) + 30
     first = np.maximum(np.maximum(successes - n2, 0), np.floor(mean - reach))
     widths = np.minimum(np.minimum(successes, n1), np.ceil(mean + reach)) - first + 1
-    order = np.argsort(-widths)
+    for at in np.flatnonzero(wide := deviation > _WIDE).tolist():
+        p[rows[at]], mid_p[rows[at]] = _fisher_by_tails(*(int(part[at]) for part in (x1, n1, n2, successes)))
+    order = np.argsort(np.where(wide, 0, -widths))[: np.count_nonzero(~wide)]
     while len(order):
         width = int(widths[order[0]])
         chunk, order = np.split(order, [max(_CHUNK // width, 1)])
@@ -57,6 +62,35 @@ def fisher(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Floats, Floa
         p[rows[chunk]] = np.vecdot(chance, chance <= seen[:, None] * (1 + 1e-7)) / whole
         mid_p[rows[chunk]] = (np.vecdot(chance, k < x) + seen / 2) / whole
     return np.minimum(p, 1), mid_p
+
+
+def _fisher_by_tails(x1: int, n1: int, n2: int, successes: int) -> tuple[float, float]:
+    def log_choose(n: int, k: int) -> float:
+        return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+    def log_chance(k: int) -> float:
+        return log_choose(n1, k) + log_choose(n2, successes - k) - log_choose(n1 + n2, successes)
+
+    def tail(counts: range) -> float:
+        """The chance of these counts, which lead away from the mode, as far as they add anything."""
+        if not counts:
+            return 0.0
+        negligible = log_chance(counts[0]) - 36
+        k = counts[0] + counts.step * np.arange(
+            1.0 * bisect(counts, False, key=lambda k: log_chance(k) < negligible)
+        )
+        upper = np.maximum(k[1:], k[:-1])
+        rise = (n1 - upper + 1) * (successes - upper + 1) / (upper * (n2 - successes + upper))
+        return math.exp(log_chance(counts[0])) * float(1 + np.cumprod(rise**counts.step).sum())
+
+    mode, seen = (n1 + 1) * (successes + 1) // (n1 + n2 + 2), log_chance(x1)
+    down, up = range(mode, max(successes - n2, 0) - 1, -1), range(mode + 1, min(successes, n1) + 1)
+    near, far = (down[mode - x1 :], up) if x1 <= mode else (up[x1 - mode - 1 :], down)
+    # The logarithms are large, so tables that tie may differ in their last digits.
+    tie = seen + 1e-7 + 1e-15 * math.lgamma(n1 + n2)
+    own, other = tail(near), tail(far[bisect(far, False, key=lambda k: log_chance(k) <= tie) :])
+    beyond = own - math.exp(seen) / 2
+    return 1.0 if log_chance(mode) <= tie else own + other, beyond if x1 <= mode else 1 - beyond
 
 
 @np.errstate(all="ignore")
