@@ -118,6 +118,10 @@ def _thread_pools() -> Any:
 def _threads_to_fit(estimator: Any, cells: int) -> AbstractContextManager[Any]:
     """A forest grows the same trees on any number of threads. Its predictions, summed in turn, stay serial."""
     _thread_pools.cache_clear()  # the estimator may have loaded a library with a pool of its own
+    if type(estimator).__module__.startswith("sklearn.linear_model"):
+        return threads_for(
+            cells // 40
+        )  # its two libraries' pools fight over the cores, until the table is huge
     if not type(estimator).__name__.startswith(("RandomForest", "ExtraTrees")):
         return threads_for(cells)
     from joblib import parallel_config
