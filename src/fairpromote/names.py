@@ -29,7 +29,7 @@ def spelling(value: object) -> str:
     text = str(value)
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
-    text = " ".join(text.split())
+    text = " ".join(text.replace("\0", "").split())
     whole = _WHOLE_WITH_DECIMALS.fullmatch(text)
     return whole[1] if whole else text
 

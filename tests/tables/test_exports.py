@@ -167,3 +167,17 @@ def test_a_column_of_one_and_two_asks_which_is_positive():
         read_yes_no(column_of([1, 2]), "x", None, None, "outcome")
     assert read_yes_no(column_of([1, 2]), "x", ["2"], None, "outcome")[0].tolist() == [False, True]
     assert read_yes_no(column_of([1, 2]), "x", ["1"], None, "outcome")[0].tolist() == [True, False]
+
+
+def test_thousands_stored_as_text_in_a_workbook_are_not_taken_for_decimals(tmp_path):
+    frame = pd.DataFrame({"typed": ["48.567", "51.000"], "stored": [48.567, "n/a"]})
+    frame.to_excel(path := tmp_path / "t.xlsx", index=False)
+    assert read_table(path).numbers("stored")[0] == 48.567
+    with pytest.raises(InputError, match="could hold thousands or decimals"):
+        read_table(path).numbers("typed")
+    assert read_table(path, Reading(decimal=",")).numbers("typed").tolist() == [48567, 51000]
+
+
+def test_padding_with_nul_makes_no_new_category(tmp_path):
+    (path := tmp_path / "t.csv").write_bytes(b"team,n\nSales\0\0,1\nSales,2\n")
+    assert read_table(path).labels("team").names == ("Sales",)

@@ -148,8 +148,10 @@ def _read_text(path: Path, raw: bytes, encoding: str | None) -> tuple[bytes, lis
             raise DataError(
                 f"{path}: this is not text in {encoding}: {error}. Check `data.encoding`."
             ) from None
+    if raw.isascii() and b"\0" not in raw[:4096]:  # spares a large file two copies
+        return raw, []
     decoded = decode(raw)
-    if not decoded or "\0" in decoded[0][:4096]:
+    if not decoded or "\0" in decoded[0][:4096].partition("\n")[0]:
         raise DataError(
             f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its code page in "
             f"`data.encoding`. {_FORMATS}"

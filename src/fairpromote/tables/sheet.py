@@ -51,6 +51,8 @@ class Sheet:
     """Which sheet of a workbook this is."""
     codes: dict[int, dict[str, str]] = field(default_factory=dict)
     """By a column's position, the number behind each label that its cells show."""
+    own_marks: Callable[[int], Marks | None] = lambda position: None
+    """Where a column writes numbers otherwise than the file does."""
     faults: dict[int, str] = field(default_factory=dict)
     """By a column's position, why it cannot be used."""
 

@@ -82,10 +82,8 @@ class Table(PerPerson):
 
     def column_at(self, position: int) -> Column:
         if position not in self._columns:
-            cells = self.sheet.column(position)
-            self._columns[position] = Column(
-                cells, self.reading, self.sheet.marks, self.sheet.codes.get(position)
-            )
+            cells, marks = self.sheet.column(position), self.sheet.own_marks(position) or self.sheet.marks
+            self._columns[position] = Column(cells, self.reading, marks, self.sheet.codes.get(position))
         return self._columns[position]
 
     def refuse(self, name: str, faulty: Bools, message: str) -> NoReturn:

@@ -23,7 +23,14 @@ from python_calamine import (
 from fairpromote.errors import DataError, listing, suggest
 from fairpromote.names import find_name
 from fairpromote.tables.formulas import column_number, unsaved_formulas
-from fairpromote.tables.sheet import HEADER_WITHIN, MAX_UNPACKED_BYTES, Sheet, find_header, header_score
+from fairpromote.tables.sheet import (
+    HEADER_WITHIN,
+    MAX_UNPACKED_BYTES,
+    Marks,
+    Sheet,
+    find_header,
+    header_score,
+)
 from fairpromote.tables.text import TEXT
 
 MAX_CELLS = 100_000_000
@@ -84,6 +91,12 @@ def read_workbook(path: Path, expected: Collection[str], wanted: str | None) -> 
             return pd.Series([None if cell == "" else cell for cell in cells], dtype=float)
         return pd.Series(_as_text([cells])[0], dtype=TEXT)
 
+    def marks(position: int) -> Marks:
+        """A number that is stored as text was typed in somebody's own way, so 1.234 may be over a thousand."""
+        return Marks(
+            point_may_group=not any(type(row[position]) is float and row[position] % 1 for row in rows)
+        )
+
     faults = {
         number - 1 - left: f"cell {cell} holds a formula whose value was never saved. Open the workbook in a "
         "spreadsheet program, and save it."
@@ -99,6 +112,7 @@ def read_workbook(path: Path, expected: Collection[str], wanted: str | None) -> 
         path,
         notes=notes,
         worksheet=name,
+        own_marks=marks,
         faults=faults,
     )
 
