@@ -1,4 +1,4 @@
-"""Each page's examples run, in order, in a copy of the clone."""
+"""Each page's examples run, in order, in a copy of the clone. A command exits 0 unless its comment says."""
 
 import glob
 import re
@@ -36,7 +36,7 @@ def run_commands(cli, block):
         stated = re.search(r"# exits (\d)$", line)
         ran = cli(*words[1:])
         assert words[0] == "fairpromote"
-        assert ran.code in ([int(stated[1])] if stated else [0, 1, 3]), f"{line}\n{ran.err}"
+        assert ran.code == (int(stated[1]) if stated else 0), f"{line}\n{ran.err}"
 
 
 def check_policy(block, introduction):

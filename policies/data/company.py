@@ -22,7 +22,7 @@ def seen(accuracy):
     return accuracy * ability + np.sqrt(1 - accuracy**2) * random.normal(size=PEOPLE)
 
 
-pd.DataFrame(
+staff = pd.DataFrame(
     {
         "employee": [f"synthetic-{number:04}" for number in range(1, PEOPLE + 1)],
         "department": random.choice(["Engineering", "Operations", "Sales", "Support"], PEOPLE),
@@ -34,4 +34,12 @@ pd.DataFrame(
         "peer_review": np.clip(6 + 1.5 * seen(0.45), 0, 10).round(1),
         "succeeded": np.where(seen(0.85) > 0.7, "yes", "no"),
     }
-).to_csv(Path(__file__).with_suffix(".csv"), index=False, lineterminator="\n")
+)
+
+# What was really decided: managers nominate, mostly by rating, and the top quarter on points are promoted.
+nominated = random.random(PEOPLE) < np.minimum(0.25 + 0.18 * staff.rating, 0.97)
+points = (10 * staff.rating + staff.test + staff.travel_days)[nominated]
+top = points.groupby(staff.department).rank(method="first", pct=True) > 0.75
+staff["nominated"] = np.where(nominated, "yes", "no")
+staff["promoted"] = top.map({True: "yes", False: "no"})
+staff.to_csv(Path(__file__).with_suffix(".csv"), index=False, lineterminator="\n")
