@@ -128,6 +128,15 @@ def test_a_damaged_export_is_refused(name, text, message, refusal, tmp_path):
     assert message in refusal(saved(tmp_path / "in", name, text), as_of=2008)
 
 
+def test_the_output_may_lie_beside_the_batches_but_never_replace_one(cli, tmp_path):
+    saved(tmp_path, "a.csv", scopus(GOOD))
+    runs = [
+        cli("features", tmp_path, "--as-of", 2008, "--out", tmp_path / name)
+        for name in ("b.csv", "b.csv", "a.csv")
+    ]
+    assert [ran.code for ran in runs] == [0, 0, 2]
+
+
 def test_two_databases_are_not_mixed(refusal, tmp_path):
     saved(tmp_path / "in", "a.csv", scopus(GOOD))
     assert "could count twice" in refusal(

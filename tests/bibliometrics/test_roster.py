@@ -201,7 +201,9 @@ def test_an_orcid_follows_a_change_of_name(features, office):
 
 def test_a_name_stands_in_for_a_missing_id_only_if_one_profile_fits(papers_of, office, refusal):
     teams = teams_of("Ames, Ann", "Wang, Wei", "Wang, Wei", "Berg, Eva")
-    roster = "id,name,scopus id\nann,Ann Ames,\nwei,Wei Wang,\neva,Eva Berg,123456\n"
+    roster = (
+        "id,name,scopus id\nbo,Bo Bell,pending\nann,Ann Ames,pending\nwei,Wei Wang,\neva,Eva Berg,123456\n"
+    )
     assert "may be 57000000001 (Wang, Wei: 1 paper, 2008); 57000000002" in refusal(
         *office(scopus, teams, roster), as_of=2008
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from fairpromote.arrays import Bools, Ints
+from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.bibliometrics.features.pagerank import pagerank
 
 
@@ -22,7 +22,7 @@ def network_features(teams: Ints, is_recent: Bools, batches: Sequence[range], wi
         rows.append(
             sparse.csr_array((papers.astype(float), high.astype(np.int32), row_starts), (len(batch), size))
         )
-    columns = {"author": np.arange(size), "recent_coauthors": recent_coauthors}
+    columns: dict[str, Ints | Floats] = {"author": np.arange(size), "recent_coauthors": recent_coauthors}
     if with_ranks:
         weighted = sparse.vstack(rows, format="csr")
         rows.clear()

@@ -118,6 +118,7 @@ def _loaded(
     request: Request, outputs: list[Path], taken: Sequence[str]
 ) -> Iterator[tuple[Corpus, Roster | None, Summary]]:
     inputs = find_inputs(request.source, request.citations, request.people)
+    outputs = [*outputs, *filter(None, [request.matches])]
     _check_request(request, inputs, outputs)
     roster = read_roster(inputs.people, request.columns, inputs.kind, taken) if inputs.people else None
     with open_database(request.memory) as database:
@@ -125,6 +126,7 @@ def _loaded(
         with_profiles = bool(roster and needs_profiles(roster, inputs.kind))
         identifiers = set(roster.identifiers["identifier"]) if roster and with_profiles else None
         corpus = Corpus(database, inputs.open(database, identifiers))
+        check_outputs(outputs, corpus.source.batches)
         for description, number in (corpus.source.irregular | (roster.irregular if roster else {})).items():
             corpus.count(description, number)
         load_papers(corpus)
@@ -147,8 +149,9 @@ def _check_request(request: Request, inputs: Inputs, outputs: list[Path]) -> Non
         raise InputError("--id, --profiles and --matches are about a roster. Name it with --people.")
     if request.matches:
         check_format(request.matches)
-        outputs = [*outputs, request.matches]
-    check_outputs(outputs, [*inputs.records, *filter(None, [inputs.citations, inputs.people])])
+    # The last run's output may lie among an export's batches, which are known only once they are read.
+    records = [] if inputs.kind == "export" else inputs.records
+    check_outputs(outputs, [*records, *filter(None, [inputs.citations, inputs.people])])
 
 
 def _load_everybody(corpus: Corpus, request: Request) -> list[str]:

@@ -7,7 +7,7 @@ raw_citations(citing_id, cited_id, citing_year, is_key)     where `Source.citati
 raw_counts(paper_id, year, citations)                       where it is "counts"
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -26,6 +26,8 @@ class Source:
     has_keys: bool = False
     is_export: bool = False
     """An export is a slice of a database, which says nothing sound about a whole venue or network."""
+    batches: Sequence[Path] = ()
+    """The files that turned out to be the export."""
     id_pattern: str | None = r".+"
     """What its authors' ids look like. None if it has only their names."""
     ids_must_match: bool = True

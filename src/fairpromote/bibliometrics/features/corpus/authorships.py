@@ -87,7 +87,8 @@ def _identify_authors(corpus: Corpus, owners: Owners | None) -> None:
     corpus.count("authorships of a blank or placeholder author, left out", placeholders)
     corpus.count("authorships that share a cell with others, taken apart", in_lists)
     database.execute("DROP TABLE signers")
-    if not one(database, "SELECT count(*) FROM authors")[0]:
+    authors, with_rows = one(database, "SELECT count(*), count(*) FILTER (is_subject) FROM authors")
+    if not (authors if owners else with_rows):  # a roster that matches nobody has a message of its own
         raise DataError(
             f"{corpus.source.files['papers']}: no named author had published by {corpus.as_of}. "
             f"The papers run from {min(corpus.papers_in)} to {max(corpus.papers_in)}."

@@ -41,7 +41,7 @@ def open_export(
             batches.append(pa.table({thing: cells.cast(pa.large_string()) for thing, cells in batch.items()}))
             first_of.setdefault(format.name, (format, path))
         else:
-            skipped.append(path.name)
+            skipped.append(path)
     if not batches:
         raise DataError(
             f"{source}: no publication records. Name a folder of papers, authorships and citations tables; an export "
@@ -78,10 +78,11 @@ def open_export(
         has_fields=bool(with_field),
         citations="totals",
         is_export=True,
+        batches=[path for path in files if path not in skipped],
         id_pattern=format.id_pattern,
         collected=collected,
         irregular={
-            f"files that are no export, not read: {listing(skipped)}": len(skipped),
+            f"files that are no export, not read: {listing(path.name for path in skipped)}": len(skipped),
             "retracted papers, corrections and other records that are not research, left out": left_out,
         },
     )

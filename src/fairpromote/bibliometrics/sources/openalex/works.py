@@ -71,7 +71,9 @@ def open_works(database: Database, source: Path, files: Sequence[Path], with_pro
     """
     total, with_field, no_references, no_authors, capped, updated = one(database, query, cap=LIST_CAP)
     if not total:
-        raise DataError(f"{source}: no OpenAlex works are in it.")
+        raise DataError(
+            f"{source}: no OpenAlex works are in it. For an export, use a folder with no JSON or Parquet."
+        )
     for lacking, name in ((no_references, "referenced_works"), (no_authors, "authorships")):
         if lacking == total:
             raise DataError(

@@ -60,7 +60,9 @@ def needs_profiles(roster: Roster, kind: str) -> bool:
 
 def match_roster(database: Database, source: Source, roster: Roster, with_profiles: bool) -> Matches:
     given = roster.identifiers.rename(columns={"identifier": "profile"})
-    direct = given[given["profile"] != NOBODY] if source.id_pattern else given.iloc[:0]
+    # Another database's id, or a note such as "pending", is no author here.
+    is_own_kind = given["profile"].str.fullmatch(source.id_pattern or NOBODY)
+    direct = given[is_own_kind & (given["profile"] != NOBODY)]
     matches = Matches(direct)
     if with_profiles:
         matches = _Matcher(database, source, roster).match(direct)

@@ -129,6 +129,8 @@ def _profile_columns(
             table.column(name)
         named = [name for name in table.columns if key(name) in map(key, stated.profiles)]
         return list(dict.fromkeys([*named, *orcids]))
+    if own and kind == "tables" and len(_text(table, own[0])) == len(table):
+        return own
     # The ids of plain tables may look like anything, so another database's could pass for them.
     found = own if own and kind == "tables" else [*own, *headed(headings.PROFILES, table.columns)]
     if not found and id_column and kind == "tables":
