@@ -140,3 +140,41 @@ def test_only_the_file_names_anybody(cli, tmp_path, ending):
     assert listed["note"].str.startswith("For review").all()
     assert f"{len(listed)} people to review" in ran.err
     assert "=e0" not in ran.out + ran.err + report.read_text()
+
+
+def payroll():
+    """Each year a third of those in L4 rise. The star never does, and neither does somebody who left."""
+    random, rows = np.random.default_rng(0), []
+    for person in ["star", "leaver", *map(str, range(200))]:
+        grade, rating = "L4", 5 if person.isalpha() else int(random.integers(1, 6))
+        for year in range(2020, 2024 if person == "leaver" else 2026):
+            rises = grade == "L4" and not person.isalpha() and random.random() < rating / 9
+            rows.append(
+                (person, "ab"[len(rows) // 6 % 2], year, grade, rating, rises or random.random() < 0.6)
+            )
+            grade = "L5" if rises else grade
+    return pd.DataFrame(rows, columns=["id", "group", "year", "grade", "rating", "nominated"])
+
+
+def by_payroll(**overrides):
+    predictor = {"name": "promotions", "rank": "grade", "order": ["L4", "L5"]}
+    return by_controls(predictor=predictor, period="year", controls=["rating"], **overrides)
+
+
+@pytest.mark.parametrize("stages", [[], [{"name": "nominated"}]])
+def test_from_a_payroll_it_lists_those_still_waiting(stages):
+    table = payroll()
+    cases, grades = evaluate(by_payroll(stages=stages), table).cases(), table.groupby("id")["grade"].last()
+    star = cases.set_index("id").loc["star"]
+    assert star["expected"] == pytest.approx(cases["expected"].max(), abs=0.02)
+    assert star["reasons"].startswith("not selected 5 times running")
+    assert "leaver" not in set(cases["id"])
+    assert (set(grades[cases["id"]]), set(grades[star["comparators"].split("; ")])) == ({"L4"}, {"L5"})
+
+
+def test_a_rise_without_the_stage_before_is_refused():
+    table = payroll()
+    table.loc[(table["id"] == "star") & (table["year"] == 2025), "grade"] = "L5"
+    table.loc[(table["id"] == "star") & (table["year"] == 2024), "nominated"] = False
+    with pytest.raises(InputError, match="1 person passes here without passing the stage 'nominated'"):
+        evaluate(by_payroll(stages=[{"name": "nominated"}]), table)
