@@ -77,7 +77,7 @@ def judge(
         group_aware=bool(giveaways) or system.is_group_aware(people.table.columns),
         randomised=bool(mitigation and mitigation.randomised),
         audit=audit,
-        rows=people.table.rows,
+        table=people.table,
         feasible=all(getattr(fit, "feasible", True) for fit in fits),
         tied_seats=filled.tied_seats,
         max_cost=getattr(mitigation and mitigation.options, "max_cost", None),

@@ -40,6 +40,9 @@ def prepare_study(
     if prepared.period and at is None:
         cohort = shown = replace(cohort, period=_as_periods(prepared.period.take(np.arange(len(cohort)))))
 
+    masks = *prepared.ineligible.values(), *prepared.left_out.values()
+    if cohort.stages is None and not any(mask.any() for mask in masks):
+        return _study(policy, predictor, shown, prepared, cohort, None, cohort)
     eligible, standing = _dropping(cohort, np.arange(len(cohort)), prepared.ineligible, at, lost=False)
     whole, kept = _dropping(eligible, standing, prepared.left_out, at, lost=True)
     if cohort.stages is None:
@@ -131,12 +134,13 @@ def _study(
     shown: Cohort,
     prepared: Preparation,
     competing: Cohort,
-    kept: Ints,
+    kept: Ints | None,
     whole: Cohort,
 ) -> Study:
-    """`kept` holds the positions of the people `competing` among those `shown`."""
+    """`kept` holds the positions of the people `competing` among those `shown`, unless they are all."""
     cohort, entries, is_history = competing, kept, None
     if prepared.history is not None:
+        kept = np.arange(len(shown)) if kept is None else kept
         entries = np.concatenate([kept, len(shown) + np.arange(len(prepared.history))])
         is_history = entries >= len(shown)
         if len(prepared.history):
@@ -144,7 +148,7 @@ def _study(
             cohort = replace(numbered.take(np.concatenate([kept, prepared.history])), account=whole.account)
 
     def own(part: Any) -> Any:
-        return part if len(kept) == len(shown) else take_rows(part, entries)
+        return part if entries is None or len(competing) == len(shown) else take_rows(part, entries)
 
     parts = {name: own(getattr(prepared, name)) for name in _PER_ENTRY}
     if prepared.features is None:

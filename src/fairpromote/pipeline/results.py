@@ -1,6 +1,7 @@
 """What a run found. Renderers read this and nothing else."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from fairpromote.arrays import Ints
@@ -15,6 +16,7 @@ from fairpromote.pipeline.provenance import Provenance
 from fairpromote.pipeline.score import Scorer
 from fairpromote.policy.document import Place
 from fairpromote.policy.model import Policy
+from fairpromote.tables.table import Table
 
 
 @dataclass(kw_only=True)
@@ -26,8 +28,8 @@ class SystemResult:
     group_aware: bool
     randomised: bool = False
     audit: Audit
-    rows: Ints | None = None
-    """The row of the table behind each person judged, to pair systems by. Never rendered."""
+    table: Table
+    """The rows of the people judged. Never rendered."""
     feasible: bool = True
     tied_seats: int = 0
     """The seats that the rule for ties decided."""
@@ -38,6 +40,11 @@ class SystemResult:
     """The share of successes found that the mitigation may give up."""
     proposal: Proposal | None = None
     """The one system that the mitigation would have the user adopt."""
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The row of the table behind each person judged, to pair systems by."""
+        return self.table.rows
 
     @property
     def verdict(self) -> Verdict:

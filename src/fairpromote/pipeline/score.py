@@ -74,7 +74,7 @@ class Fitted:
     scores: Scores
     """For the people scored, in the cohort's order."""
     served: list[Ints]
-    """The people whom each model scored."""
+    """The people whom each model scored, unless one that learnt nothing scored them all."""
 
 
 def cross_fit(
@@ -114,8 +114,7 @@ class Scorer:
     @cached_property
     def judged(self) -> Fitted:
         if self._is_fixed:
-            served = self.study.of_judged(np.arange(len(self.study.cohort)))
-            return Fitted(self._fixed.models, self.study.of_judged(self._fixed.scores), [served])
+            return replace(self._fixed, scores=self.study.of_judged(self._fixed.scores))
         return self._cross_fit(self.study.folds)
 
     @cached_property

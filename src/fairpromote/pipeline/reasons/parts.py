@@ -9,6 +9,7 @@ from fairpromote.arrays import Floats, Ints
 from fairpromote.host.guard import GuardedModel
 from fairpromote.host.predictor import People
 from fairpromote.host.seats import pool_codes
+from fairpromote.names import key
 from fairpromote.pipeline.score import score_of
 from fairpromote.tables.labels import Labels
 
@@ -44,6 +45,7 @@ def _by_swapping(model: GuardedModel, people: People, score: Floats, others: Peo
     steps = [(field, name) for field, frame in feature_frames(people).items() for name in frame]
     steps += [("attributes", GROUP)] * model.sees_groups
     parts: dict[str, Floats] = {str(name): np.zeros(len(score)) for _, name in steps}
+    repeated = getattr(people.records, "column", None)  # records that repeat a feature move with it
     orders = [steps, steps[::-1]] if len(steps) > 1 else [steps]
     for order in orders:
         between, before = people, score
@@ -53,6 +55,8 @@ def _by_swapping(model: GuardedModel, people: People, score: Floats, others: Peo
                 swapped = getattr(between, field).copy(deep=False)
                 swapped[name] = getattr(others, field)[name].array
             between = replace(between, **{field: swapped})
+            if repeated and key(name) == key(repeated):
+                between = replace(between, records=others.records)
             after = score_of(model.predict(between))
             parts[str(name)] += (before - after) / len(orders)
             before = after
