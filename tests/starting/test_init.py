@@ -85,6 +85,10 @@ BY_SEX = pd.DataFrame({"sex": ["f", "m"], "Antall": [200, 200], "Opprykk": [20, 
 MISLEADING = {
     "counts under any header": TALLY.rename(columns={"count": "Anzahl"}),
     "two counts under any headers": BY_SEX,
+    "counts beside row numbers": TALLY.assign(id=range(4)),
+    "an earlier step under the decision's header": UNEVEN.assign(
+        promoted=UNEVEN.promoted.map({"yes": "Nominated", "no": "Not nominated"})
+    ),
     "a negated header": UNEVEN.assign(promoted=UNEVEN.promoted == "no").rename(
         columns={"promoted": "Passed over"}
     ),
@@ -122,6 +126,20 @@ def test_an_unused_column_is_put_to_the_user_only_if_selection_differs_across_it
     said, document = drafted(cli, table, *flags)
     assert (document["verdict"], list(written()["protected"])) == ("fail", ["kategori", "sex"])
     assert "no more than by chance" in said
+
+
+def test_a_header_that_only_sounds_like_a_control_is_asked_about(cli):
+    table = EVEN.assign(**{"Military service": np.where(EVEN.index % 200 < 90, "N", "Y")})
+    assert "--protected 'Military service'" in asked(cli, table)[0]
+
+
+def test_faults_in_a_column_that_is_left_out_do_not_matter(cli):
+    assert (
+        drafted(cli, EVEN.assign(pay=["tbc", *range(399)], bonus=[f"{at},500" for at in range(1, 401)]))[1][
+            "verdict"
+        ]
+        == "pass"
+    )
 
 
 def test_a_gap_at_every_level_is_no_pass(cli):
@@ -206,6 +224,8 @@ SCORED = ["--score=score", "--cutoff=2", "--best=highest"]
         ("gender,decision\nf,up\nm,stay\n", [], "--positive"),
         ("gender,score\nf,1\nm,2\nf,absent\n", SCORED, "line 4"),
         ("gender,score\nf,1\nm,2\nf,absent\n", SCORED, "`--blank`"),
+        ("gender,hired,share\nf,yes,0.1\nf,no,0.9\nm,yes,0.5\nm,no,0.5\n", [], "looks like a summary"),
+        ("gender,hired\nf,yes\nm,yes\nm,yes\n", [], "everybody is selected"),
         ("gender,Hired,Not hired\nf,10,90\nm,20,80\n", [], "their sum"),
         ("gender,score\nf,1\nm,2\n", ["--protected=gendr"], "Did you mean 'gender'"),
         ("gender,score\nf,1\nm,2\n", ["--pool=score", "--score=score"], "named twice"),

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fairpromote.errors import DataError
+from fairpromote.errors import DataError, listing
 from fairpromote.names import key
 from fairpromote.starting import words
 from fairpromote.starting.draft import Draft
@@ -18,7 +18,7 @@ _MOST_COMBINATIONS = 100_000
 def find_counts(draft: Draft) -> None:
     hints = draft.hints
     draft.people = np.ones(len(draft.table))
-    size = hints.count or (None if "id" in draft.data else _find_size(draft))
+    size = hints.count or _find_size(draft)
     if size:
         draft.data["count"], draft.people = size, np.nan_to_num(draft.table.numbers(size))
         draft.use(size, "how many people a row stands for")
@@ -31,32 +31,38 @@ def find_counts(draft: Draft) -> None:
 
 def _is_whole(draft: Draft, name: str) -> bool:
     values = draft.numbers(name)
-    return values is not None and not ((values < 0) | (values % 1 > 0)).any()
+    return len(values) > 0 and not ((values < 0) | (values % 1 > 0)).any()
 
 
 def _find_size(draft: Draft) -> str | None:
-    is_short = len(draft.table) <= _MOST_COMBINATIONS
-    candidates = draft.free if is_short else draft.headed(words.COUNT)
-    whole = [
-        name for name in candidates if _is_whole(draft, name) and np.nanmax(draft.table.numbers(name)) > 1
+    def is_headed_so(name: str) -> bool:
+        return (
+            bool(header_words(name) & words.COUNT) and header_words(name) <= words.COUNT | words.FILLER
+        ) or key(name) in ("#", "number")
+
+    amounts = list(filter(draft.holds_amounts, draft.free))
+    decided = [name for name in amounts if header_words(name) & (words.FINAL_STEP | words.NEGATION)]
+    decided = [name for name in decided if draft.numbers(name).max() > 1]
+    grids = [
+        name
+        for name in amounts
+        if len(draft.table) <= _MOST_COMBINATIONS and _is_grid(draft, [name, *decided])
     ]
-    headed = [
-        name for name in whole if header_words(name) <= words.COUNT | words.FILLER and header_words(name)
-    ]
-    decided = [name for name in whole if header_words(name) & (words.FINAL_STEP | words.NEGATION)]
-    if not headed and len(decided) > 1 and any(map(words.is_negated, decided)) and _is_grid(draft, decided):
-        raise DataError(
-            f"{draft.table.sheet.name}: {decided[0]!r} and {decided[1]!r} look like counts of people. Add a column "
-            "of their sum, and name it with --count."
-        )
-    likely = headed or [name for name in whole if name not in decided]
-    likely.sort(key=lambda name: -np.nansum(draft.table.numbers(name)))
-    for name in likely:
-        is_grid = is_short and _is_grid(draft, [name, *decided])
-        if is_grid and headed == [name] and (key(name) != "total" or decided):
+    whole = [name for name in amounts if (name in grids or is_headed_so(name)) and _is_whole(draft, name)]
+    whole = sorted(
+        (name for name in whole if draft.numbers(name).max() > 1), key=lambda name: -draft.numbers(name).sum()
+    )
+    headed = list(filter(is_headed_so, whole))
+    for name in headed or [name for name in whole if name not in decided]:
+        if (
+            name in grids
+            and headed == [name]
+            and (key(name) != "total" or decided)
+            and "id" not in draft.data
+        ):
             return name
-        if is_grid or (name in headed and key(name) != "total"):
-            reason = "No two rows have the same categories. " if is_grid else ""
+        if name in grids or key(name) != "total":
+            reason = "No two rows have the same categories. " if name in grids else ""
             draft.ask(
                 f"{reason}Is {name!r} the number of people that a row stands for?",
                 Answer("yes", {"count": name}),
@@ -64,12 +70,20 @@ def _find_size(draft: Draft) -> str | None:
                 Answer("no, leave it out", {"ignore": [name]}),
             )
             return name
+    if grids and not draft.hints.wants_score:
+        advice = "Add a column of their sum" if decided[1:] else "Add a column of whole numbers of people"
+        raise DataError(
+            f"{draft.table.sheet.name}: with one row for each combination of categories, and {listing(grids)}, this "
+            f"looks like a summary. {advice}, and name it with --count. If each row is one person, give --score, "
+            "or --ignore for these columns."
+        )
     return None
 
 
 def _is_grid(draft: Draft, measures: list[str]) -> bool:
     """Whether the other columns are categories, with one row for each of many of their combinations."""
     table, skipped = draft.table, set(map(key, measures))
+    skipped.add(key(draft.data.get("id", "")))
     headers = list(map(key, table.columns))
     others = [name for name in table.columns if key(name) not in skipped and headers.count(key(name)) == 1]
     few = max(len(table) // 2, 2)

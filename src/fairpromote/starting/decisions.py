@@ -30,10 +30,15 @@ def find_decision(draft: Draft) -> bool:
     positive = list(hints.positive) or _guess_positive(draft, name, values)
     negative = [value for value in values if meaning(value) not in map(meaning, positive)]
     draft.predictor = {"name": "column", "decision": name, "positive": positive}
-    if set(map(meaning, negative)) - {"yes", "no"}:
+    if set(map(meaning, negative)) - {"no"}:
         draft.predictor["negative"] = negative
     _note_fillers(draft, name)
     draft.selected = draft.people * holding(draft.table, name, positive)
+    if draft.selected.sum() == draft.people.sum() and not draft.questions:
+        raise DataError(
+            f"{draft.table.sheet.name}, column {name!r}: everybody is selected. The table must also list those who "
+            "were not."
+        )
     draft.use(
         name,
         f"the decision: {listing(positive)} is selected"
@@ -53,7 +58,7 @@ def _guess_column(draft: Draft) -> str | None:
     def fit(name: str) -> int:
         """3 where the header leaves no doubt, and 0 where nothing speaks for the column."""
         own, values = header_words(name), draft.values(name, _MOST_VALUES)
-        if not values or (len(values) > 2 and draft.numbers(name) is not None):  # a rating from 1 to 5
+        if not values or (len(values) > 2 and draft.holds_amounts(name)):  # a rating from 1 to 5
             return 0
         is_plain = bool(own - words.FILLER) and own - words.FILLER <= words.FINAL_STEP | words.VERDICT
         names_the_step = own & words.FINAL_STEP or any(
@@ -93,8 +98,8 @@ def _guess_column(draft: Draft) -> str | None:
 
 
 def _guess_positive(draft: Draft, name: str, values: list[str]) -> list[str]:
-    yes, no = list(filter(words.says_yes, values)), list(filter(words.says_no, values))
-    if not no and draft.numbers(name) is not None and values[1:]:  # of 1 and 2, either may be the yes
+    yes, no = list(filter(words.says_selected, values)), list(filter(words.says_no, values))
+    if not no and draft.holds_amounts(name) and values[1:]:  # of 1 and 2, either may be the yes
         yes = []
     is_negated = words.is_negated(name.replace("Yes/No", "").replace("yes/no", ""))
     if yes and len(yes) + len(no) == len(values) and not is_negated:
@@ -174,7 +179,7 @@ def _stage(draft: Draft, name: str, passing: list[str], reached: Bools) -> Rule:
     rule: Rule = {"name": f"{name} stage", "column": name} if key(name) == "decision" else {"name": name}
     rule["positive"] = passing
     negative = [value for value in others if not words.says_withdrawn(value)]
-    if set(map(meaning, negative)) - {"yes", "no"}:
+    if set(map(meaning, negative)) - {"no"}:
         rule["negative"] = negative
     if withdrawn := list(filter(words.says_withdrawn, others)):
         rule["withdrawn"] = withdrawn

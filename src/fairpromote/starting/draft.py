@@ -59,13 +59,16 @@ class Draft:
         values = [value for value in self.table.labels(column).names if key(value) not in NOT_AVAILABLE]
         return values if len(values) <= most else []
 
-    def numbers(self, column: str) -> Floats | None:
-        """With NaN for whatever is no number. None unless the column holds amounts."""
-        if not holds_amounts(self.table, column):
-            return None
+    def holds_amounts(self, column: str) -> bool:
+        return holds_amounts(self.table, column)
+
+    def numbers(self, column: str) -> Floats:
+        """Those of its cells that are numbers. A stray word is no fault until the column is used."""
+        if not self.holds_amounts(column):
+            return np.empty(0)
         values = self.table.column(column).numbers
         own = values[self.table.rows] if isinstance(values, np.ndarray) else self.table.numbers(column)
-        return np.where(np.isfinite(own), own, np.nan)
+        return own[np.isfinite(own)]
 
     def account(self) -> list[tuple[str, str]]:
         """Every column, with what became of it."""

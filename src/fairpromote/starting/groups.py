@@ -46,7 +46,7 @@ def _birth_kind(draft: Draft, name: str) -> str | None:
     if not isinstance(dates, np.ndarray) or np.isfinite(dates).sum() > np.isinf(dates).sum():
         return "date"
     years = draft.numbers(name)
-    return "year" if years is not None and 1900 < np.nanmedian(years) < 2100 else None
+    return "year" if len(years) and 1900 < np.median(years) < 2100 else None
 
 
 def protect(draft: Draft, name: str) -> None:
@@ -62,7 +62,7 @@ def protect(draft: Draft, name: str) -> None:
         rule = {"born": name, "as_of": as_of, "bins": [AGE_LINE]}
         rule = rule if birth == "date" else {"bins": [as_of.year - AGE_LINE + 1]}
         how = f"as age {'on ' + str(as_of) if birth == 'date' else 'in ' + str(as_of.year)}, divided at {AGE_LINE}"
-    elif _is_age(name) and len(values) > 6 and draft.numbers(name) is not None:
+    elif _is_age(name) and len(values) > 6 and draft.holds_amounts(name):
         rule, how = {"bins": [AGE_LINE]}, f"divided at {AGE_LINE}"
     else:
         rule, how = _categories(values)

@@ -40,7 +40,11 @@ def _can_be_control(draft: Draft, name: str) -> bool:
         return False
     if own & words.AFTERWARDS or names_people(draft.table, name):
         return False
-    if draft.numbers(name) is None and not _is_few(draft, name):
+    # Categories under a header that says more, such as "Military service", could be a protected attribute.
+    is_amount = draft.holds_amounts(name) and not draft.values(name, 2)
+    if not is_amount and not (
+        own <= words.RECORD | words.LADDER | words.OF_A_RECORD and _is_few(draft, name)
+    ):
         return False
     try:
         values = draft.table.feature(name)
@@ -54,7 +58,7 @@ def _can_be_control(draft: Draft, name: str) -> bool:
 
 def _is_few(draft: Draft, name: str) -> bool:
     values = draft.values(name, min(_MOST_CATEGORIES, max(int(draft.people.sum()) // 3, 2)))
-    return bool(values) and (len(values) <= _MOST_CODES or draft.numbers(name) is None)
+    return bool(values) and (len(values) <= _MOST_CODES or not draft.holds_amounts(name))
 
 
 def _chance_of_gap(draft: Draft, name: str) -> tuple[float, str]:
@@ -115,7 +119,7 @@ def _roles(draft: Draft, name: str) -> list[Answer]:
     elif "stage" in roles:
         guess = "stage"
     else:
-        is_amount = len(labels.names) > 2 and draft.numbers(name) is not None
+        is_amount = len(labels.names) > 2 and draft.holds_amounts(name)
         guess = (
             "control"
             if is_amount or own & (words.POOL | words.LADDER | words.RECORD | words.DECISION)

@@ -40,7 +40,7 @@ def _guess_column(draft: Draft) -> str | None:
         return bool(own & (words.SCORE | words.RANKING)), bool(own & words.FINAL)
 
     amounts = [
-        name for name in draft.free if not names_people(draft.table, name) and draft.numbers(name) is not None
+        name for name in draft.free if not names_people(draft.table, name) and draft.holds_amounts(name)
     ]
     likely = sorted(amounts, key=likeness)[::-1]  # among equals, the last column first
     if likely:

@@ -53,6 +53,9 @@ RECORD = _set(
     "rating performance productivity potential kpi kpis score exam tenure service experience years months education "
     "degree gpa projects papers publications citations awards trainings"
 )
+OF_A_RECORD = _set(
+    "job current last previous prior year annual overall pay career of in at for no number won highest"
+)
 
 
 def is_negated(text: str) -> bool:
@@ -65,6 +68,11 @@ def says_yes(value: str) -> bool:
     return (
         meaning(value) == "yes" or key(value) in ("x", "✓", "✔") or (len(words) == 1 and words <= _MEANS_YES)
     )
+
+
+def says_selected(value: str) -> bool:
+    """As `says_yes`, but not for an earlier step such as "Eligible"."""
+    return says_yes(value) and not header_words(value) & (EARLIER_STEP - {"approved", "pass", "passed"})
 
 
 def may_say_yes(value: str) -> bool:
