@@ -7,7 +7,7 @@ from fairpromote.audit.findings import Finding
 from fairpromote.report.first_page.concerns import Concern, has_note, is_out_of_bounds
 from fairpromote.report.privacy.mask import UNNAMED
 from fairpromote.report.view import View
-from fairpromote.report.words.findings import stage_name
+from fairpromote.report.words.findings import on_interval, stage_name
 from fairpromote.report.words.systems import recommendation
 
 MOST_STEPS = 4
@@ -51,10 +51,14 @@ def _steps(view: View, found: Sequence[Concern]) -> Iterator[str]:
         yield from (_FOR_A_NOTE[type(n)] for n in _notes(concern) if type(n) in _FOR_A_NOTE)
     if real:
         yield from _for_a_real_gap(view)
-    elif gaps or any(
-        has_note(f, notes.WithinChance, notes.IntervalCrossesBound, notes.NoInterval) for f in findings
-    ):
-        yield from _for_too_few(view)
+    elif any(has_note(f, notes.WithinChance, notes.NoTestOfChance) for f in findings):
+        yield _more_people(view)
+        if view.verdict == "inconclusive" and all(
+            has_note(f, notes.WithinChance) for f in findings if f.gating and f.verdict != "pass"
+        ):
+            yield "Until then, `within_chance: warn` lets a gap that is within chance pass with a warning."
+    elif any(on_interval(f) and has_note(f, notes.IntervalCrossesBound, notes.NoInterval) for f in findings):
+        yield _more_people(view)
     if any(f.attribute is None and f.verdict == "fail" for f in findings):
         yield "Improve the scores or the selection rule: the system misses a bound that holds for everybody."
     if any(f.group == UNNAMED for f in findings):
@@ -107,10 +111,7 @@ def _for_a_real_gap(view: View) -> Iterator[str]:
         yield "If the gap must stand for now, record a waiver with its reason, owner and end date (`waivers`)."
 
 
-def _for_too_few(view: View) -> Iterator[str]:
+def _more_people(view: View) -> str:
     if view.policy.period:
-        yield "Add more rounds to the table as they come. There are too few people yet to tell a gap from chance."
-    else:
-        yield "Add earlier rounds to the table and name their column as `period`. Together they may be enough to tell."
-    if view.verdict == "inconclusive" and view.policy.decide_on == "evidence":
-        yield "Until then, `within_chance: warn` lets a gap that is within chance pass with a warning."
+        return "Add more rounds to the table as they come. There are too few people yet to tell a gap from chance."
+    return "Add earlier rounds to the table and name their column as `period`. Together they may be enough to tell."

@@ -44,9 +44,15 @@ def concern_point(concern: Concern, view: View) -> Point:
         "With the controls": list(_controls(lead, whole, view)),
         "Also": list(_also(concern, whole)),
     }
-    counts = lead.gating or words.status(lead) in ("warn", "waived")
-    status = words.status(lead) if counts and lead.verdict != "pass" else "note"
-    return Point(status, _title(lead, view), text, _said(details))
+    return Point(_status(concern), _title(lead, view), text, _said(details))
+
+
+def _status(concern: Concern) -> str:
+    """A pool that does not count by itself takes the status of the combined finding, if that did not pass."""
+    counted = (
+        f for f in concern.findings if f.verdict != "pass" and (f.pool is None or f.gating or f.waiver)
+    )
+    return next(map(words.status, counted), "note")
 
 
 def nearest_point(finding: Finding, view: View) -> Point:

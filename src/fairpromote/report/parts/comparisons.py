@@ -139,7 +139,7 @@ def remarks(findings: Sequence[Finding], view: View) -> Iterator[str]:
         yield f"Out of bounds by more than chance: {names}."
     if names := listed(lambda f: any(isinstance(note, WithinChance) for note in f.notes)):
         yield f"Out of bounds, but chance alone could do that, given all that the policy compares: {names}."
-    if names := listed(lambda f: f.flip_flop and words.room(f) < 0):
+    if names := listed(lambda f: f.flip_flop and f.is_out_of_bounds):
         yield f"One changed selection would reverse the gap (flip-flop): {names}."
     if names := listed(lambda f: (f.comparable_share or 1) < 0.9, lambda f: percent(f.comparable_share, 0)):
         yield f"Only part of the group can be compared {view.voice.within}: {names}."

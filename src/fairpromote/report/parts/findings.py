@@ -102,6 +102,8 @@ def _pool_blocks(
         return
     elsewhere = " The JSON and CSV reports list each pool." if not all_listed and hidden < count else ""
     yield f"{line} The verdict is on all of them combined.{elsewhere}"
+    if not all_listed and not room.pictures and _worst(block) == "pass":
+        pools = [finding for finding in pools if finding.beyond_chance]
     title = "Pool by pool" if all_listed else "The pools with the largest shortfalls"
     yield from comparison_table([f for f in pools if f.group], view, room, title)
 

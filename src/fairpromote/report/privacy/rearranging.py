@@ -1,100 +1,92 @@
-"""Other cohorts that would give the same report, found by integer programming.
+"""Other cohorts that would give the same report.
 
-A hidden number is safe if some rearrangement of the people changes it, and changes no number that is shown.
+A hidden number is safe if some rearrangement of the people changes it, and changes no number that is shown. The
+rearrangements tried are that one person differs in one trait, or that two exchange one. A larger one might hide less.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, milp
 
-from fairpromote.arrays import Floats, Ints
+from fairpromote.arrays import Bools, Floats, Ints
+from fairpromote.report.privacy.counts import Counts
 
 Secret = tuple[int, ...]
 """Some counts, whose sum a reader must not be able to work out."""
 
-_MOST_MOVED = 2
-"""Of any one kind of person. With few, the programs are quick, and a miss only hides more."""
-_NODES = 200
+_ANCHORS = 3
+"""How many kinds of person to start from, of those whom the secret counts and of those whom it does not."""
+_PARTNERS = 40
+"""How many to pair each with, of those who differ in one trait, in two, and in more."""
 
 
 class Rearranger:
-    def __init__(self, counts: Any, cell: Ints, room: tuple[Floats, Floats], movable: Ints) -> None:
-        """`counts` is a sparse matrix of what a report counts, by kinds of person, and `cell` has each count's cell.
-
-        `room` is how far each count may fall and rise, and `movable` how many people there are of each kind.
-        """
-        self._counts, self._cell, self._room = counts, cell, room
-        self._fewest = -np.minimum(movable, _MOST_MOVED)
-        self._changes: list[Floats] = []
-        self._changed = np.zeros(len(cell), dtype=bool)
+    def __init__(self, counts: Counts, among: Bools) -> None:
+        """Only the people marked `among` are rearranged."""
+        self._counts, self._kinds = counts, counts.kinds(among)
+        self._groups = counts.groups.locate(self._kinds)
+        self._changed = np.zeros(len(counts.cell), dtype=bool)
+        self._sums: set[Secret] = set()
 
     def protects(self, secret: Secret) -> bool:
         """Whether a rearrangement found so far changes it."""
-        if len(secret) == 1:
-            return bool(self._changed[secret[0]])
-        return any(change[list(secret)].sum() for change in self._changes)
-
-    def explore(self, secrets: Sequence[Secret], prices: Floats) -> None:
-        """Protect many secrets at a stroke, by pushing each a random way within the cells that are free."""
-        random, free = np.random.default_rng(0), np.where(prices == 0, 0, np.inf)
-        left = [secret[0] for secret in secrets if not self.protects(secret)]
-        while len(left) > 10:
-            push = random.normal(size=len(left)) @ self._counts[left]
-            if (found := self._solve(push, free, gap=0.5)) is not None:
-                self._keep(found[0])
-            before, left = len(left), [count for count in left if not self._changed[count]]
-            if len(left) == before:
-                return
+        return bool(self._changed[secret[0]]) if len(secret) == 1 else secret in self._sums
 
     def cheapest(self, secret: Secret, prices: Floats) -> Ints | None:
         """The cells that the cheapest rearrangement to protect it changes. Those priced at infinity stay."""
-        total, options = self._counts[list(secret)].sum(axis=0), []
-        for sign in (1, -1):
-            if found := self._solve(0 * total, prices, LinearConstraint(sign * total, lb=1)):
-                options.append(found)
-                if found[1] == 0:
-                    break
-        if not options:
+        moves = list(self._moves(secret, prices))
+        if not moves:
             return None
-        change = self._keep(min(options, key=lambda option: option[1])[0])
-        return np.unique(self._cell[change != 0])
-
-    def _keep(self, moved: Floats) -> Floats:
-        self._changes.append(change := self._counts @ moved)
-        self._changed |= change != 0
-        return change
-
-    def _solve(
-        self, push: Floats, prices: Floats, demand: Any = None, gap: float = 1e-4
-    ) -> tuple[Floats, float] | None:
-        """The people added or removed of each kind, and the price. A priced cell pays for its largest change."""
-        priced = np.flatnonzero((prices > 0) & np.isfinite(prices))
-        pays = np.flatnonzero(np.isin(self._cell, priced))
-        payer = sparse.csr_array(
-            (np.ones(len(pays)), (np.arange(len(pays)), np.searchsorted(priced, self._cell[pays]))),
-            (len(pays), len(priced)),
+        first, second, new_first, new_second = (np.concatenate(side) for side in zip(*moves, strict=True))
+        counts = self._counts
+        (one, is_listed), (other, other_is_listed) = counts.of(new_first), counts.of(new_second)
+        change = one + other - counts.of(first)[0] - counts.of(second)[0]
+        change.eliminate_zeros()
+        move, count = np.repeat(np.arange(len(first)), np.diff(change.indptr)), change.indices
+        outside = (change.data < counts.fall[count]) | (change.data > counts.rise[count])
+        touched = sparse.csr_array(
+            (np.ones(len(move)), (move, counts.cell[count])), (len(first), len(prices))
         )
+        price = touched.sign() @ prices
+        price[move[outside]] = np.inf
+        price[~is_listed | ~other_is_listed] = np.inf
+        self._changed[count[price[move] == 0]] = True  # those that cost nothing protect other secrets too
+        price[change[:, list(secret)].sum(axis=1) == 0] = np.inf
+        # Of equal prices, the one that changes most protects most.
+        best = np.lexsort((-np.diff(change.indptr), price))[0]
+        if np.isinf(price[best]):
+            return None
+        chosen = move == best
+        self._changed[count[chosen]] = True
+        self._sums.add(secret)
+        return np.unique(counts.cell[count[chosen]])
 
-        def widened(matrix: Any) -> Any:
-            return sparse.hstack([sparse.csr_array(matrix), sparse.csr_array((matrix.shape[0], len(priced)))])
+    def _moves(self, secret: Secret, prices: Floats) -> Iterator[tuple[Any, ...]]:
+        """Two people's traits, and the same afterwards. Each array has a row for each move."""
+        counts, kinds = self._counts, self._kinds
+        width, (table, groups) = counts.width, np.divmod(counts.cell[list(secret)], counts.width)
+        # The kinds whose cells are hidden already are the likeliest to cost nothing.
+        by_group = np.append(prices[table[0] * width :][:width] + prices[:width], 0)
+        dearness = np.minimum(by_group, 1e9)[self._groups].sum(axis=1)
+        inside = np.isin(self._groups, groups).any(axis=1)
+        judged, counted = counts.flags(kinds, secret[0])
+        for wanted in (inside & counted, inside & judged & ~counted, inside & ~judged):
+            for anchor in kinds[_least(dearness, wanted, _ANCHORS)]:
+                distance = np.minimum((kinds != anchor).sum(axis=1), 3)
+                partners = kinds[
+                    np.concatenate([_least(dearness, distance == d, _PARTNERS) for d in (1, 2, 3)])
+                ]
+                partner, trait = np.nonzero(partners != anchor)
+                second, swapped = partners[partner], trait[:, None] == np.arange(len(anchor))
+                first = np.broadcast_to(anchor, second.shape)
+                new_first, new_second = np.where(swapped, second, first), np.where(swapped, first, second)
+                yield first, second, new_first, new_second
+                yield first, second, new_first, second
+                yield first, second, first, new_second
 
-        fixed = np.isinf(prices[self._cell])
-        constraints = [
-            LinearConstraint(widened(self._counts), *(np.where(fixed, 0, side) for side in self._room)),
-            *(LinearConstraint(sparse.hstack([sign * self._counts[pays], payer]), lb=0) for sign in (1, -1)),
-            *([LinearConstraint(widened(demand.A), lb=demand.lb)] if demand else []),
-        ]
-        result = milp(
-            np.r_[push, prices[priced]],
-            constraints=constraints,
-            integrality=np.r_[np.ones(len(push)), np.zeros(len(priced))],
-            bounds=Bounds(
-                np.r_[self._fewest, np.zeros(len(priced))],
-                np.r_[np.full(len(push), _MOST_MOVED), np.full(len(priced), np.inf)],
-            ),
-            options={"node_limit": _NODES, "mip_rel_gap": gap},
-        )
-        return None if result.x is None else (result.x[: len(push)].round(), round(result.fun, 9))
+
+def _least(values: Floats, among: Bools, most: int) -> Ints:
+    positions = np.flatnonzero(among)
+    return positions[np.argsort(values[positions], kind="stable")[:most]]

@@ -14,14 +14,14 @@ from scipy import sparse
 from fairpromote.arrays import Bools, Ints
 from fairpromote.audit.auditor import Audit
 from fairpromote.policy.checks import DECISION
-from fairpromote.report.privacy.cells import Groups, combinations, incidence, steps_of
+from fairpromote.report.privacy.counts import Counts
+from fairpromote.report.privacy.groups import Groups, combinations, incidence
 from fairpromote.report.privacy.mask import Cell, Mask
 from fairpromote.report.privacy.rearranging import Rearranger, Secret
+from fairpromote.report.privacy.steps import steps_of
 
 MAX_CELLS = 1500
 """With more than this over all stages and periods, no single period is shown."""
-MAX_ATOMS = 400
-"""Beyond this many, only some are rearranged: a few from each group."""
 
 
 def find_mask(audits: Sequence[Audit], least: int) -> Mask:
@@ -48,8 +48,8 @@ class _Tables:
         everybody: Any = audit.funnel.people if audit.funnel else audit
         self.person = everybody.person if audit.funnel else audit.observed.person
         self.pools, attributes = everybody.pools, everybody.attributes
-        self.atom, examples = combinations([attributes[name].groups.codes for name in audit.policy.protected])
-        self.groups = Groups.of(audit, attributes, examples)
+        self.groups = Groups(audit, attributes)
+        self.atom = self.groups.atom
         self.width, period = len(self.groups.worth), everybody.period
         fits = period and self.width * len(self.steps) * (len(period.names) + 1) <= MAX_CELLS
         self.period = period if fits else None
@@ -86,8 +86,22 @@ class _Tables:
         return present @ incidence(np.arange(len(examples)), side[examples], (len(examples), sides))
 
     @cached_property
-    def _counts(self) -> "_Counts":
-        return _Counts(self)
+    def _counts(self) -> Counts:
+        counts = Counts(
+            self.groups, self.tables, self.period.codes if self.period else np.zeros_like(self.atom)
+        )
+        # A reader knows that a listed group has somebody in it, and from its verdict whether it is tiny.
+        sizes = counts.values[counts.size_of]
+        low, high = np.minimum(sizes, self.is_main), np.full(len(sizes), np.inf)
+        if self.person is None:
+            low, high = (
+                np.where(self.tiny, low, 2 * self.least),
+                np.where(self.tiny, 2 * self.least - 1, high),
+            )
+        listed = np.tile(self.groups.worth > 0, len(self.tables))
+        at = counts.size_of[listed]
+        counts.fall[at], counts.rise[at] = (low - sizes)[listed], (high - sizes)[listed]
+        return counts
 
     def hide(self) -> Bools:
         if not self.small.any():
@@ -95,11 +109,10 @@ class _Tables:
         worth = np.concatenate([self.groups.worth * _weight(step.stage, code) for step, code in self.tables])
         # Empty cells of a stage or period go too, so that a hidden one is not known to have anybody in it.
         hidden = self.small | ((self.people == 0) & ~self.is_main & (worth > 0))
-        rearranger, hopeless = self._counts.rearranger(np.ones(len(self.atom), dtype=bool)), set[Secret]()
+        rearranger, hopeless = Rearranger(self._counts, np.ones(len(self.atom), dtype=bool)), set[Secret]()
         while exposed := [
             s for s in self._secrets(hidden) if s not in hopeless and not rearranger.protects(s)
         ]:
-            rearranger.explore(exposed, np.where(hidden, 0, worth))
             for secret in (secret for secret in exposed if not rearranger.protects(secret)):
                 changed = rearranger.cheapest(secret, np.where(hidden, 0, worth))
                 if changed is None:  # it is the same for everybody, as when nobody is selected
@@ -173,71 +186,15 @@ class _Tables:
             return False
         if not hidden.any():
             return True
-        rearranger = self._counts.rearranger(closed)
+        rearranger = Rearranger(self._counts, closed)
         is_mixed = ~treated_alike(True)[:, 0]
         wanted = np.r_[True, is_mixed]
         secrets = [s for s in self._secrets(hidden) if self.is_main[self._counts.cell[s[0]]]]
         secrets = [secret for secret in secrets if wanted[self._counts.measure[secret[0]]]]
         prices = np.where(hidden | np.tile(self.groups.worth == 0, len(self.tables)), 0, np.inf)
-        rearranger.explore(secrets, prices)
         return all(rearranger.protects(s) or rearranger.cheapest(s, prices) is not None for s in secrets)
 
 
 def _weight(stage: str | None, period: int | None) -> float:
     """What a table is worth beside the bottom line."""
     return (1000 if stage is None else 2) * (1 if period is None else 0.002)
-
-
-class _Counts:
-    """Each number of each cell, over the kinds of person that are rearranged."""
-
-    def __init__(self, tables: _Tables) -> None:
-        flags = [flag for step in tables.steps for flag in step.secret]
-        fate, examples = combinations(flags)
-        periods = len(tables.period.names) if tables.period else 1
-        state = fate * periods + (tables.period.codes if tables.period else 0)
-        examples, period = np.repeat(examples, periods), np.tile(np.arange(periods), len(examples))
-        members, blocks, measure, is_secret = tables.groups.members, [], [], []
-        for step, code in tables.tables:
-            counted = np.array([flag[examples] for flag in (*step.secret, *step.other)])
-            if code is not None:
-                counted &= period == code
-            blocks.append(sparse.kron(members, counted.astype(float)))
-            measure.append(np.tile(np.arange(len(counted)), tables.width))
-            is_secret.append(measure[-1] < len(step.secret))
-        self.measure, self.is_secret = np.concatenate(measure), np.concatenate(is_secret)
-        """Which of its cell's numbers each is: 0 for the size."""
-        self.size_of, self.cell = np.flatnonzero(self.measure == 0), np.cumsum(self.measure == 0) - 1
-        matrix = sparse.vstack(blocks, format="csr")
-        self._kind, self._kinds = tables.atom * len(examples) + state, matrix.shape[1]
-        self.values = matrix @ np.bincount(self._kind, minlength=self._kinds)
-        self._room = self._room_of(tables, self.values[self.size_of])
-        atoms = _some_atoms(members, np.bincount(tables.atom))
-        self._used = (atoms[:, None] * len(examples) + np.arange(len(examples))).ravel()
-        self._matrix = sparse.csr_array(matrix[:, self._used])
-
-    def _room_of(self, tables: _Tables, sizes: Any) -> Any:
-        """A reader knows that a listed group has somebody in it, and from its verdict whether it is tiny."""
-        low, high = np.minimum(sizes, tables.is_main), np.full(len(sizes), np.inf)
-        if tables.person is None:
-            low = np.where(tables.tiny, low, 2 * tables.least)
-            high = np.where(tables.tiny, 2 * tables.least - 1, high)
-            high[tables.small & tables.is_main] = max(tables.least - 1, 2)
-        fall, rise = np.full(len(self.cell), -np.inf), np.full(len(self.cell), np.inf)
-        listed = np.tile(tables.groups.worth > 0, len(tables.tables))
-        fall[self.size_of[listed]], rise[self.size_of[listed]] = (low - sizes)[listed], (high - sizes)[listed]
-        return fall, rise
-
-    def rearranger(self, among: Bools) -> Rearranger:
-        movable = np.bincount(self._kind[among], minlength=self._kinds)[self._used]
-        return Rearranger(self._matrix, self.cell, self._room, movable)
-
-
-def _some_atoms(members: Any, sizes: Ints) -> Ints:
-    largest = np.argsort(-sizes, kind="stable")
-    ranked = members[:, largest].tocsr()
-    ranked.sort_indices()
-    few_of_each = [
-        ranked.indices[start:end][:3] for start, end in zip(ranked.indptr, ranked.indptr[1:], strict=False)
-    ]
-    return np.unique(np.r_[largest[:MAX_ATOMS], largest[np.concatenate(few_of_each)]])

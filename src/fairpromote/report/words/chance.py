@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fairpromote.audit.chance import Chance
 from fairpromote.audit.chance.detection import Detectable
 from fairpromote.policy.model import Policy
-from fairpromote.report.words.findings import metric_name
+from fairpromote.report.words.findings import at_stage, metric_name
 from fairpromote.report.words.numbers import number
 
 
@@ -44,4 +44,5 @@ def _often(share: float) -> str:
 
 def _pair(gap: Detectable) -> str:
     metric = "" if gap.metric == "selection_rate" else f"{metric_name(gap.metric)}, "
-    return f"{metric}{gap.attribute} {gap.group} against {gap.rival}"
+    where = f" {at_stage(gap.stage)}" if gap.stage else ""
+    return f"{metric}{gap.attribute} {gap.group} against {gap.rival}{where}"
