@@ -65,8 +65,9 @@ def _draw_chart(chart: Chart, axes: Any) -> None:
             handles.append(axes.scatter(x, y, s=18 if len(x) > 3 else 70, alpha=0.75, **look))
         else:
             drawstyle = "steps-post" if chart.kind == "step" else "default"
-            dots = marker if len(x) <= 30 and chart.kind == "line" else ""
-            handles += axes.plot(x, y, drawstyle=drawstyle, marker=dots, markersize=4, **style)
+            dots = marker if len(x) == 1 or (len(x) <= 30 and chart.kind == "line") else ""
+            look = {"markersize": 10, "zorder": 3, "linestyle": ""} if len(x) == 1 else {"markersize": 4}
+            handles += axes.plot(x, y, drawstyle=drawstyle, marker=dots, **style | look)
     along, across = (axes.yaxis, axes.xaxis) if lying else (axes.xaxis, axes.yaxis)
     if named:
         step = 1 if lying else len(categories) // 7 + 1

@@ -53,9 +53,8 @@ def _steps(view: View, found: Sequence[Concern]) -> Iterator[str]:
         yield from _for_a_real_gap(view)
     elif any(has_note(f, notes.WithinChance, notes.NoTestOfChance) for f in findings):
         yield _more_people(view)
-        if view.verdict == "inconclusive" and all(
-            has_note(f, notes.WithinChance) for f in findings if f.gating and f.verdict != "pass"
-        ):
+        holding = [f for f in findings if f.gating and f.verdict != "pass"]
+        if holding and all(has_note(f, notes.WithinChance) and f.verdict != "fail" for f in holding):
             yield "Until then, `within_chance: warn` lets a gap that is within chance pass with a warning."
     elif any(on_interval(f) and has_note(f, notes.IntervalCrossesBound, notes.NoInterval) for f in findings):
         yield _more_people(view)

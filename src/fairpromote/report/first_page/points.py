@@ -18,7 +18,7 @@ from fairpromote.report.view import View
 from fairpromote.report.words import findings as words
 from fairpromote.report.words.controls import accounted_for, adjusted_gap, carrying_controls
 from fairpromote.report.words.notes import finding_note
-from fairpromote.report.words.numbers import capital, counted, number, p_equals, percent, some, span
+from fairpromote.report.words.numbers import all_of, capital, counted, number, p_equals, percent, some, span
 from fairpromote.report.words.periods import trend
 
 _OF_CHANCE = (notes.WithinChance, notes.NoTestOfChance, notes.BeyondChanceAgainst, notes.GapTheOtherWay)
@@ -154,10 +154,18 @@ def _stages(lead: Finding, whole: Finding | None, view: View) -> Iterator[str]:
         widening = sorted(
             (stage for stage in shares if shares[stage] >= 0.05), key=lambda stage: -shares[stage]
         )
-        parts = [f"{percent(shares[stage], 0)} at {words.stage_name(stage)}" for stage in widening]
-        yield f"Of the shortfall, {some(parts)}."
+        parts = [
+            f"{percent(shares[stage], 0)}{'' if at else ' arises'} {words.at_stage(stage)}"
+            for at, stage in enumerate(widening)
+        ]
+        if len(widening) == 1 and shares[widening[0]] > 0.95:
+            yield f"All of the shortfall arises {words.at_stage(widening[0])}."
+        elif any(shares[stage] > 1 for stage in widening):
+            yield f"The shortfall arises at {all_of([words.stage_name(stage) for stage in widening])}."
+        elif parts:
+            yield f"Of the shortfall, {all_of(parts)}."
         if narrowing := [words.stage_name(stage) for stage in shares if shares[stage] <= -0.05]:
-            yield f"The gap narrows at {some(narrowing)}."
+            yield f"The gap narrows at {all_of(narrowing)}."
 
 
 def _pools(lead: Finding, whole: Finding | None, view: View) -> Iterator[str]:
@@ -178,7 +186,7 @@ def _pools(lead: Finding, whole: Finding | None, view: View) -> Iterator[str]:
             f"{f.pool} ({number(people_short(f), 0)}{', beyond chance' * bool(f.beyond_chance)})"
             for f in ranked
         ]
-        yield f"The {'next ' * bool(lead.pool)}largest shortfalls are in {some(listed[::-1][:3])}."
+        yield f"The {'next ' * bool(lead.pool)}largest shortfalls are in {all_of(listed[::-1][:3])}."
     yield from (finding_note(note) for note in lead.notes if isinstance(note, _OF_POOLS))
 
 

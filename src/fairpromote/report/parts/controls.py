@@ -11,7 +11,7 @@ from fairpromote.report.view import View
 from fairpromote.report.words import findings as words
 from fairpromote.report.words.controls import e_value
 from fairpromote.report.words.notes import said_once
-from fairpromote.report.words.numbers import WITHHELD, number, p_value, percent, some, span
+from fairpromote.report.words.numbers import WITHHELD, all_of, number, p_value, percent, span
 
 MAX_GAPS_EXPLAINED = 4
 _Gap = tuple[Finding, Adjusted]
@@ -32,9 +32,9 @@ def controls_parts(view: View, room: Room) -> Iterator[Part]:
 
 
 def _blocks(found: list[_Gap], view: View, room: Room) -> Iterator[Block]:
-    pools = " and pool" if view.policy.pools else ""
+    pools = ["pool"] if view.policy.pools else []
     yield (
-        f"Each group is compared with people of its rival who have the same {some(view.policy.controls)}{pools}. "
+        f"Each group is compared with people of its rival who have the same {all_of([*view.policy.controls, *pools])}. "
         "Expected is how many would be selected if they fared as those people did, which takes more places."
     )
     columns = (

@@ -6,7 +6,7 @@ from typing import Any
 from fairpromote.report.blocks import Block, Part, Remarks, Table
 from fairpromote.report.first_page.about import source
 from fairpromote.report.view import View
-from fairpromote.report.words.numbers import WITHHELD, number, people, percent, some
+from fairpromote.report.words.numbers import WITHHELD, all_of, number, people, percent
 
 EXCLUDABLE_SHARE = 0.02
 _FACTS = {
@@ -73,7 +73,7 @@ def disclosure_part(view: View) -> Iterator[Part]:
     ]
     if record["missing"]:
         items.append(
-            f"Not ready to publish. It still needs {some([_NEEDS[key] for key in record['missing']])}."
+            f"Not ready to publish. It still needs {all_of([_NEEDS[key] for key in record['missing']])}."
         )
     if view.gated.mask:
         items.append("The law asks for every category's count, which `suppress_below` withholds here.")

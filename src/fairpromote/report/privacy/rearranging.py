@@ -12,13 +12,14 @@ from scipy import sparse
 
 from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.report.privacy.counts import Counts
+from fairpromote.report.privacy.groups import combinations, incidence
 
 Secret = tuple[int, ...]
 """Some counts, whose sum a reader must not be able to work out."""
 
-_ANCHORS = 3
-"""How many kinds of person to start from, of those whom the secret counts and of those whom it does not."""
-_PARTNERS = 40
+_ANCHORS = 2
+"""How many kinds of person to start from, of each sort: in the secret's count, in its cell, in its group, or beside it."""
+_PARTNERS = 30
 """How many to pair each with, of those who differ in one trait, in two, and in more."""
 
 
@@ -27,6 +28,7 @@ class Rearranger:
         """Only the people marked `among` are rearranged."""
         self._counts, self._kinds = counts, counts.kinds(among)
         self._groups = counts.groups.locate(self._kinds)
+        self._cells = incidence(np.arange(len(counts.cell)), counts.cell)
         self._changed = np.zeros(len(counts.cell), dtype=bool)
         self._sums: set[Secret] = set()
 
@@ -39,21 +41,22 @@ class Rearranger:
         moves = list(self._moves(secret, prices))
         if not moves:
             return None
-        first, second, new_first, new_second = (np.concatenate(side) for side in zip(*moves, strict=True))
-        counts = self._counts
-        (one, is_listed), (other, other_is_listed) = counts.of(new_first), counts.of(new_second)
-        change = one + other - counts.of(first)[0] - counts.of(second)[0]
+        traits = np.concatenate([np.concatenate(side) for side in zip(*moves, strict=True)])
+        kind, examples = combinations(list(traits.T))
+        counts, total = self._counts, len(traits) // 4
+        counted, is_listed = counts.of(traits[examples])
+        signs = np.repeat([-1, -1, 1, 1], total), (np.tile(np.arange(total), 4), kind)
+        change = sparse.csr_array(signs, (total, len(examples))) @ counted
         change.eliminate_zeros()
-        move, count = np.repeat(np.arange(len(first)), np.diff(change.indptr)), change.indices
+        move, count = np.repeat(np.arange(total), np.diff(change.indptr)), change.indices
         outside = (change.data < counts.fall[count]) | (change.data > counts.rise[count])
-        touched = sparse.csr_array(
-            (np.ones(len(move)), (move, counts.cell[count])), (len(first), len(prices))
-        )
-        price = touched.sign() @ prices
+        touched = sparse.csr_array((np.ones(len(count)), count, change.indptr), change.shape) @ self._cells
+        touched.data[:] = 1
+        price = touched @ prices
         price[move[outside]] = np.inf
-        price[~is_listed | ~other_is_listed] = np.inf
+        price[~is_listed[kind].reshape(4, total).all(axis=0)] = np.inf
         self._changed[count[price[move] == 0]] = True  # those that cost nothing protect other secrets too
-        price[change[:, list(secret)].sum(axis=1) == 0] = np.inf
+        price[np.bincount(move, change.data * np.isin(count, secret), total) == 0] = np.inf
         # Of equal prices, the one that changes most protects most.
         best = np.lexsort((-np.diff(change.indptr), price))[0]
         if np.isinf(price[best]):
@@ -72,7 +75,10 @@ class Rearranger:
         dearness = np.minimum(by_group, 1e9)[self._groups].sum(axis=1)
         inside = np.isin(self._groups, groups).any(axis=1)
         judged, counted = counts.flags(kinds, secret[0])
-        for wanted in (inside & counted, inside & judged & ~counted, inside & ~judged):
+        # Two people from outside a group can put somebody into it, by exchanging a trait.
+        member = counts.groups.codes[counts.groups.members[groups[:1]].indices[0]]
+        beside = ~inside & ((kinds[:, : len(member)] != member).sum(axis=1) == 1)
+        for wanted in (inside & counted, inside & judged & ~counted, inside & ~judged, beside & counted):
             for anchor in kinds[_least(dearness, wanted, _ANCHORS)]:
                 distance = np.minimum((kinds != anchor).sum(axis=1), 3)
                 partners = kinds[

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from fairpromote.audit.controls import Adjusted
-from fairpromote.report.words.numbers import number, p_equals, percent, some, span
+from fairpromote.report.words.numbers import all_of, number, p_equals, percent, span
 
 
 def adjusted_gap(adjusted: Adjusted, controls: Sequence[str]) -> str:
-    alike = f"Among people with the same {some(controls)}"
+    alike = f"Among people with the same {all_of(controls)}"
     if adjusted.ratio is None:
         return f"{alike}, there are too few counterparts to compare."
     test = "" if adjusted.p_value is None else f", {p_equals(adjusted.p_value)}"
@@ -29,14 +29,16 @@ def accounted_for(adjusted: Adjusted) -> Iterator[str]:
         f"{part.name}{'' if at else ' accounts'} for {percent(part.share, 0)}"
         for at, part in enumerate(parts)
     ]
-    if shares:
-        yield f"Of the whole gap, {some(shares, 3)}."
+    if parts and (parts[0].share or 0) > 0.95:
+        yield f"{parts[0].name} accounts for the whole gap."
+    elif shares:
+        yield f"Of the whole gap, {all_of(shares, 3)}."
 
 
 def carrying_controls(adjusted: Adjusted) -> Iterator[str]:
     if names := [part.name for part in adjusted.parts if part.differs and (part.share or 0) >= 0.05]:
         verb = "itself differs" if len(names) == 1 else "themselves differ"
-        yield f"But {some(names)} {verb} between the groups, and so may carry a bias."
+        yield f"But {all_of(names)} {verb} between the groups, and so may carry a bias."
 
 
 def e_value(adjusted: Adjusted) -> Iterator[str]:

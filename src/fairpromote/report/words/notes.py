@@ -7,7 +7,7 @@ from fairpromote.audit import notes as of_findings
 from fairpromote.audit.observed import NEEDS
 from fairpromote.errors import listing
 from fairpromote.pipeline import notes as of_runs
-from fairpromote.report.words.numbers import some
+from fairpromote.report.words.numbers import all_of, some
 
 MOST_PEOPLE_NEEDED = 20_000
 """Beyond this, the number is no advice: the estimate is simply too near its bound."""
@@ -50,7 +50,7 @@ def finding_note(note: of_findings.Note) -> str:
         case of_findings.LittleOverlap(share):
             return f"Only {share:.0%} of this group is in pools that allow a comparison."
         case of_findings.NeverCompared(groups):
-            return f"This group shares no pool with {some(groups)}, so they were never compared."
+            return f"This group shares no pool with {all_of(groups)}, so they were never compared."
         case of_findings.LittleOverlapInControls(share):
             return f"Only {share:.0%} of this group have counterparts with a like record, too few to compare."
         case of_findings.GroupLost(group, share, limit):
@@ -61,17 +61,17 @@ def finding_note(note: of_findings.Note) -> str:
                 "than chance. If they belong to this group, it is out of bounds."
             )
         case of_findings.PoolsOutOfBounds(pools):
-            return f"It is out of bounds, by more than chance, in {some(pools)}."
+            return f"It is out of bounds, by more than chance, in {all_of(pools)}."
         case of_findings.LossCouldOverturn(share):
             return f"This group lost {share:.0%} to blanks, more than others. Counted as rejected, they would overturn it."
         case of_findings.PoolsGiveDecision():
             return "Within nearly every pool or period, all are selected or none. The gap lies between them, unjudged."
         case of_findings.ControlsGiveDecision(controls):
-            return f"The decision all but follows from {some(controls)}, so this check could not fail."
+            return f"The decision all but follows from {all_of(controls)}, so this check could not fail."
         case of_findings.LatestPeriodOutOfBounds(period):
             return f"In the latest period, {period}, it is out of bounds by more than chance."
         case of_findings.PeriodsOutOfBounds(periods):
-            return f"It was out of bounds, by more than chance, in {some(periods)}. That does not count in the verdict."
+            return f"It was out of bounds, by more than chance, in {all_of(periods)}. That does not count in the verdict."
         case of_findings.WithdrawsMoreOften(share, others):
             return f"This group withdraws more than the rest ({share:.1%} against {others:.1%}), which no ratio shows."
         case of_findings.WithinChance(p, needed, _):

@@ -65,5 +65,10 @@ def some(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
+def all_of(names: Sequence[str], most: int = 8) -> str:
+    """As `some`, for the middle of a sentence."""
+    return f"{', '.join(names[:-1])} and {names[-1]}" if 1 < len(names) <= most else some(names, most)
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
