@@ -177,3 +177,12 @@ def test_many_small_cells_are_reallocated_the_same_way_each_time(seed):
         assert sorted(rows["team"][after.observed.selected]) == sorted(rows["team"][before.observed.selected])
         chosen.append(set(rows["id"][after.observed.selected]))
     assert chosen[0] == chosen[1]
+
+
+@pytest.mark.parametrize("pools", [3, 20])
+def test_the_repair_is_shared_among_the_pools(pools):
+    table = staff(12_000, gap=1).assign(team=np.arange(12_000) % pools)
+    system = fairpromote.evaluate(policy(pools=["team"], selection={"share": 0.3}), table).results.systems[1]
+    rates = table.assign(chosen=system.audit.observed.selected).pivot_table("chosen", "team", "group")
+    assert system.verdict == "pass"
+    assert (rates["b"] / rates["a"]).between(0.6, 1).all()

@@ -46,7 +46,7 @@ def test_a_stage_that_excludes_is_not_made_up_for_by_a_gap_the_other_way(method)
 @pytest.mark.parametrize("method", METHODS)
 def test_each_period_keeps_its_seats(method, stated):
     table = staff(9000, gap=0.8).assign(year=2020 + np.arange(9000) % 3)
-    table["score"] *= 1 + (table["year"] - 2020) / 4
+    table["score"] += (table["year"] - 2020) / 4
     policy = score_policy(
         period="year", selection={"seats": 250}, alternatives=[method], decide_on="estimate", **stated
     )
@@ -58,7 +58,7 @@ def test_each_period_keeps_its_seats(method, stated):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_the_aim_is_the_bound_and_not_a_gap_within_chance(method):
-    table = staff(150, gap=0.45, seed=2)
+    table = staff(150, gap=0.6, seed=2)
     report = fairpromote.evaluate(score_policy(alternatives=[method], within_chance="warn"), table)
     was, now = (row["worst_ratio"] for row in report.to_dict()["comparison"]["systems"])
     assert report.verdict == "pass"

@@ -36,21 +36,34 @@ class Allocation:
     effort: float
     """The share of the work allowed that this may use."""
 
-    def fewest(self) -> tuple[Ints | None, bool]:
-        """The changes, or None; and whether nothing better can exist."""
-        if (self.needs <= _SLACK**1.5).all():
-            return np.zeros(len(self.pool), dtype=np.int64), True
+    @property
+    def is_met(self) -> bool:
+        return bool((self.needs <= _SLACK**1.5).all())
+
+    @cached_property
+    def relaxed(self) -> Floats | None:
+        """The fewest changes if people could be split; None if even then there are none."""
         rows, needs = self._scaled
-        relaxed = linprog(
+        solved = linprog(
             self._additions,
-            *(-sparse.hstack([rows, -rows]), -needs, self._same_seats.A, self._same_seats.lb),
+            A_ub=sparse.hstack([-rows, rows]),
+            b_ub=-needs,
+            A_eq=self._same_seats.A,
+            b_eq=self._same_seats.lb,
             bounds=np.column_stack([self._bounds.lb, self._bounds.ub]),
             options={"maxiter": max(int(self.effort * _PIVOTS / (rows.nnz + 20_000)), 10), "presolve": False},
         )
-        if relaxed.status == 2:
+        if solved.status == 2:
+            return None
+        return np.zeros(len(self.pool)) if solved.x is None else np.subtract(*solved.x.reshape(2, -1))
+
+    def fewest(self) -> tuple[Ints | None, bool]:
+        """The changes, or None; and whether nothing better can exist."""
+        if self.is_met:
+            return np.zeros(len(self.pool), dtype=np.int64), True
+        if (start := self.relaxed) is None:
             return None, True
-        start = np.zeros(len(self.pool)) if relaxed.x is None else np.subtract(*relaxed.x.reshape(2, -1))
-        floor = 0 if relaxed.x is None else math.ceil(relaxed.fun - 1e-6)
+        (rows, needs), floor = self._scaled, math.ceil(start.clip(0).sum() - 1e-6)
         is_small = rows.nnz <= _EXACT_UP_TO
         work = _SWAP_WORK * self.effort / (20 if is_small else 1)
         best = Swaps(rows, needs, self.pool, self.least, self.most).search(self._rounded(start), floor, work)

@@ -22,6 +22,7 @@ from fairpromote import (
 from fairpromote.plugins.mitigations.cutoffs.allocation import Allocation
 from fairpromote.plugins.mitigations.cutoffs.requirements import mirror_of
 from fairpromote.plugins.mitigations.cutoffs.scope import Scope
+from fairpromote.plugins.mitigations.cutoffs.spreading import spread
 
 _TIGHTENINGS = 8
 
@@ -91,9 +92,13 @@ def reallocate(
         matrix = sparse.vstack([rows.matrix for rows in limits]).tocsr()
         needs = np.concatenate([rows.least - rows.allowance for rows in limits]) - matrix @ before
         allocation = Allocation(matrix, needs, pool, *room, effort / (_TIGHTENINGS / 2 if len(tests) else 1))
+        if not any(scope.requirement.each_pool for scope in scopes):
+            allocation = spread(
+                allocation, people.groups.codes[cells.first] + 1, np.bincount(cells.of), before
+            )
         change, proven = allocation.fewest()
         if change is None:
-            return None, proven and not len(tests)
+            return None, proven and not len(tests) and not pool.any()
         selected = _changed(people, cells, allocation.evened(change, *sides, before))
         if passes_tests(selected):
             return selected, proven
