@@ -186,3 +186,26 @@ def test_the_repair_is_shared_among_the_pools(pools):
     rates = table.assign(chosen=system.audit.observed.selected).pivot_table("chosen", "team", "group")
     assert system.verdict == "pass"
     assert (rates["b"] / rates["a"]).between(0.6, 1).all()
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        {"name": "group_cutoffs", "cutoffs": {"a": 100, "b": 200}},
+        "group_cutoffs",
+        "single_cutoff",
+        "threshold_optimization",
+    ],
+)
+def test_cutoffs_on_a_ranking_are_stated_and_reported_as_places(method):
+    table = staff(gap=0.8).assign(place=lambda t: t["score"].rank(ascending=False))
+    ranking = {"name": "column", "score": "place", "lower_is_better": True}
+    stated = policy(
+        predictor=ranking, selection={"cutoff": 120}, alternatives=[method], validation={"holdout": 0.5}
+    )
+    stated |= {"outcome": {"column": "promoted"}} if method == "threshold_optimization" else {}
+    system = fairpromote.evaluate(stated, table).results.systems[1]
+    judged, cutoffs = table.iloc[system.rows], system.details[0]["cutoffs"]
+    faced = cutoffs.get("everybody") or judged["group"].map(cutoffs)
+    assert system.audit.observed.selected.any()
+    assert (system.audit.observed.selected == (judged["place"] <= faced)).all()

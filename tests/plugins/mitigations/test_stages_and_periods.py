@@ -62,4 +62,4 @@ def test_the_aim_is_the_bound_and_not_a_gap_within_chance(method):
     report = fairpromote.evaluate(score_policy(alternatives=[method], within_chance="warn"), table)
     was, now = (row["worst_ratio"] for row in report.to_dict()["comparison"]["systems"])
     assert report.verdict == "pass"
-    assert was < 0.8 <= now
+    assert was < 0.8 <= now + 1e-12

@@ -20,7 +20,7 @@ _SLACK = 1e-9
 _EXACT_UP_TO = 700
 """Entries of the limits. The integer solver's time on larger programs has no useful bound."""
 _NODES, _EVENING_NODES, _EVENINGS = 300, 30, 4
-_PIVOTS = 1.5e8
+_PIVOTS = 1e9
 _SWAP_WORK = 1.5e9
 
 
@@ -41,10 +41,9 @@ class Allocation:
         return bool((self.needs <= _SLACK**1.5).all())
 
     @cached_property
-    def relaxed(self) -> Floats | None:
-        """The fewest changes if people could be split; None if even then there are none."""
+    def _relaxation(self) -> Any:
         rows, needs = self._scaled
-        solved = linprog(
+        return linprog(
             self._additions,
             A_ub=sparse.hstack([-rows, rows]),
             b_ub=-needs,
@@ -53,16 +52,19 @@ class Allocation:
             bounds=np.column_stack([self._bounds.lb, self._bounds.ub]),
             options={"maxiter": max(int(self.effort * _PIVOTS / (rows.nnz + 20_000)), 10), "presolve": False},
         )
-        if solved.status == 2:
-            return None
-        return np.zeros(len(self.pool)) if solved.x is None else np.subtract(*solved.x.reshape(2, -1))
+
+    @property
+    def relaxed(self) -> Floats | None:
+        """The fewest changes if people could be split; None if even then none were found."""
+        solution = self._relaxation.x
+        return None if solution is None else np.subtract(*solution.reshape(2, -1))
 
     def fewest(self) -> tuple[Ints | None, bool]:
         """The changes, or None; and whether nothing better can exist."""
         if self.is_met:
             return np.zeros(len(self.pool), dtype=np.int64), True
         if (start := self.relaxed) is None:
-            return None, True
+            return None, self._relaxation.status == 2
         (rows, needs), floor = self._scaled, math.ceil(start.clip(0).sum() - 1e-6)
         is_small = rows.nnz <= _EXACT_UP_TO
         work = _SWAP_WORK * self.effort / (20 if is_small else 1)
@@ -88,7 +90,7 @@ class Allocation:
 
     @property
     def _bounds(self) -> Bounds:
-        return Bounds(np.zeros(2 * len(self.pool)), np.append(self.most, -self.least))
+        return Bounds(np.append(self.least, -self.most).clip(0), np.append(self.most, -self.least).clip(0))
 
     @cached_property
     def _same_seats(self) -> LinearConstraint:

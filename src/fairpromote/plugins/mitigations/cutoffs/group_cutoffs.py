@@ -20,6 +20,7 @@ from fairpromote import (
     Rule,
     suggest,
 )
+from fairpromote.plugins.mitigations.cutoffs.options import sign_of
 from fairpromote.plugins.mitigations.cutoffs.requirements import attempts, can_be_moved, mirror_of, scopes_of
 
 
@@ -34,6 +35,7 @@ class GroupCutoffsOptions(Options):
 class _Stated(Rule):
     cutoffs: dict[str, float]
     attribute: str | None
+    sign: int
 
     def __post_init__(self) -> None:
         self.details = {"cutoffs": self.cutoffs}
@@ -44,7 +46,7 @@ class _Stated(Rule):
         for name, cutoff in self.cutoffs.items():
             if (code := groups.find(name)) is None:
                 raise DataError(f"group_cutoffs: nobody is in {name!r}. {suggest(name, groups.names)}")
-            cutoffs[code] = cutoff
+            cutoffs[code] = self.sign * cutoff
         return Adjustment(cutoff=cutoffs[groups.codes])
 
 
@@ -87,7 +89,9 @@ class GroupCutoffs(DecisionMitigation):
         policy = self.setting.policy
         if self.options.cutoffs:
             named = self.options.attribute
-            return _Stated(self.options.cutoffs, policy.find_attribute(named) if named else None)
+            return _Stated(
+                self.options.cutoffs, policy.find_attribute(named) if named else None, sign_of(self.setting)
+            )
         return self._reallocated(people)
 
     def _reallocated(self, people: Round) -> Rule:
@@ -121,7 +125,10 @@ class GroupCutoffs(DecisionMitigation):
         ]
         rule.details = {"seats_moved": moved}
         if people.pools is None:
-            rule.details = {**rule.details, "cutoffs": _lowest_selected(people.groups, score, rule.selected)}
+            rule.details = {
+                **rule.details,
+                "cutoffs": _lowest_selected(people.groups, score, selected, sign_of(self.setting)),
+            }
         return rule
 
 
@@ -133,7 +140,7 @@ def _parted(cell: Any, score: Any, selected: Bools) -> Bools:
     return (score == lowest_in[cell]) & (score == highest_out[cell])
 
 
-def _lowest_selected(groups: Labels, score: Any, selected: Bools) -> dict[str, float]:
+def _lowest_selected(groups: Labels, score: Any, selected: Bools, sign: int) -> dict[str, float]:
     lowest = np.full(len(groups.names) + 1, np.inf)
     np.minimum.at(lowest, groups.codes[selected], score[selected])
-    return dict(zip(groups.names, lowest.tolist(), strict=False))
+    return dict(zip(groups.names, (sign * lowest).tolist(), strict=False))

@@ -11,13 +11,13 @@ import numpy as np
 from fairpromote import Floats, Ints
 from fairpromote.plugins.mitigations.cutoffs.allocation import Allocation
 
-_WIDENINGS = (1.1, 1.5, 2.5)
+_WIDENINGS = (1.05, 1.3, 2, 4)
 _SPARE_SEATS = 2
-"""Beyond its part. Small cells need them, since people come whole."""
+"""More or fewer than its part. Small cells need them, since people come whole."""
 
 
 def spread(allocation: Allocation, group: Ints, sizes: Ints, before: Floats) -> Allocation:
-    """With each cell's change capped. `group` is each cell's combination of groups."""
+    """With each cell's change held near its part. `group` is each cell's combination of groups."""
     pool = allocation.pool
     if pool.min() == pool.max() or allocation.is_met or allocation.relaxed is None:
         return allocation
@@ -28,10 +28,11 @@ def spread(allocation: Allocation, group: Ints, sizes: Ints, before: Floats) -> 
     beyond_parity = np.maximum(np.abs(total) - whole_gap, 0) * sizes / np.bincount(group, sizes)[group]
     part = np.sign(total) * (gap * np.minimum(np.abs(total) / np.maximum(whole_gap, 1e-9), 1) + beyond_parity)
     for widening in _WIDENINGS:
+        low, high = np.rint(np.sort([part / widening, part * widening], axis=0))
         capped = replace(
             allocation,
-            least=np.maximum(allocation.least, np.rint(widening * part.clip(max=0)) - _SPARE_SEATS),
-            most=np.minimum(allocation.most, np.rint(widening * part.clip(0)) + _SPARE_SEATS),
+            least=np.clip(low - _SPARE_SEATS, allocation.least, allocation.most),
+            most=np.clip(high + _SPARE_SEATS, allocation.least, allocation.most),
         )
         if capped.relaxed is not None:
             return capped

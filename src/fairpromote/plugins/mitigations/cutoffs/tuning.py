@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from fairpromote import Adjustment, DataError, Requirement, Round, Rule, Setting, by_group, listing
 from fairpromote.plugins.mitigations.cutoffs.conflict import conflicting, loosened
 from fairpromote.plugins.mitigations.cutoffs.limits import Limits
-from fairpromote.plugins.mitigations.cutoffs.options import CutoffOptions
+from fairpromote.plugins.mitigations.cutoffs.options import CutoffOptions, sign_of
 from fairpromote.plugins.mitigations.cutoffs.requirements import attempts, scopes_of
 from fairpromote.plugins.mitigations.cutoffs.search import Goal, Judged, Search
 from fairpromote.plugins.mitigations.cutoffs.tallies import Tallies
@@ -66,11 +66,12 @@ def fit_cutoffs(
     )
     rule.usual = {} if common else {name: _by_group(tallies, name, rule) for name in setting.policy.protected}
     rule.by_construction = people.outcome is None and rule.feasible
-    rule.details = {"offsets" if rule.relative else "cutoffs": rule.cutoffs, **rule.details}
+    stated = {name: sign_of(setting) * cutoff for name, cutoff in rule.cutoffs.items()}
+    rule.details = {"offsets" if rule.relative else "cutoffs": stated, **rule.details}
     if people.outcome:
         rule.details[options.objective] = float(found.value)
     else:
-        (cutoff,) = rule.cutoffs.values()
+        (cutoff,) = stated.values()
         where = f"moves by {cutoff:+.6g}" if rule.relative else f"is {cutoff:.6g}"
         rule.notes.append(
             f"The cutoff {where}, which selects {found.selected:,.0f} people in place of {search.usual:,}."
