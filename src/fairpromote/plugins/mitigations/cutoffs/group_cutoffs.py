@@ -95,7 +95,8 @@ class GroupCutoffs(DecisionMitigation):
         return self._reallocated(people)
 
     def _reallocated(self, people: Round) -> Rule:
-        from fairpromote.plugins.mitigations.cutoffs.reallocation import Cells, reallocate
+        from fairpromote.plugins.mitigations.cutoffs.rates import Cells
+        from fairpromote.plugins.mitigations.cutoffs.reallocation import Reallocation
 
         scopes = [
             each for each in scopes_of(self.setting, people) if _is_on_selection_rates(each.requirement)
@@ -104,7 +105,7 @@ class GroupCutoffs(DecisionMitigation):
         cells, rule = Cells.among(people, list(self.setting.policy.protected)), _Reallocated(people.selected)
         selected, proven, notes = None, True, []
         for aim, settling in aims:
-            selected, proven = reallocate(people, cells, aim, self.setting.requirements, 1 / len(aims))
+            selected, proven = Reallocation(people, cells, aim, self.setting.requirements).find(1 / len(aims))
             if selected is not None:
                 notes = settling
                 break

@@ -1,5 +1,6 @@
 """The pairs of groups that a requirement compares in a round, and the pools that they are compared over."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,8 @@ class Scope:
     people: Round
     is_bottom_line: bool = False
     """Whether those who fell at a stage count too."""
+    within: Labels | None = None
+    """What stands in for the policy's pools, where the requirement is for each."""
 
     @cached_property
     def stratum(self) -> Ints:
@@ -36,7 +39,7 @@ class Scope:
 
     @property
     def _stated_pools(self) -> Labels | None:
-        return self.people.stated_pools or self.people.pools
+        return self.within or self.people.stated_pools or self.people.pools
 
     @cached_property
     def groups(self) -> Labels:
@@ -74,9 +77,25 @@ class Scope:
         return self.requirement.among({name: attribute}, pools)
 
     @property
+    def waived(self) -> list[int]:
+        """The groups that a requirement on the pools combined does not judge."""
+        return [group for _, group in self._parties.waivers]
+
+    @property
     def comparisons(self) -> int:
         """The number that a test adjusts for."""
         return self._parties.comparisons if self.requirement.attribute else 1
+
+    def watched(self) -> Iterator["Scope"]:
+        """Each pool, and each period: one that is out of bounds beyond chance keeps them all from passing."""
+        requirement, people = self.requirement, self.people
+        if requirement.each_pool or not requirement.gates or not requirement.attribute or self.is_bottom_line:
+            return
+        each = replace(requirement, each_pool=True, waivers=())
+        if requirement.watches_pools and people.stated_pools:
+            yield Scope(replace(each, waivers=requirement.pool_waivers), people)
+        if people.period:
+            yield Scope(each, people, within=people.period)
 
     def pairs(self, able: Any) -> tuple[Ints | None, Ints, Ints]:
         """Each pair's stratum (None for all of them, weighted), group and rival.
