@@ -1,6 +1,6 @@
 """Threshold optimization beside fairlearn, OxonFair and error-parity.
 
-python benchmarks/cutoffs.py [coverage] [speed]
+python benchmarks/cutoffs.py [coverage] [speed] [rounds]
 """
 
 import json
@@ -12,13 +12,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import peer_python, print_table, validation_data
+from harness import FAIRPROMOTE, peer_python, print_table, run_command, validation_data
 
 import fairpromote
 
 DRAWS, DRAWN, POPULATION, ROWS = 100, 2000, 50_000, 1_000_000
 RATIO, DIFFERENCE = 0.8, 0.05
 PATIENCE = 45
+METHODS = ("group_cutoffs", "threshold_optimization", "single_cutoff")
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 NO_MARGIN = {"confidence": None}
 TOOLS = {
@@ -134,7 +135,68 @@ def speed(file):
     print_table(("groups", "tool", "CPU seconds", "accuracy", f"TPR gap (bound {DIFFERENCE})"), rows())
 
 
+def company(people, pools, races, seed):
+    """Three attributes of uneven groups, each a little behind on the score, in pools of uneven size."""
+    random = np.random.default_rng(seed)
+    shares = np.array([58, 13, 12, 12, 3.5, 1.5][:races])
+    race, is_woman = random.choice(races, people, p=shares / shares.sum()), random.random(people) < 0.35
+    age, pool = random.integers(22, 65, people), random.choice(pools, people, p=random.dirichlet([4] * pools))
+    merit = random.normal(size=people) - 0.4 * is_woman - 0.35 * (race % 2) - 0.008 * (age - 40)
+    score = 1 / (1 + np.exp(1 - 1.4 * merit))
+    columns = {"sex": np.where(is_woman, "f", "m"), "race": [f"race {code}" for code in race], "age": age}
+    return pd.DataFrame(columns | {"pool": pool, "score": score, "success": random.random(people) < score})
+
+
+def rounds(file):
+    """Whole commands, each against the same command with no mitigation."""
+    table, policy = file.with_name("round.csv"), file.with_name("policy.yaml")
+    attributes = {"sex": {}, "race": {}, "age": {"bins": [35, 50]}}
+    ratios = [{"metric": name, "ratio": {"min": RATIO}} for name in ("selection_rate", "tpr", "ppv")]
+    cutoff, gated = {"selection": {"cutoff": 0.4}}, {"per_pool": True}
+    tested = {"checks": [*ratios, {"metric": "selection_rate", "significance": {}}]}
+
+    def seconds(stated, method):
+        policy.write_text(json.dumps(stated | {"alternatives": [method] if method else []}))
+        return run_command([FAIRPROMOTE, "evaluate", policy, "--data", table]).seconds
+
+    def rows():
+        for seed, (people, pools, protected, races, label, more) in enumerate(
+            [
+                (400, 8, 2, 5, "a share", {}),
+                (400, 8, 3, 5, "a share", {}),
+                (150, 2, 2, 4, "a cutoff", cutoff),
+                (1500, 12, 3, 6, "a cutoff; three ratios and a test", cutoff | tested),
+                (5000, 20, 3, 6, "a share", {}),
+                (5000, 20, 3, 6, "a share; each pool gated", gated),
+                (
+                    5000,
+                    20,
+                    3,
+                    6,
+                    "a cutoff; three ratios and a test; each pool gated",
+                    cutoff | tested | gated,
+                ),
+            ],
+            start=100,
+        ):
+            company(people, pools, races, seed).to_csv(table, index=False)
+            stated = {
+                "outcome": {"column": "success"},
+                "protected": dict(list(attributes.items())[:protected]),
+                "intersect_pairs": True,
+                "pools": ["pool"],
+                "predictor": {"name": "column", "score": "score"},
+                "selection": {"share": 0.25},
+                "checks": ratios[:1],
+            } | more
+            plain, methods = seconds(stated, None), METHODS if "selection" in more else METHODS[:2]
+            times = [f"{seconds(stated, method) / plain:.1f}x" for method in methods]
+            yield people, pools, protected, label, plain, *times, *[""] * (len(METHODS) - len(methods))
+
+    print_table(("people", "pools", "attributes", "policy", "plain seconds", *METHODS), rows())
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        for part in sys.argv[1:] or ("coverage", "speed"):
-            {"coverage": coverage, "speed": speed}[part](Path(folder, "people.npz"))
+        for part in sys.argv[1:] or ("coverage", "speed", "rounds"):
+            {"coverage": coverage, "speed": speed, "rounds": rounds}[part](Path(folder, "people.npz"))

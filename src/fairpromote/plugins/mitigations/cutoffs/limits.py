@@ -68,7 +68,8 @@ class _Pairs:
         # With all, half and none selected. A metric that none defines, as TPR without positives, is left to the audit.
         probes = Tally(*(each * np.array([1, 0.5, 0]) for each in vars(self.everybody).values()))
         _, self._bottoms, self._trials = self.measured(probes)
-        self.stratum, self.own, self.other = scope.pairs(self._bottoms.max(axis=2) > 0)
+        pairs = scope.pairs(self._bottoms.max(axis=2) > 0)
+        self.own, self.other, self.stratum, self._shared = pairs.own, pairs.other, pairs.stratum, pairs.shared
 
     def _grouped(self, counts: Floats) -> Floats:
         """Strata by groups by choices."""
@@ -118,21 +119,20 @@ class _Pairs:
 
     def _mix(self, bottom: Floats) -> Floats:
         """Mantel and Haenszel's weights: strata by pairs by choices."""
-        weights = pool_weights(bottom[:, self.own], bottom[:, self.other])
+        weights = pool_weights(bottom[:, self.own], bottom[:, self.other]) * self._shared[..., None]
         return weights / np.maximum(weights.sum(axis=0), _ROUNDING)
 
     @property
     def work(self) -> int:
         strata, groups = self.scope.fallen.shape
-        mixing = 0 if self.stratum is not None or strata == 1 else strata * (2 if self._fixed_mix else 40)
+        mixing = 0 if self.stratum is not None else strata * (2 if self._fixed_mix else 40)
         return 30 * strata * groups + len(self.own) * (mixing + 50)
 
     def __call__(self, tally: Tally, steadied: bool = False) -> _Compared:
         value, bottom, trials = self.measured(tally, steadied)
         sides = self.own, self.other
-        if self.stratum is not None or len(value) == 1:
-            stratum = 0 if self.stratum is None else self.stratum
-            return _Compared(*(each[stratum, side] for each in (value, trials) for side in sides))
+        if self.stratum is not None:
+            return _Compared(*(each[self.stratum, side] for each in (value, trials) for side in sides))
         if self._fixed_mix:
             values = (weights @ value.reshape(-1, value.shape[2]) for weights, _ in self._fixed_mix)
             return _Compared(*values, *(people for _, people in self._fixed_mix))

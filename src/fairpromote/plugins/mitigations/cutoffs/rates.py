@@ -58,10 +58,11 @@ class Rates:
             (np.ones(len(known)), (entry, known)), (scope.strata * width, len(group))
         )
         sizes = (membership @ np.bincount(cells.of)).reshape(scope.strata, width) + scope.fallen
-        stratum, self._own, other = scope.pairs(sizes > 0)
+        pairs = scope.pairs(sizes > 0)
+        stratum, self._own, other = pairs.stratum, pairs.own, pairs.other
         pair, mix = np.arange(len(other)), np.ones(len(other))
         if stratum is None:
-            weights = pool_weights(sizes[:, self._own], sizes[:, other])
+            weights = pool_weights(sizes[:, self._own], sizes[:, other]) * pairs.shared
             stratum, pair = np.nonzero(weights)
             mix = weights[stratum, pair] / weights.sum(axis=0)[pair]
         self.sides = []

@@ -1,4 +1,4 @@
-"""The methods of fairlearn and AIF360, each given its constraint by the policy."""
+"""The methods that fairlearn and AIF360 are known for, each given its constraint by the policy."""
 
 from fairpromote import Mitigation, hookimpl
 from fairpromote.plugins.mitigations.libraries.calibrated_equalized_odds import CalibratedEqualizedOdds

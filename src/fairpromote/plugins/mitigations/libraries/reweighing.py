@@ -1,32 +1,19 @@
-"""Reweighing (Kamiran and Calders), by AIF360."""
+"""Reweighing (Kamiran and Calders). It is written out because AIF360's loads PyTorch, which takes a second."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from fairpromote import Bools, FittingMitigation, Floats, Labels, Model, Predictor, Training, joint_groups
-from fairpromote.plugins.mitigations.libraries.quiet import quietly
 from fairpromote.plugins.mitigations.libraries.waivers import hiding_waived
 
 
 def balancing_weights(groups: Labels, positive: Bools) -> Floats:
     """Weights under which the outcome is independent of the group. An unknown group keeps a weight of 1."""
-    import pandas as pd
-
-    with quietly():
-        from aif360.sklearn.preprocessing import Reweighing as Aif360Reweighing
-
     weights, known = np.ones(len(positive)), groups.known
-    if known.any():
-        # AIF360 scans every row for every group, so it is given one weighted row for each group and outcome.
-        cells, cell_of, sizes = np.unique(
-            groups.codes[known] * 2 + positive[known], return_inverse=True, return_counts=True
-        )
-        index = pd.Index(cells // 2, name="group")
-        _, weighted = Aif360Reweighing("group").fit_transform(
-            pd.DataFrame(index=index), cells % 2, sizes * 1.0
-        )
-        weights[known] = (weighted / sizes)[cell_of]
+    group, outcome = groups.codes[known], positive[known] * 1
+    expected = np.bincount(group)[group] * np.bincount(outcome)[outcome] / max(len(group), 1)
+    weights[known] = expected / np.bincount(2 * group + outcome)[2 * group + outcome]
     return weights
 
 
