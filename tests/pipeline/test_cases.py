@@ -178,3 +178,12 @@ def test_a_rise_without_the_stage_before_is_refused():
     table.loc[(table["id"] == "star") & (table["year"] == 2024), "nominated"] = False
     with pytest.raises(InputError, match="1 person passes here without passing the stage 'nominated'"):
         evaluate(by_payroll(stages=[{"name": "nominated"}]), table)
+
+
+def test_a_policy_that_can_give_no_cases_is_refused_before_anything_is_fitted(cli, tmp_path, monkeypatch):
+    staff().to_csv(tmp_path / "staff.csv", index=False)
+    forecast = model_policy(data={"path": "staff.csv"}, outcome={"column": "score", "above": 0.5})
+    (policy := tmp_path / "policy.yaml").write_text(json.dumps(forecast))
+    monkeypatch.delattr("fairpromote.pipeline.score.fit_model")
+    ran = cli("evaluate", policy, "--cases", tmp_path / "cases.csv")
+    assert (ran.code, "Add `controls`" in ran.err) == (2, True)

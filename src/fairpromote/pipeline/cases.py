@@ -7,7 +7,6 @@ import pandas as pd
 
 from fairpromote.arrays import Bools, Floats, Ints
 from fairpromote.cohort.model import Cohort
-from fairpromote.errors import InputError
 from fairpromote.host.predictor import Predictor
 from fairpromote.host.seats import pool_codes
 from fairpromote.names import key
@@ -31,10 +30,8 @@ NOTABLE = 0.1
 def cases(results: Results) -> pd.DataFrame:
     """A row for each person, the strongest record first."""
     policy = results.policy
-    if policy.data.count:
-        raise InputError("Cases are people, and this table holds counts of them (`data.count`).")
     assert results.scorer is not None
-    prospects = prospects_of(results)
+    prospects = prospects_of(results.scorer, results.gated.audit.observed.selected)
     people = prospects.people
     person = people.table.rows if people.person is None else people.person
     expected, waited, is_latest = _expectations(prospects, person, _times(people, policy))

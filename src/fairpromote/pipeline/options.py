@@ -16,6 +16,8 @@ class RunOptions:
     all_mitigations: bool = False
     baseline: Path | None = None
     """An earlier JSON report to compare with."""
+    cases: bool = False
+    """Whether cases will be asked for, so that a policy which can give none is refused first."""
     reasons: bool = True
     """Whether `decide` says why."""
     jobs: int | None = None

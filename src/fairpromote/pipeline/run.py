@@ -24,6 +24,7 @@ from fairpromote.pipeline.planning import rules
 from fairpromote.pipeline.planning.plan import Plan, System
 from fairpromote.pipeline.prepare import adding, prepare_study
 from fairpromote.pipeline.provenance import Provenance
+from fairpromote.pipeline.reasons.prospects import basis_of
 from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.pipeline.score import Scorer, score_of
 from fairpromote.pipeline.select import Contest
@@ -55,6 +56,8 @@ def run(plan: Plan, data: TableLike | None, options: RunOptions) -> Results:
     earlier = options.baseline
     baseline = Baseline.parse(read_utf8(earlier).decode(), earlier.name) if earlier else None
     runner, gated = Runner(plan, load_cohort(plan, data), options, baseline), plan.systems[0]
+    if options.cases:
+        basis_of(runner.scorer(gated))
     systems = [runner.judge(system) for system in plan.systems]
     further, skipped = judge_every_mitigation(plan, runner.judge) if options.all_mitigations else ([], {})
     systems += further

@@ -79,6 +79,7 @@ def command(
         explain=explain,
         all_mitigations=all_mitigations,
         baseline=baseline,
+        cases=cases is not None,
         jobs=jobs,
         dask=dask,
         progress=ProgressLines(),

@@ -1,7 +1,7 @@
 """What each person's record says they could expect: by the policy's controls, or by a held-out score."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,13 @@ from fairpromote.errors import InputError
 from fairpromote.host.predictor import People
 from fairpromote.host.seats import pool_codes
 from fairpromote.pipeline.reasons.parts import feature_frames, parts_of_gaps, typical_rows
-from fairpromote.pipeline.results import Results
 from fairpromote.pipeline.score import Scorer, score_of
 from fairpromote.tables.labels import Labels, cross
+
+_NO_RECORD = (
+    "Cases are people whose record says that they would be selected, and this policy names no record. "
+    "Add `controls`, such as a rating and years in the grade."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,25 +42,33 @@ class Prospects:
     """Whether each row is a decision of its own, so that a person's chances add up over their rows."""
 
 
-def prospects_of(results: Results) -> Prospects:
-    scorer, policy = results.scorer, results.policy
-    assert scorer is not None
-    study, predictor, scores = scorer.study, scorer.predictor, scorer.judged.scores
-    outcome, selected = study.judged.outcome, results.gated.audit.observed.selected
-    has_controls = bool(policy.controls or study.strata)
+def basis_of(scorer: Scorer) -> Literal["outcome", "controls", "decision"]:
+    """What cases would be judged by. It fits nothing, so a run can ask before the work starts."""
+    study, predictor = scorer.study, scorer.predictor
+    if study.policy.data.count:
+        raise InputError("Cases are people, and this table holds counts of them (`data.count`).")
+    outcome, has_controls = study.cohort.outcome, bool(study.policy.controls or study.strata)
     on_record = predictor.gives_decisions and not predictor.learns
     # A forecast of a number, such as an h-index, is of nothing that anybody decided.
-    was_decided = outcome is not None and outcome.value is None and scores.score is not None
-    if outcome and was_decided and not on_record and (predictor.learns or not has_controls):
-        return _by_score(scorer, outcome.positive.astype(int) if outcome.level is None else outcome.level)
+    was_decided = outcome is not None and outcome.value is None
+    if was_decided and not on_record and (predictor.learns or not has_controls):
+        return "outcome"
     if has_controls:
+        return "controls"
+    if on_record and scorer.judged.scores.score is not None:
+        return "decision"
+    raise InputError(_NO_RECORD)
+
+
+def prospects_of(scorer: Scorer, selected: Bools) -> Prospects:
+    basis, outcome = basis_of(scorer), scorer.study.judged.outcome
+    if basis == "controls":
         return _by_controls(scorer, selected)
-    if on_record and scores.score is not None:
+    if scorer.judged.scores.score is None:
+        raise InputError(_NO_RECORD)
+    if basis == "decision" or outcome is None:
         return _by_score(scorer, selected.astype(int))
-    raise InputError(
-        "Cases are people whose record says that they would be selected, and this policy names no record. "
-        "Add `controls`, such as a rating and years in the grade."
-    )
+    return _by_score(scorer, outcome.positive.astype(int) if outcome.level is None else outcome.level)
 
 
 def _within(people: Cohort, strata: Labels | None) -> Labels | None:
