@@ -34,34 +34,29 @@ def _is_whole(draft: Draft, name: str) -> bool:
     return len(values) > 0 and not ((values < 0) | (values % 1 > 0)).any()
 
 
+def _is_headed_as_count(name: str) -> bool:
+    own = header_words(name)
+    return key(name) in ("#", "number") or (bool(own & words.COUNT) and own <= words.COUNT | words.FILLER)
+
+
 def _find_size(draft: Draft) -> str | None:
-    def is_headed_so(name: str) -> bool:
-        return (
-            bool(header_words(name) & words.COUNT) and header_words(name) <= words.COUNT | words.FILLER
-        ) or key(name) in ("#", "number")
+    def exceeds_one(name: str) -> bool:
+        return bool((draft.numbers(name) > 1).any())
 
     amounts = list(filter(draft.holds_amounts, draft.free))
     decided = [name for name in amounts if header_words(name) & (words.FINAL_STEP | words.NEGATION)]
-    decided = [name for name in decided if draft.numbers(name).max() > 1]
-    grids = [
-        name
-        for name in amounts
-        if len(draft.table) <= _MOST_COMBINATIONS and _is_grid(draft, [name, *decided])
-    ]
-    whole = [name for name in amounts if (name in grids or is_headed_so(name)) and _is_whole(draft, name)]
-    whole = sorted(
-        (name for name in whole if draft.numbers(name).max() > 1), key=lambda name: -draft.numbers(name).sum()
-    )
-    headed = list(filter(is_headed_so, whole))
+    decided = list(filter(exceeds_one, decided))
+    is_short = len(draft.table) <= _MOST_COMBINATIONS
+    grids = [name for name in amounts if is_short and _is_grid(draft, [name, *decided])]
+    possible = [name for name in amounts if name in grids or _is_headed_as_count(name)]
+    whole = [name for name in possible if _is_whole(draft, name) and exceeds_one(name)]
+    whole.sort(key=lambda name: -draft.numbers(name).sum())
+    headed = list(filter(_is_headed_as_count, whole))
     for name in headed or [name for name in whole if name not in decided]:
-        if (
-            name in grids
-            and headed == [name]
-            and (key(name) != "total" or decided)
-            and "id" not in draft.data
-        ):
+        may_be_a_score = key(name) == "total" and not decided
+        if name in grids and headed == [name] and not may_be_a_score and "id" not in draft.data:
             return name
-        if name in grids or key(name) != "total":
+        if name in grids or not may_be_a_score:
             reason = "No two rows have the same categories. " if name in grids else ""
             draft.ask(
                 f"{reason}Is {name!r} the number of people that a row stands for?",

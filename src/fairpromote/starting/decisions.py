@@ -66,13 +66,9 @@ def _guess_column(draft: Draft) -> str | None:
         )
         if is_plain and names_the_step:
             return 3
-        return (
-            2
-            if is_plain or names_the_step
-            else 1
-            if own & (words.DECISION | words.NEGATION - {"no", "over"})
-            else 0
-        )
+        if is_plain or names_the_step:
+            return 2
+        return int(bool(own & (words.DECISION | words.NEGATION) - {"no", "over"}))
 
     def passes(name: str) -> float:
         return float(draft.table.labels(name).having(words.says_yes).sum()) or np.inf
@@ -109,11 +105,9 @@ def _guess_positive(draft: Draft, name: str, values: list[str]) -> list[str]:
             f"{draft.table.sheet.name}, column {name!r}: it holds {listing(values)}. Say which means selected with "
             "--positive, or name another --decision."
         )
-    guess = (
-        no
-        if is_negated
-        else [value for value in values if value in yes or (words.may_say_yes(value) and key(value) != "1")]
-    ) or [min(values, key=lambda value: holding(draft.table, name, [value]).sum())]
+    likely = [value for value in values if value in yes or (words.may_say_yes(value) and key(value) != "1")]
+    rarest = min(values, key=lambda value: holding(draft.table, name, [value]).sum())
+    guess = (no if is_negated else likely) or [rarest]
     draft.ask(
         f"{name!r} holds {listing(values)}. Which means selected? Every other value then counts as not selected.",
         Answer(listing(guess), {"positive": guess}),

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from fairpromote.arrays import Bools, Ints
 from fairpromote.cohort.controls import is_copy
 from fairpromote.errors import DataError, listing
 from fairpromote.names import key
@@ -51,7 +52,10 @@ def _can_be_control(draft: Draft, name: str) -> bool:
     except DataError:
         return False
     columns = [rule.get("born") or attribute for attribute, rule in draft.protected.items()]
-    originals = [draft.selected > 0, *(draft.table.labels(column).codes for column in columns)]
+    originals: list[Ints | Bools] = [
+        draft.selected > 0,
+        *(draft.table.labels(column).codes for column in columns),
+    ]
     originals += [draft.table.labels(stage.get("column") or stage["name"]).codes for stage in draft.stages]
     return values.nunique() > 1 and not any(is_copy(values, original) for original in originals)
 
@@ -115,7 +119,7 @@ def _roles(draft: Draft, name: str) -> list[Answer]:
         del roles["pool"]
     is_later_step = yes.any() and not yes[passed_over].any() and own & words.DECISION
     if is_later_step or not np.isin(labels.codes[chosen], labels.codes[passed_over]).any():
-        guess = "ignore" if is_later_step or own & words.AFTERWARDS else "protected"
+        guess = "ignore" if is_later_step or own & (words.AFTERWARDS | words.DECISION) else "protected"
     elif "stage" in roles:
         guess = "stage"
     else:

@@ -28,7 +28,7 @@ EARLIER_STEP = _set(
     "eligible eligibility applied nominated nomination recommended endorsed shortlisted screened tested interviewed "
     "qualified passed pass approved offered offer"
 )
-DECISION = FINAL_STEP | VERDICT | EARLIER_STEP | {"accepted"}
+DECISION = FINAL_STEP | VERDICT | EARLIER_STEP | {"accepted", "accept", "acceptance"}
 AFTERWARDS = FINAL_STEP | _set("new next future after proposed target raise increase")
 FILLER = _set(
     "is was has got been the this final flag status ind indicator y n yn yes fy cycle round number of num"

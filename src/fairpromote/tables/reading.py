@@ -87,6 +87,12 @@ def as_frame(table: Any) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         return table
     arrow = pa.table(table.to_arrow() if hasattr(table, "to_arrow") else table)
+    for at, field in enumerate(arrow.schema):
+        if pa.types.is_dictionary(
+            field.type
+        ):  # Polars' codes are unsigned, which older Arrow does not hand to pandas
+            signed = pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered)
+            arrow = arrow.set_column(at, field.name, arrow[at].cast(signed))
     frame = arrow.to_pandas(
         date_as_object=False, types_mapper={pa.string(): TEXT, pa.large_string(): TEXT}.get
     )
@@ -171,7 +177,9 @@ def _read_labelled(path: Path, encoding: str | None) -> Sheet:
     )
     try:
         frame, about = read(str(path), encoding=encoding)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+    except (
+        Exception
+    ) as error:  # the library's own errors share no base, and older releases do not export them
         raise DataError(f"{path}: not a readable {program} file: {error}.") from None
     codes = {}
     for at, name in enumerate(frame.columns):
