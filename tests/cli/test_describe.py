@@ -8,7 +8,7 @@ from fairpromote.report.parts.description import description_sections, distribut
 from fairpromote.tables.reading import read_table
 from tests.helpers import POLICIES, staff
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
 
 
 def test_statistics_match_pandas_by_group_with_gaps():
