@@ -157,7 +157,7 @@ class Search:
         """With this share of the work that is left. And whether every choice was tried."""
         work, tried_all = share * self.work_left, self.can_try_all(goal, share)
         end = self.work_left - work
-        count = int(min(_LATTICE, work / 5 / self._work(goal)))
+        count = int(np.clip(work / 5 / self._work(goal), 0, _LATTICE))
         likely = [self._lattice(self.tallies.positions)] if tried_all else self._likely(count)
         starts = np.column_stack([self.tallies.unmitigated, *(each.choice for each in known), *likely])
         seen = self.judge(starts, goal)
