@@ -16,6 +16,7 @@ from fairpromote.pipeline.options import RunOptions
 from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.pipeline.run import run
 from fairpromote.plugins.predictors.impact import bias
+from fairpromote.plugins.predictors.impact.blend import _fit_trend
 from fairpromote.plugins.predictors.impact.families import estimator_for
 from fairpromote.plugins.predictors.impact.models import fit_forecaster
 from fairpromote.plugins.predictors.impact.options import ImpactOptions
@@ -129,12 +130,31 @@ def test_too_few_people_give_no_interval(authors):
     assert np.isnan(fit(people).predict(people).extra["prediction_low"]).all()
 
 
-def test_contributions_add_up_to_the_forecast_and_credit_todays_count(authors):
-    people = training(authors)
+def test_more_papers_or_citations_never_lower_the_default_forecast_or_score(authors):
+    people = training(authors, [name for name in FEATURES if name in authors])
     fitted = fit(people)
-    parts = fitted.contributions(people)
-    assert np.ptp(parts.sum(axis=1) - fitted.predict(people).prediction) < 1e-4
-    assert parts.std().idxmax() == "h_index"
+    before = fitted.predict(people)
+    for name in ("papers", "citations", "citations_last_year", "max_citations", "projected_h_index"):
+        after = fitted.predict(
+            replace(people, features=people.features.assign(**{name: authors[name] * 2.0 + 1}))
+        )
+        assert (after.prediction >= before.prediction - 1e-9).all()
+        assert (after.score >= before.score - 1e-9).all()
+
+
+def test_the_trend_recovers_a_known_one_and_holds_a_slope_at_zero():
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(20_000, 3))
+    gain = random.poisson(np.logaddexp(0, 0.5 + inputs @ [0.3, -0.2, -0.2]) ** 4)
+    free, held = (_fit_trend(inputs, gain, None, np.array([True, False, last])) for last in (False, True))
+    assert free == pytest.approx([0.5, 0.3, -0.2, -0.2], abs=0.01)
+    assert held[3] == 0
+
+
+def test_the_first_pick_is_ahead_for_their_h_index(authors):
+    star = authors.nlargest(1, "h_index").assign(author_id="star", h_index=lambda t: t.h_index + 20)
+    decided = fairpromote.decide(policy(), pd.concat([star, authors]), authors, force=True, seats=5)
+    assert "h_index is" in decided.reasons.iloc[0].split(";")[0]
 
 
 def test_accuracy_by_group_equals_scikit_learns(authors):
@@ -216,10 +236,13 @@ def test_tuning_picks_the_better_setting(authors):
 
 def test_mitigations_work_with_it(authors):
     alternatives = ["reweighing", "group_cutoffs", "threshold_optimization", "correlation_remover"]
-    systems = fairpromote.evaluate(policy(alternatives=alternatives), authors).to_dict()["systems"]
+    checks = [{"metric": "selection_rate", "ratio": {"min": 0.9}}]
+    systems = fairpromote.evaluate(policy(alternatives=alternatives, checks=checks), authors).to_dict()[
+        "systems"
+    ]
     ratios = {system["mitigation"]: system["findings"][0]["ratio"] for system in systems}
     assert list(ratios) == [None, *alternatives]
-    assert ratios[None] < 0.8 <= ratios["group_cutoffs"]
+    assert ratios[None] < 0.9 <= ratios["group_cutoffs"]
     assert all(system["overall"]["pa_r2"] > 0 for system in systems)
 
 

@@ -1,4 +1,4 @@
-"""The default forecast: today's count, plus the mean of Poisson models of the gain."""
+"""The default forecast: today's count plus the gain, which more papers or citations never lower."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,62 +6,116 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import PoissonRegressor
-from sklearn.pipeline import make_pipeline
+from scipy.optimize import minimize
 
-from fairpromote import Encoder, Floats, People, Training, fit_estimator, key, threads_for
+from fairpromote import Bools, Encoder, Floats, People, Training, fit_estimator, key, threads_for
 
-_LANDMARKS = 200
 _RATIOS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
-    "papers beyond h": lambda x: x.papers - x.h_index,
-    "recent papers for h": lambda x: x.recent_papers / (x.h_index + 1),
-    "recent citations for h": lambda x: (
+    "(papers beyond h)": lambda x: x.papers - x.h_index,
+    "(recent papers for h)": lambda x: x.recent_papers / (x.h_index + 1),
+    "(recent citations for h)": lambda x: (
         (x.citations_this_year + x.citations_last_year) / (x.h_index + 1) ** 2
     ),
-    "other citations for h": lambda x: (x.citations - x.max_citations) / (x.h_index + 1) ** 2,
-    "papers a year": lambda x: x.papers / (x.career_age + 1),
-    "papers past h": lambda x: x.papers_above_h - x.h_index,
-    "projected gain": lambda x: x.projected_h_index - x.h_index,
+    "(citations for h)": lambda x: x.citations / (x.h_index + 1) ** 2,
+    "(papers a year)": lambda x: x.papers / (x.career_age + 1),
+    "(papers past h)": lambda x: x.papers_above_h - x.h_index,
+    "(projected gain)": lambda x: x.projected_h_index - x.h_index,
 }
+_ACHIEVEMENTS = {
+    *(
+        "papers",
+        "papers_this_year",
+        "recent_papers",
+        "papers_in_5_years",
+        "papers_still_cited",
+        "papers_above_h",
+    ),
+    *("citations", "citations_this_year", "citations_last_year", "recent_paper_citations", "max_citations"),
+    *(
+        "citations_per_paper",
+        "citations_per_year",
+        "citations_per_year_rank",
+        "h_index_change",
+        "projected_h_index",
+    ),
+}
+"""Left free, a model finds that some of these count against a person once the others are known."""
+_PENALTY = 0.02
+_POWER = 4
+"""The trend is this power of a softplus: near to an exponential, but tamer on outliers."""
 
 
 @dataclass(frozen=True)
 class Blend:
     encoder: Encoder
-    parts: list[Any]
+    trees: Any
+    trend: Floats
+    """An intercept, then a slope for each input."""
 
     def forecast(self, people: People) -> Floats:
         inputs = self.encoder.transform(_inputs(people.features))
         with threads_for(inputs.size):
-            return people.records.value + np.mean([part.predict(inputs) for part in self.parts], axis=0)
+            gains = self.trees.predict(inputs), _softplus(self.trend, inputs) ** _POWER
+        return people.records.value + np.mean(gains, axis=0)
 
 
-def fit_blend(trees: Any, training: Training, future: Floats, seed: int) -> Blend:
-    """Trees find the steps and the kernel the smooth trend. Their errors differ, so their mean is steadier."""
-    gain = future - training.records.value
-    features = _inputs(training.features)
+def fit_blend(trees: Any, training: Training, future: Floats) -> Blend:
+    """Trees find the steps and a line the smooth trend. Their errors differ, so their mean is steadier."""
+    gain, features = future - training.records.value, _inputs(training.features)
     encoder = Encoder(features)
-    inputs = encoder.transform(features)
-    kernel = make_pipeline(
-        Nystroem(gamma=0.25 / inputs.shape[1], n_components=min(_LANDMARKS, len(inputs)), random_state=seed),
-        PoissonRegressor(alpha=3e-4 * gain.mean(), solver="newton-cholesky"),
-    )
-    parts = [fit_estimator(part, inputs, gain, training.weights, encode=False) for part in (trees, kernel)]
-    return Blend(encoder, [part.estimator for part in parts])
+    inputs, rising = encoder.transform(features), _rising(encoder, *_RATIOS)
+    fit_estimator(_held_to(trees, rising), inputs, gain, training.weights, encode=False)
+    with threads_for(inputs.size):
+        return Blend(encoder, trees, _fit_trend(inputs, gain, training.weights, rising))
+
+
+def never_falling(classifier: Any, features: pd.DataFrame) -> Any:
+    """The blend's trees for the chance, which today's h-index never lowers either."""
+    return _held_to(classifier, _rising(Encoder(features), "h_index"))
+
+
+def _rising(encoder: Encoder, *also: str) -> Bools:
+    names = {*_ACHIEVEMENTS, *map(_standard, also)}
+    return np.array([term.kind == "number" and _standard(term.feature) in names for term in encoder.terms])
+
+
+def _held_to(trees: Any, rising: Bools) -> Any:
+    return trees.set_params(monotone_constraints=trees.monotone_constraints or tuple(map(int, rising)))
+
+
+def _fit_trend(inputs: Floats, gain: Floats, weights: Floats | None, rising: Bools) -> Floats:
+    """Ridge Poisson regression, with no slope below zero among the `rising`."""
+    share = np.full(len(gain), 1 / len(gain)) if weights is None else weights / weights.sum()
+    penalty = _PENALTY * (share @ gain)
+
+    def loss_and_slope(trend: Floats) -> tuple[float, Floats]:
+        slopes, root = trend[1:], _softplus(trend, inputs) + 1e-12
+        mean = root**_POWER
+        pull = share * (mean - gain) * _POWER / root * -np.expm1(-root)
+        loss = share @ (mean - gain * np.log(mean)) + penalty * slopes @ slopes / 2
+        return loss, np.append(pull.sum(), pull @ inputs + penalty * slopes)
+
+    bounds = [(0 if held else None, None) for held in (False, *rising)]
+    return minimize(loss_and_slope, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
+
+
+def _softplus(trend: Floats, inputs: Floats) -> Floats:
+    return np.logaddexp(0, trend[0] + inputs @ trend[1:])
+
+
+def _standard(name: str) -> str:
+    return key(name).replace(" ", "_")
 
 
 def _inputs(features: pd.DataFrame) -> pd.DataFrame:
     """The features with ratios that trees cannot form, and counts on a log scale."""
     numbers = features.select_dtypes("number")
-    named = numbers.rename(columns=lambda name: key(name).replace(" ", "_"))
-    ratios = {}
+    named, ratios = numbers.rename(columns=_standard), {}
     for name, ratio in _RATIOS.items():
         try:
-            ratios[f"({name})"] = ratio(named).replace([np.inf, -np.inf], np.nan)
+            ratios[name] = ratio(named).replace([np.inf, -np.inf], np.nan)
         except AttributeError:  # the table lacks a column that it needs
             continue
     numbers = numbers.assign(**ratios).astype(float)
-    return pd.concat(
-        [np.sign(numbers) * np.log1p(numbers.abs()), features.select_dtypes(exclude="number")], axis=1
-    )
+    logged = np.sign(numbers) * np.log1p(numbers.abs())
+    return pd.concat([logged, features.select_dtypes(exclude="number")], axis=1)

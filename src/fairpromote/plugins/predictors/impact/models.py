@@ -6,7 +6,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.dummy import DummyRegressor
 
 from fairpromote import (
@@ -20,8 +19,7 @@ from fairpromote import (
     logistic_regression,
     stratified_folds,
 )
-from fairpromote.plugins.predictors.impact.attribution import contributions, typical_of
-from fairpromote.plugins.predictors.impact.blend import Blend, fit_blend
+from fairpromote.plugins.predictors.impact.blend import Blend, fit_blend, never_falling
 from fairpromote.plugins.predictors.impact.families import GRIDS, estimator_for
 from fairpromote.plugins.predictors.impact.intervals import FEWEST_ERRORS, HIGH, LOW, Intervals
 from fairpromote.plugins.predictors.impact.options import ImpactOptions
@@ -48,8 +46,7 @@ class Level:
 
 @dataclass(frozen=True)
 class Forecaster:
-    typical: People
-    """One of the people it was fitted on."""
+    columns: list[str]
     classifier: FittedEstimator
     tuned: dict[str, dict[str, Any]]
     """The settings that cross-validation chose, by task."""
@@ -62,7 +59,7 @@ class Forecaster:
 
     def predict(self, people: People) -> Scores:
         today = people.records.value
-        people = People(features=people.features[list(self.typical.features)], records=people.records)
+        people = People(features=people.features[self.columns], records=people.records)
         chance = np.asarray(self.classifier.predict(people).score, dtype=float)
         if self.regression is None:
             return Scores(self._nudged(chance, today))
@@ -75,9 +72,6 @@ class Forecaster:
         unknown = dict.fromkeys((LOW, HIGH), np.full(len(today), np.nan))
         limits = self.intervals.around(today, forecast) if self.intervals else unknown
         return Scores(self._nudged(chance, forecast), forecast, extra=limits)
-
-    def contributions(self, people: People) -> pd.DataFrame | None:
-        return contributions(self.regression.forecast, self.typical, people) if self.regression else None
 
     def _nudged(self, chance: Floats, count: Floats) -> Floats:
         """Rises with the count even where the chance has reached one, and alike in every fold."""
@@ -107,9 +101,9 @@ class _Fitter:
         outcome = training.outcome
         assert outcome is not None
         tuned = {"chance": self._tuned(self._log_losses, training)}
-        typical, classifier = typical_of(training), self._classifier(tuned["chance"], training)
+        columns, classifier = list(training.features), self._classifier(tuned["chance"], training)
         if outcome.value is None:
-            return Forecaster(typical, classifier, tuned)
+            return Forecaster(columns, classifier, tuned)
         tuned["forecast"] = self._tuned(self._squared_errors, training)
         regression = self._regression(tuned["forecast"], training)
         # The slight penalty keeps the slope finite where the forecasts separate the classes.
@@ -117,7 +111,7 @@ class _Fitter:
         calibration.fit(_on_log_scale(regression.forecast(training)), outcome.positive, training.weights)
         intervals = self._intervals(tuned["forecast"], training, outcome.value)
         return Forecaster(
-            typical, classifier, tuned, regression, calibration, outcome.threshold or 0, intervals
+            columns, classifier, tuned, regression, calibration, outcome.threshold or 0, intervals
         )
 
     def _intervals(self, chosen: dict[str, Any], training: Training, future: Floats) -> Intervals | None:
@@ -158,15 +152,18 @@ class _Fitter:
         if (future == training.records.value).all():  # nobody gained, and a Poisson model needs some who did
             estimator = DummyRegressor(strategy="constant", constant=0)
         elif self.options.model == "blend":
-            return fit_blend(estimator, training, future, self.seed)
+            return fit_blend(estimator, training, future)
         return Level(fit_estimator(estimator, training.features, future, training.weights))
 
     def _classifier(self, chosen: dict[str, Any], training: Training) -> FittedEstimator:
         assert training.outcome is not None
         labels = training.outcome.positive.astype(np.int64)
-        return fit_estimator(
-            self._estimator(False, chosen, training), training.features, labels, training.weights
-        )
+        estimator = self._estimator(False, chosen, training)
+        if (
+            self.options.model == "blend" and training.outcome.value is not None
+        ):  # a mitigation's labels run any way
+            estimator = never_falling(estimator, training.features)
+        return fit_estimator(estimator, training.features, labels, training.weights)
 
     def _squared_errors(self, chosen: dict[str, Any], learn: Training, judge: Training) -> Floats:
         assert judge.outcome is not None

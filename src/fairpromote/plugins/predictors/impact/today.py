@@ -9,4 +9,4 @@ class Today(PerPerson):
 
     value: Floats
     column: str = ""
-    """Where the table holds it."""
+    """The feature that it repeats. A reason that swaps that feature swaps this too."""
