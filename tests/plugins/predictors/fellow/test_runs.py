@@ -152,6 +152,16 @@ def test_every_factor_but_the_calendar_has_words(tmp_path):
     assert [name for name in study.features if not predictor.words_for(name)] == ["year"]
 
 
+def test_cases_are_strong_candidates_who_were_not_elected_with_reasons_in_words(tmp_path):
+    policy = academy(400).policy(tmp_path, LINEAR)
+    cases, found = fairpromote.evaluate(policy).cases(), forecasts(policy)
+    listed = found.loc[cases["author_id"]]
+    assert not listed["positive"].any()
+    assert listed["score"].min() > found["score"].median()
+    assert cases["reasons"].str.contains("papers").all()
+    assert not cases["reasons"].str.contains("_").any()
+
+
 def test_gender_is_a_factor_only_with_a_basis(tmp_path):
     policy = WORLD.policy(tmp_path, LINEAR | {"gender": "gender"})
     with pytest.raises(InputError, match="group_aware_basis"):
