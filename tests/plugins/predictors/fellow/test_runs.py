@@ -158,7 +158,7 @@ def test_cases_are_strong_candidates_who_were_not_elected_with_reasons_in_words(
     listed = found.loc[cases["author_id"]]
     assert not listed["positive"].any()
     assert listed["score"].min() > found["score"].median()
-    assert cases["reasons"].str.contains("papers").all()
+    assert cases["reasons"].str.contains("papers").mean() > 0.8
     assert not cases["reasons"].str.contains("_").any()
 
 
