@@ -4,13 +4,11 @@ import glob
 import re
 import shlex
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 
-from fairpromote import PolicyNotMet
 from fairpromote.pipeline.planning.plan import load_plan
 from fairpromote.policy.model import Policy
 from fairpromote.testing import synthetic_staff
@@ -27,6 +25,7 @@ def page_id(page):
 
 
 def run_commands(cli, block):
+    """Yields what each command printed."""
     for line in block.splitlines():
         words = [
             found
@@ -37,6 +36,7 @@ def run_commands(cli, block):
         ran = cli(*words[1:])
         assert words[0] == "fairpromote"
         assert ran.code == (int(stated[1]) if stated else 0), f"{line}\n{ran.err}"
+        yield ran.out
 
 
 def check_policy(block, introduction):
@@ -56,21 +56,24 @@ def check_policy(block, introduction):
 def test_the_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "policies", "policies", ignore=shutil.ignore_patterns("sample"))
-    if page.name in ("README.md", "starting.md", "ci.md"):
+    if page.name in ("starting.md", "ci.md"):
         synthetic_staff(400).to_excel("staff.xlsx", index=False)
     if page.name == "ci.md":
         shutil.copy("staff.xlsx", "this-round.xlsx")
         assert cli("init", "staff.xlsx").code == 0
         for name in ("impact", "fellow"):  # their own pages make their data
             Path(f"policies/{name}.yaml").unlink()
+    printed = ""
     for introduction, language, block in BLOCK.findall(page.read_text("utf-8")):
         if language == "sh" and not NOT_RUN.search(block):
-            run_commands(cli, block)
+            printed = " ".join(" ".join(run_commands(cli, block)).split())
+        elif language == "text" and page.name in ("README.md", "tutorial.md"):
+            for excerpt in block.split("…"):
+                assert " ".join(excerpt.split()) in printed
         elif language == "yaml":
             check_policy(block, introduction)
         elif language == "python":
-            with suppress(PolicyNotMet):
-                exec(block, {"__name__": "example"})
+            exec(block, {"__name__": "example"})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=page_id)
