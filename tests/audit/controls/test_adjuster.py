@@ -147,8 +147,8 @@ def test_the_e_value_is_the_published_one():
 
 
 def test_an_id_is_refused_as_a_control():
-    table = round_of(1200).assign(name=[f"e{at}" for at in range(1200)])
-    with pytest.raises(DataError, match="1,200 categories"):
+    table = round_of(2200).assign(name=[f"e{at}" for at in range(2200)])
+    with pytest.raises(DataError, match="2,200 categories"):
         adjusted(table, ["name"])
 
 

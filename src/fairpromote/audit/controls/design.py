@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fairpromote.arrays import Floats, Ints
+from fairpromote.cohort.controls import MAX_CATEGORIES
 from fairpromote.errors import DataError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_CATEGORIES = 1000
 _DENSE_CELLS = 400_000
 """Up to this size, handling sparse matrices costs more than their zeros would."""
 # Prior standard deviations, in log odds. They are weak, and serve to keep separated samples finite.
