@@ -24,7 +24,7 @@ def conflicting(search: Search, limits: Limits, nearest: Judged) -> list[Require
 def loosened(search: Search, limits: Limits, nearest: Judged) -> list[Requirement]:
     """Each bound that the nearest choice misses, loosened until it is met."""
     tally, met = search.tallies(nearest.choice[:, None]), []
-    for at in np.flatnonzero(nearest.misses):
+    for at in np.flatnonzero(nearest.misses).tolist():
         requirement, low, high = limits.scopes[at].requirement, 0.0, 1.0
         for _ in range(_HALVINGS):
             middle = (low + high) / 2

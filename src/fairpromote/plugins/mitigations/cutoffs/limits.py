@@ -184,7 +184,10 @@ class _Limit:
             if capped and mirror:  # a margin is no reason to lift a group past its reference
                 at_parity = (side.own + side.other) * now.other + side.constant
                 slack = np.minimum(
-                    slack, np.maximum(at_parity, side.own * self._was.own + side.other * self._was.other)
+                    slack,
+                    np.maximum(
+                        at_parity, side.own * self._was.own + side.other * self._was.other + side.constant
+                    ),
                 )
             yield slack / np.sqrt(side.own**2 * own + side.other**2 * other) - side.standard_errors
         if mirror and not capped:

@@ -33,7 +33,7 @@ class Cells:
             _, first, cell = np.unique(
                 cell * (len(groups.names) + 1) + groups.codes + 1, return_index=True, return_inverse=True
             )
-        return cls(cell, first, pool[first], np.bincount(cell, people.selected))
+        return cls(cell, first, pool[first], np.bincount(cell, people.selected) * 1.0)
 
 
 @dataclass(frozen=True)

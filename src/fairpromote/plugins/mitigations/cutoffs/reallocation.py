@@ -52,10 +52,9 @@ class Reallocation:
         """A test is known here only roughly, so the audit has the last word, and what it refuses is ruled out."""
         people, cells = self.people, self.cells
         tested = [rows for rows in limits if np.ndim(rows.allowance)]
-        sides = [
-            sparse.vstack([each.sides[side] for each in rates for side in order]).tocsr()
-            for order in ((0, 1), (1, 0))
-        ]
+        # Each pair both ways round, since the worst ratio may lie on either side of a reference.
+        own = sparse.vstack([side for each in rates for side in each.sides]).tocsr()
+        other = sparse.vstack([side for each in rates for side in each.sides[::-1]]).tocsr()
         for tightening in range(_TIGHTENINGS):
             allocation = self._allocation(limits, effort / (_TIGHTENINGS / 2 if tested else 1))
             if not any(scope.requirement.each_pool for scope in self.scopes):
@@ -64,7 +63,7 @@ class Reallocation:
             change, proven = allocation.fewest()
             if change is None:
                 return None, proven and not tested and not cells.pool.any()
-            selected = _changed(people, cells, allocation.evened(change, *sides, cells.selected))
+            selected = _changed(people, cells, allocation.evened(change, own, other, cells.selected))
             if not tested or self._passes_tests(selected):
                 return selected, proven
             after = np.bincount(cells.of, selected)

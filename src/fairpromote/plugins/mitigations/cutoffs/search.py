@@ -6,14 +6,14 @@ first and then less and less, because a choice on a hard bound can seldom move o
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from fairpromote import Floats, Ints
 from fairpromote.plugins.mitigations.cutoffs.limits import Limits
+from fairpromote.plugins.mitigations.cutoffs.moves import Moves
 from fairpromote.plugins.mitigations.cutoffs.options import Objective
 from fairpromote.plugins.mitigations.cutoffs.tallies import Tallies, Tally
 
@@ -21,6 +21,7 @@ ALMOST = 0.2
 """Selecting under this share of the usual number is selecting almost nobody; and likewise for rejecting."""
 _TRY_ALL_UP_TO, _LATTICE = 30_000, 1500
 _STIFFNESS = (0.2, 1, 5, 50, 1e9)
+"""The price of missing a bound by one standard error, in decisions, over the square root of the people."""
 _PATIENCE, _MOST_STEPS = 4, 40
 _MOVES = 128
 _OVERHEAD = 250_000
@@ -60,8 +61,8 @@ class Judged:
     misses: Floats
     fault: Any
     """Zero where everything that the goal insists on is met."""
-    risk: Any
     narrowest: Any
+    """The fewest standard errors between a comparison and its bound."""
     excess: Any
     """The logarithm of the risk over the goal's, where it is over."""
 
@@ -69,25 +70,18 @@ class Judged:
         return Judged(*(values[..., at] for values in vars(self).values()))
 
 
-@dataclass
 class Search:
-    tallies: Tallies
-    objective: Objective
-    work_left: float
-    """A count and not a clock, so that the answer does not depend on the machine."""
-    _random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
-
-    def __post_init__(self) -> None:
-        everybody = self.tallies.everybody
-        self.people, self.positives = everybody.selected.sum(), everybody.positives.sum()
-        self.usual = np.count_nonzero(self.tallies.people.selected)
+    def __init__(self, tallies: Tallies, objective: Objective, work: float) -> None:
+        self.tallies, self.objective, self._moves = tallies, objective, Moves(tallies)
+        self.work_left = work
+        """A count and not a clock, so that the answer does not depend on the machine."""
+        self.people, self.positives = len(tallies.people), round(tallies.everybody.positives.sum())
+        self.usual = int(tallies.people.selected.sum())
         normal = [count for count in (self.positives, self.usual) if 0 < count < self.people] or [
             self.people // 2
         ]
-        self._moderate = (
-            max(ALMOST * min(normal), 1),
-            self.people - max(ALMOST * (self.people - max(normal)), 1),
-        )
+        spared = max(ALMOST * (self.people - max(normal)), 1)
+        self._moderate = max(ALMOST * min(normal), 1), self.people - spared
 
     def extreme(self, found: Judged) -> Literal["nobody", "everybody"] | None:
         least, most = self._moderate
@@ -127,15 +121,14 @@ class Search:
         else:
             merit = value * worth - _STANDARD_ERRORS * np.sqrt(tally.changes(goal.anchor))
         return Judged(
-            choices,
-            value,
-            merit,
-            selected,
-            standing.misses,
-            standing.misses.sum(axis=0) + np.square(outside) + 4 * np.square(too_dear) / self.people,
-            standing.risk,
-            standing.narrowest,
-            np.log(np.maximum(standing.risk / (goal.risk or 1), 1)),
+            choice=choices,
+            value=value,
+            merit=merit,
+            selected=selected,
+            misses=standing.misses,
+            fault=standing.misses.sum(axis=0) + np.square(outside) + 4 * np.square(too_dear) / self.people,
+            narrowest=standing.narrowest,
+            excess=np.log(np.maximum(standing.risk / (goal.risk or 1), 1)),
         )
 
     def _loss(self, judged: Judged, goal: Goal, stiffness: float) -> Floats:
@@ -149,17 +142,17 @@ class Search:
         """Of those that meet the goal, if any does; the first of equals."""
         return judged[np.lexsort((self._loss(judged, goal, _STIFFNESS[-1]).round(9), judged.fault > 0))[0]]
 
-    def can_try_all(self, goal: Goal, share: float) -> bool:
+    def _can_try_all(self, goal: Goal, share: float) -> bool:
         count = math.prod(self.tallies.positions.tolist())
         return count <= _TRY_ALL_UP_TO and count * self._work(goal) <= max(share * self.work_left, _AT_ONCE)
 
     def best(self, goal: Goal, share: float, *known: Judged) -> tuple[Judged, bool]:
         """With this share of the work that is left. And whether every choice was tried."""
-        work, tried_all = share * self.work_left, self.can_try_all(goal, share)
+        work, tried_all = share * self.work_left, self._can_try_all(goal, share)
         end = self.work_left - work
         count = int(np.clip(work / 5 / self._work(goal), 0, _LATTICE))
-        likely = [self._lattice(self.tallies.positions)] if tried_all else self._likely(count)
-        starts = np.column_stack([self.tallies.unmitigated, *(each.choice for each in known), *likely])
+        likely = self._moves.lattice(self.tallies.positions) if tried_all else self._moves.likely(count)
+        starts = np.column_stack([self.tallies.unmitigated, *(each.choice for each in known), likely])
         seen = self.judge(starts, goal)
         best = self._best_of(seen, goal)
         for stage, stiffness in enumerate(() if tried_all else _STIFFNESS):
@@ -179,74 +172,23 @@ class Search:
         self, here: Judged, goal: Goal, stiffness: float, end: float
     ) -> Iterator[tuple[Judged, Judged]]:
         """Each step's end, and all that the step judged."""
-        stale, trail = 0, [here.choice]
+        moves, stale, trail = self._moves, 0, [here.choice]
         while stale < _PATIENCE and len(trail) <= _MOST_STEPS and self.work_left > end:
             loss = self._loss(here, goal, stiffness)
-            alone, together = self._moves((self.work_left - end) / 6 / self._work(goal))
-            judged = self.judge(self._moved(here, np.column_stack([alone, together])), goal)
+            count = min(_MOVES, (self.work_left - end) / 6 / self._work(goal)) / 2
+            alone = moves.alone(count)
+            judged = self.judge(moves.made(here.choice, np.hstack([alone, moves.together(count)])), goal)
             gains = (loss - self._loss(judged, goal, stiffness))[: alone.shape[1]]
-            # Each lever's best move alone is then made along with the others', and the last steps are repeated.
-            gains, moves = gains.reshape(-1, len(alone)), alone.sum(axis=0).reshape(-1, len(alone))
-            best = np.take_along_axis(moves, gains.argmax(axis=0)[None], axis=0)[0]
-            ranked = np.argsort(np.argsort(-gains.max(axis=0)))
-            counts = np.unique(np.geomspace(1, max((gains.max(axis=0) > 0).sum(), 1), 6).round())
-            further = np.column_stack(
-                [best[:, None] * (ranked[:, None] < counts), here.choice - trail[-3:][0]]
+            # Repeating the last few steps follows a ridge that no single move does.
+            further = np.column_stack([moves.combined(alone, gains), here.choice - trail[-3:][0]])
+            judged = _joined(
+                [judged, self.judge(moves.made(here.choice, np.hstack([further, further / 2])), goal)]
             )
-            judged = _joined([judged, self.judge(self._moved(here, np.hstack([further, further / 2])), goal)])
             losses = self._loss(judged, goal, stiffness)
             stale = 0 if losses.min() < loss - 0.002 * math.sqrt(self.people) else stale + 1
             here = judged[losses.argmin()] if losses.min() < loss else here
             trail.append(here.choice)
             yield here, judged
-
-    def _moved(self, here: Judged, moves: Any) -> Ints:
-        return np.clip(
-            here.choice[:, None] + np.rint(moves).astype(np.intp), 0, self.tallies.positions[:, None] - 1
-        )
-
-    def _moves(self, affordable: float) -> tuple[Floats, Floats]:
-        """Of each lever alone, in turn; and of several together. Their lengths are of every order of size."""
-        positions, random = self.tallies.positions[:, None], self._random
-        levers, count = len(positions), min(_MOVES, affordable)
-        lengths = np.floor((positions / 3 + 2) ** random.random((levers, max(int(count / 4 / levers), 1))))
-        alone = np.hstack([np.diag(sign * each) for each in lengths.T for sign in (1, -1)])
-        count = max(int(count / 2), 8) * (levers > 1)
-        sets = self._sets[:, random.integers(self._sets.shape[1], size=count)] * random.choice([1, -1], count)
-        # Half are of a group or of everybody; half of two or three levers, each its own way.
-        some = (random.random((levers, count)) < 2.5 / levers) * random.normal(size=(levers, count))
-        shares = (0.2 * positions.max() + 2) ** random.random(count) / positions.max()
-        together = np.where(np.arange(count) % 2, sets, some) * shares * positions
-        return alone, np.floor(together + random.random(together.shape))
-
-    @cached_property
-    def _sets(self) -> Floats:
-        """Levers by sets: everybody, as often as all the others together, and each group."""
-        groups = np.vstack(
-            [self.tallies.levers_of(known.groups) for known in self.tallies.people.attributes.values()]
-        )
-        return np.vstack([groups, np.ones_like(groups)]).T * 1.0
-
-    def _lattice(self, points: Ints) -> Ints:
-        """Every combination of so many evenly spread positions of each lever."""
-        last = self.tallies.positions[:, None] - 1
-        steps = np.indices(points.tolist()).reshape(len(points), -1)
-        return np.rint(steps * last / np.maximum(points[:, None] - 1, 1)).astype(np.intp)
-
-    def _likely(self, count: int) -> list[Ints]:
-        """Choices that treat groups alike, the ways to them from the unmitigated one, and a coarse lattice."""
-        tallies, was = self.tallies, self.tallies.as_it_is
-        levels = np.linspace(0, 1, 0 if tallies.is_quota else min(max(count // 4, 8), 50)) ** 2
-        likely = []
-        for of_positives, usual in enumerate(
-            (self.usual / self.people, was.positives.sum() / max(self.positives, 1))
-        ):
-            alike = tallies.taking(np.append(usual, levels), bool(of_positives))
-            way = np.linspace(tallies.unmitigated, alike[:, 0], 9, axis=1)[:, 1:-1]
-            likely += [alike, np.rint(way).astype(np.intp)]
-        if (points := int(count ** (1 / len(tallies.positions)))) > 3:
-            likely.append(self._lattice(np.minimum(tallies.positions, points)))
-        return likely
 
 
 def _joined(parts: list[Judged]) -> Judged:

@@ -10,7 +10,7 @@ from fairpromote import Adjustment, DataError, Requirement, Round, Rule, Setting
 from fairpromote.plugins.mitigations.cutoffs.conflict import conflicting, loosened
 from fairpromote.plugins.mitigations.cutoffs.limits import Limits
 from fairpromote.plugins.mitigations.cutoffs.options import CutoffOptions, sign_of
-from fairpromote.plugins.mitigations.cutoffs.requirements import attempts, scopes_of
+from fairpromote.plugins.mitigations.cutoffs.requirements import attempts, mirror_of, scopes_of
 from fairpromote.plugins.mitigations.cutoffs.search import Goal, Judged, Search
 from fairpromote.plugins.mitigations.cutoffs.tallies import Tallies
 
@@ -132,9 +132,12 @@ def _tuned(search: Search, setting: Setting, options: CutoffOptions, rule: Cutof
     rule.details |= {"margin": "none", "conflict": smallest, "nearest": nearest, "proven": proven}
     none = "No common cutoff" if rule.common else "No set of cutoffs"
     what = "these bounds together" if len(smallest) > 1 else "this bound"
-    seats = " and fills the seats" if search.tallies.is_quota else ""
+    provisos = " and fills the seats" if search.tallies.is_quota else ""
+    provisos += ", without as wide a gap the other way" * any(
+        mirror_of(each.requirement) for each in limits.scopes
+    )
     rule.notes.append(
-        f"{none} {'meets' if proven else 'was found that meets'} {what}{seats}: {'; '.join(smallest)}."
+        f"{none} {'meets' if proven else 'was found that meets'} {what}{provisos}: {'; '.join(smallest)}."
     )
     if nearest:
         rule.notes.append(f"The nearest cutoffs were used, which meet: {'; '.join(nearest)}.")
