@@ -11,8 +11,7 @@ from fairpromote.cohort.controls import read_controls
 from fairpromote.cohort.groups import read_attributes, read_pools
 from fairpromote.cohort.model import Account, Cohort
 from fairpromote.cohort.outcome import read_outcome
-from fairpromote.cohort.rows import drop_non_records as drop_non_records
-from fairpromote.cohort.rows import filter_rows, repeated_rows
+from fairpromote.cohort.rows import drop_non_records, filter_rows, repeated_rows
 from fairpromote.cohort.stages import read_stages
 from fairpromote.errors import DataError
 from fairpromote.policy.data import Data

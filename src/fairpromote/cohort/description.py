@@ -65,12 +65,15 @@ class Sample:
         if len(names := list(self.numbers)) < 2:
             return []
         frame = pd.DataFrame(self.numbers)
-        known = frame.notna().to_numpy(np.float64)
-        rows = known.T @ known
+        known = [~np.isnan(values) for values in self.numbers.values()]
         covariance, correlation = frame.cov(min_periods=2).to_numpy(), frame.corr().to_numpy()
         return [
             Association(
-                names[i], names[j], int(rows[i, j]), float(covariance[i, j]), float(correlation[i, j])
+                names[i],
+                names[j],
+                int(np.count_nonzero(known[i] & known[j])),
+                float(covariance[i, j]),
+                float(correlation[i, j]),
             )
             for i, j in combinations(range(len(names)), 2)
         ]

@@ -83,12 +83,13 @@ def find_layout(text: bytes, expected: Collection[str]) -> tuple[str, int, list[
 def _parse(text: bytes, separator: str, skip: int, width: int, positions: list[int]) -> pa.Table:
     # Arrow gets a copy of its own and no callback: a thread of its that frees a Python object while the
     # interpreter exits aborts the process, and with it the exit code.
-    copy = pa.BufferOutputStream()
-    copy.write(text)
-    copy.write(b"\n")
+    copy = pa.allocate_buffer(len(text) + 1)
+    with pa.FixedSizeBufferWriter(copy) as writer:
+        writer.write(text)
+        writer.write(b"\n")
     wanted = list(map(str, positions))
     return pyarrow.csv.read_csv(
-        pa.BufferReader(copy.getvalue()),
+        pa.BufferReader(copy),
         pyarrow.csv.ReadOptions(skip_rows=skip, column_names=list(map(str, range(width)))),
         pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in text),
         # Every cell stays text, so that nothing is retyped before the policy has said what it is.
