@@ -64,6 +64,8 @@ def fit_blend(trees: Any, training: Training, future: Floats) -> Blend:
     gain, features = future - training.records.value, _inputs(training.features)
     encoder = Encoder(features)
     inputs, rising = encoder.transform(features), _rising(encoder, *_RATIOS)
+    # XGBoost before 3.0 would start from about the exponential of the mean, and never come back.
+    trees.set_params(base_score=trees.base_score or float(np.average(gain, weights=training.weights)))
     fit_estimator(_held_to(trees, rising), inputs, gain, training.weights, encode=False)
     with threads_for(inputs.size):
         return Blend(encoder, trees, _fit_trend(inputs, gain, training.weights, rising))
