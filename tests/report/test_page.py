@@ -4,12 +4,14 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure as Canvas
 
 import fairpromote
 from fairpromote.host.sections import Chart, Section, SectionTable, Series
 from fairpromote.report.blocks import Page, section_part
+from fairpromote.report.charts.gaps import gap_figure
 from fairpromote.report.formats.html import ROOM, document
-from tests.helpers import score_policy, staff
+from tests.helpers import decision_policy, decisions, findings, score_policy, staff
 
 SCRIPT = "<script>alert(1)</script>"
 FORTY = [
@@ -74,6 +76,32 @@ def test_the_page_in_a_browser(browser, report, tmp_path):
         page.emulate_media(media=media)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, (width, media)
     assert page.pdf().startswith(b"%PDF")
+
+
+def test_keys_and_options_are_set_as_code():
+    assert "(<code>--explain</code>)" in fairpromote.evaluate(score_policy(), staff(2000)).to_html()
+
+
+def test_the_axis_holds_every_interval_whole():
+    report = fairpromote.evaluate(
+        decision_policy(protected={"group": {"reference": "a"}}), decisions(a=(1, 20), b=(3, 80), c=(2, 5))
+    )
+    (figure,) = gap_figure(report.results.policy, report.results.gated.audit.findings)
+    figure.draw(axes := Canvas().add_subplot())
+    limits = [limit for found in findings(report) for limit in found["interval"]]
+    assert max(limits) > 20
+    assert axes.get_xlim()[0] < min(limits) < max(limits) < axes.get_xlim()[1]
+
+
+def test_the_glossary_explains_only_what_the_page_uses():
+    def glossary(**overrides):
+        page = fairpromote.evaluate(
+            decision_policy(**overrides), staff(600).assign(chosen=lambda t: t["promoted"])
+        ).to_html()
+        return page.split(">How to read this</h2>")[1].split("</section>")[0]
+
+    assert not any(term in glossary() for term in ("pool", "control", "bottom line"))
+    assert all(term in glossary(pools="team", controls=["skill"]) for term in ("pool", "control"))
 
 
 def test_a_notebook_shows_the_page_without_taking_its_styles(browser, tmp_path):

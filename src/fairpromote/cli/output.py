@@ -46,9 +46,8 @@ def checked_stdout() -> Iterator[None]:
     """For the whole of a command, so that it covers `--help` and plugins' commands too."""
     if sys.stdout is None:
         raise InputError("Cannot write to standard output: it is closed.")
-    checked = io.TextIOWrapper(
-        _Checked(sys.stdout), sys.stdout.encoding or "utf-8", "backslashreplace", write_through=True
-    )
+    raw: Any = _Checked(sys.stdout)
+    checked = io.TextIOWrapper(raw, sys.stdout.encoding or "utf-8", "backslashreplace", write_through=True)
     with redirect_stdout(checked):
         yield
 

@@ -21,6 +21,7 @@ from fairpromote.report.privacy.comparison import masked_comparison
 from fairpromote.report.privacy.mask import Cell, Mask, coarse_chance, masked_drops, stand_in
 from fairpromote.report.words.findings import Voice
 from fairpromote.report.words.notes import run_note
+from fairpromote.report.words.numbers import all_of
 
 LEADING_POOLS = 5
 _WITHHELD_NOTES = "Its notes are withheld, since they may describe small groups."
@@ -201,6 +202,7 @@ class View:
             simulated=policy.selection is not None or results.gated.mitigation is not None,
             repeats=audit.observed.person is not None,
             within="within pools" if policy.pools and audit.strata is None else "like for like",
+            controls=all_of(policy.controls or ()),
         )
         self._outcome, masks = results.outcome, _masks(results)
         self.systems = [SystemView(*pair) for pair in zip(results.systems, masks, strict=True)]

@@ -100,6 +100,7 @@ def weight(finding: Finding) -> tuple[object, ...]:
         not finding.beyond_chance,
         STATUSES.index(status(finding)),
         is_own_rival(finding),
+        finding.requirement.adjusted,  # its shortfall is reckoned another way, and the plain one is easier to read
         # A stage that holds nearly all of a gap must not outrank the bottom line by a rounding.
         -people_short(finding) * (1.25 if finding.pool is None and finding.stage is None else 1),
         not finding.requirement.kind.divides,

@@ -25,7 +25,7 @@ _FOR_A_NOTE: dict[type, str] = {
     notes.LittleOverlap: "Use broader `pools`, so that the groups meet in them.",
     notes.NeverCompared: "Use broader `pools`, so that the groups meet in them.",
     notes.LittleOverlapInControls: "Use fewer or coarser `controls`, so that people have counterparts.",
-    notes.PoolsOutOfBounds: "Have the named pools explain their decisions. Then state `per_pool`, or waive those pools.",
+    notes.PoolsOutOfBounds: "Decide whether each pool must meet the policy by itself (`per_pool`), or waive one.",
     notes.GapTheOtherWay: "Decide whether a gap the other way is acceptable. If not, give the check a `max`.",
     notes.WorseThanBaseline: "Find what changed since the baseline.",
     notes.NoBaselineValue: "Save a new baseline that has these findings.",
@@ -44,7 +44,7 @@ def _steps(view: View, found: Sequence[Concern]) -> Iterator[str]:
     if view.comparison and (view.verdict != "pass" or view.gated.proposal):
         yield recommendation(view.comparison)
     if view.gated.proposal and view.verdict == "pass":
-        yield 'Adopt the system under "The system to adopt", below.'
+        yield 'It passes only if it is used: see "The system to adopt", below.'
     if real:
         yield from _where_to_look(real[0], view)
     for concern in found:
@@ -69,7 +69,7 @@ def _steps(view: View, found: Sequence[Concern]) -> Iterator[str]:
     if view.verdict == "pass" and any(has_note(f, notes.IntervalCrossesBound) for f in view.gated.findings):
         yield "Check again with the next round: this one is too small, or too near a bound, to rule a real gap out."
     if view.verdict == "pass":
-        yield "The policy asks for nothing more. Keep the JSON report, to compare the next round with (`--baseline`)."
+        yield "Keep the JSON report, so that the next round can be compared with it (`--baseline`)."
 
 
 def _notes(concern: Concern) -> list[notes.Note]:

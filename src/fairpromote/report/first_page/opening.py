@@ -6,17 +6,11 @@ from fairpromote.report.blocks import Block, Page, Part, Remarks
 from fairpromote.report.first_page.about import context
 from fairpromote.report.first_page.concerns import concerns, leading, nearest_to_bound
 from fairpromote.report.first_page.next_steps import next_steps
-from fairpromote.report.first_page.points import concern_point, nearest_point
+from fairpromote.report.first_page.points import concern_point, nearest_point, unmitigated_point
 from fairpromote.report.view import View
 from fairpromote.report.words.chance import chance_sentences
-from fairpromote.report.words.findings import explained, tally
+from fairpromote.report.words.findings import OUTCOMES, explained, tally
 from fairpromote.report.words.numbers import counted
-
-_OUTCOMES = {
-    "pass": "meets the policy",
-    "fail": "does not meet the policy",
-    "inconclusive": "cannot be shown to meet the policy",
-}
 
 
 def opening(view: View, details: Sequence[Part] = ()) -> Page:
@@ -28,6 +22,8 @@ def opening(view: View, details: Sequence[Part] = ()) -> Page:
         points.append(f"The details hold {counted(len(rest), 'more concern')}{by_chance}.")
     if not found and (nearest := nearest_to_bound(view)):
         points.append(nearest_point(nearest, view))
+    if view.verdict == "pass" and (unmitigated := unmitigated_point(view)):
+        points.insert(0, unmitigated)
     first = [
         Part("What matters most", points),
         Part("What to do next", [Remarks(next_steps(view, shown))]),
@@ -69,8 +65,11 @@ def unmet(view: View) -> Iterator[str]:
 
 
 def _outcome(view: View) -> str:
-    system = "the system" if view.gated.label == view.gated.predictor else view.gated.label
-    return f"{system} {_OUTCOMES[view.verdict]}"
+    gated = view.gated
+    system = "the system" if gated.label == gated.predictor else gated.label
+    if gated.label == f"{gated.predictor} + {gated.mitigation}":
+        system = f"the system with {gated.mitigation}"
+    return f"{system} {OUTCOMES[view.verdict]}"
 
 
 def _tally(view: View) -> str:

@@ -12,13 +12,14 @@ from fairpromote.report.first_page.concerns import (
     has_note,
     is_out_of_bounds,
     people_short,
+    weight,
 )
 from fairpromote.report.privacy.mask import suppression_of
 from fairpromote.report.view import View
 from fairpromote.report.words import findings as words
 from fairpromote.report.words.controls import accounted_for, adjusted_gap, carrying_controls
 from fairpromote.report.words.notes import finding_note
-from fairpromote.report.words.numbers import all_of, capital, counted, number, p_equals, percent, some, span
+from fairpromote.report.words.numbers import all_of, capital, counted, number, p_equals, percent, span
 from fairpromote.report.words.periods import trend
 
 _OF_CHANCE = (notes.WithinChance, notes.NoTestOfChance, notes.BeyondChanceAgainst, notes.GapTheOtherWay)
@@ -65,6 +66,18 @@ def nearest_point(finding: Finding, view: View) -> Point:
     return Point("pass", "Nearest to its bound", words.sentence(finding, view.voice), _said(details))
 
 
+def unmitigated_point(view: View) -> Point | None:
+    """A pass with a mitigation says nothing for the system as it is used today."""
+    plain = next((system for system in view.systems if system.role == "baseline"), None)
+    if plain is None or plain.verdict == "pass":
+        return None
+    missed = [f for f in plain.judged_findings if f.gating and f.verdict == plain.verdict]
+    title = f"Without {view.gated.mitigation}, the system {words.OUTCOMES[plain.verdict]}"
+    return (
+        Point(plain.verdict, title, words.sentence(min(missed, key=weight), view.voice)) if missed else None
+    )
+
+
 def _said(details: dict[str, list[str]]) -> list[tuple[str, str]]:
     return [(label, " ".join(sentences)) for label, sentences in details.items() if sentences]
 
@@ -93,13 +106,14 @@ def _title(finding: Finding, view: View) -> str:
         return capital(f"the {words.subject(finding)} cannot be judged")
     shortfall = words.shortfall_of(finding)
     doubt = ", which could be chance" * (has_note(finding, notes.WithinChance) and not finding.beyond_chance)
-    where += ", given the controls" * finding.requirement.adjusted
     if shortfall and abs(shortfall) >= 0.5:
         verb = "would be" if view.voice.simulated else "are"
         size = counted(
             round(abs(shortfall)), "place" if finding.stage not in (None, DECISION) else "selection"
         )
-        return capital(f"{people} {verb} about {size} {'short' if shortfall > 0 else 'ahead'}{where}{doubt}")
+        side = "short" if shortfall > 0 else "ahead"
+        side += " of what people with their record get" * finding.requirement.adjusted
+        return capital(f"{people} {verb} about {size} {side}{where}{doubt}")
     return capital(f"the {metric} of {people} is out of bounds{where}{doubt}")
 
 
@@ -122,6 +136,8 @@ def _how_sure(finding: Finding, view: View) -> Iterator[str]:
     elif finding.beyond_chance is False and finding.verdict == "fail" and not of_chance:
         yield f"Chance alone could do this{test}, but the policy decides on the {finding.requirement.decide_on}."
     yield from of_chance
+    if p is not None and not finding.beyond_chance and has_note(finding, notes.WithinChance):
+        yield f"Here {p_equals(p)}."
     kind, interval = finding.requirement.kind, words.shown_interval(finding)
     if finding.met_by_construction:
         yield "The mitigation set these very rates, so they are no evidence about a new round."
@@ -175,7 +191,9 @@ def _pools(lead: Finding, whole: Finding | None, view: View) -> Iterator[str]:
             if whole.is_the_best
             else f"the {whole.requirement.kind.label} is {words.judged(whole)}"
         )
-        yield f"Over all pools together {gap} ({words.status(whole)})."
+        yield f"Over all pools together {gap}{', which is within bounds' * (not is_out_of_bounds(whole))}."
+        if not lead.gating and not is_out_of_bounds(whole) and has_note(whole, notes.PoolsOutOfBounds):
+            yield "The policy judges the pools together, so this one stops a pass without being a fail."
     stage = lead.stage if lead.pool or whole is None else whole.stage
     pools = {f.pool: f for f in view.gated.leading_pool_findings if _same_group(f, lead) and f.stage == stage}
     ranked = sorted(
@@ -226,6 +244,6 @@ def _also(concern: Concern, whole: Finding | None) -> Iterator[str]:
             and not (f is whole and (lead.pool or lead.stage))
         ):
             place += [f"for {words.requirement(f)}"] if (f.kind, f.bounds) != (lead.kind, lead.bounds) else []
-            missed.append(f"{words.status(f)} {' '.join(place)}".rstrip() + value)
-    if missed:
-        yield capital(some(list(dict.fromkeys(missed)), 3)) + "."
+            said = words.status(f) if f.judged_value is None else f"{words.judged(f)} ({words.status(f)})"
+            missed.append(capital(f"{', '.join(place) or 'in another check'}: {said}."))
+    yield from list(dict.fromkeys(missed))[:3]

@@ -1,11 +1,9 @@
 """One HTML file that needs no network and runs no script."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from markupsafe import Markup, escape
 
 from fairpromote.errors import printable
 from fairpromote.report.batch import Batch
@@ -31,11 +29,6 @@ def document(title: str, shown: Sequence[Page]) -> str:
     return _template().render(title=title, pages=shown)
 
 
-def with_code(text: str) -> Markup:
-    """A sentence, with the keys and options that it quotes set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(printable(text))))
-
-
 @cache
 def _template() -> Template:
     environment = Environment(
@@ -48,7 +41,7 @@ def _template() -> Template:
         # Markup, which the macros return, is the only text that may hold line breaks.
         finalize=lambda v: printable(v) if isinstance(v, str) and not hasattr(v, "__html__") else v,
     )
-    filters = (capital, cell, chart_figure, image_source, numeric_columns, with_code)
+    filters = (capital, cell, chart_figure, image_source, numeric_columns)
     environment.filters |= {function.__name__: function for function in filters}
     environment.filters["kind"] = lambda value: type(value).__name__
     return environment.get_template("page.html")

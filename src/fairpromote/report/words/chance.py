@@ -22,18 +22,19 @@ def chance_sentences(chance: Chance, policy: Policy, is_coarse: bool) -> Iterato
     easiest, hardest = chance.easiest, chance.hardest
     if easiest is None:
         return
-    if easiest.ratio is None:
-        yield "This round is too small to catch any gap reliably, however large."
+    if _is_hopeless(easiest):
+        yield "This round is too small to catch a gap reliably, unless a group is all but shut out."
         return
     mildest = f"a ratio of {number(easiest.ratio, 2)} ({_pair(easiest)})"
     yield f"The mildest gap that this round would catch, four times in five, is {mildest}."
-    if hardest and hardest != easiest:
-        takes = (
-            "no gap would be caught that often"
-            if hardest.ratio is None
-            else f"it takes {number(hardest.ratio, 2)}"
-        )
-        yield f"For {_pair(hardest)}, {takes}."
+    if hardest and _is_hopeless(hardest):
+        yield f"For {_pair(hardest)} there are too few people to catch one reliably."
+    elif hardest and abs(hardest.mildness - easiest.mildness) >= 0.05:
+        yield f"For {_pair(hardest)}, it takes {number(hardest.ratio, 2)}."
+
+
+def _is_hopeless(gap: Detectable) -> bool:
+    return gap.mildness < 0.05
 
 
 def _often(share: float) -> str:

@@ -19,6 +19,11 @@ _METRICS = {
     "f1": "F1 score", "auc": "AUC", "brier": "Brier score", "r2": "R²", "pa_r2": "past-adjusted R²",
     "rmse": "root mean squared error", "mae": "mean absolute error", "under_ranked_rate": "under-ranked rate",
 }  # fmt: skip
+OUTCOMES = {
+    "pass": "meets the policy",
+    "fail": "does not meet the policy",
+    "inconclusive": "cannot be shown to meet the policy",
+}
 STATUSES = ("fail", "inconclusive", "warn", "waived", NO_VERDICT, "excluded", "pass")
 """Worst first."""
 
@@ -33,6 +38,7 @@ class Voice:
     """Whether a person may have several rows, so that counts are not of people."""
     within: str
     """What a combined comparison holds equal."""
+    controls: str
 
     def selected(self, finding: Finding, count: int = 2) -> str:
         if finding.stage not in (None, DECISION):
@@ -216,7 +222,7 @@ def _gap(finding: Finding, others: str, voice: Voice) -> str:
         return f"The comparison with {others} is {_or_why(finding, UNDEFINED)}."
     lead = "That is"
     if finding.requirement.adjusted:
-        lead = "Among people with the same controls, that is"
+        lead = f"Among people with the same {voice.controls}, that is"
     elif finding.crude_ratio is not None:
         lead = f"Compared {voice.within}, that is"
     if kind.interval_field is None:

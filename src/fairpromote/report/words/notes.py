@@ -109,7 +109,7 @@ def finding_note(note: of_findings.Note) -> str:
             return "The baseline has no value for this, so `max_drop` cannot be judged."
         case of_findings.WorseThanBaseline(was, max_drop):
             return f"It is worse than the baseline's {was:.3f} by more than `max_drop` ({max_drop:g})."
-    return repr(note)  # MOVED
+    raise NotImplementedError(f"no words for {note!r}")
 
 
 def run_note(note: of_runs.SystemNote | of_runs.RunNote) -> str:
@@ -141,7 +141,7 @@ def run_note(note: of_runs.SystemNote | of_runs.RunNote) -> str:
             return f"{unfilled:,} of {seats:,} seats were not filled."
         case of_runs.Forced():
             return "Forced: the system was not evaluated against its policy."
-    return repr(note)  # MOVED
+    raise NotImplementedError(f"no words for {note!r}")
 
 
 def said_once(sentences: Iterable[tuple[str, str]]) -> Iterator[str]:
