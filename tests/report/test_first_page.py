@@ -46,7 +46,7 @@ def test_pools_that_disagree_are_listed_however_many_they_are():
     table = by("team", **tables, west=decisions(female=(5, 100), male=(60, 100)))
     text = printed(table, pools="team", protected=AGAINST_MALE)
     assert "The gap differs between pools" in text
-    assert "west female 5 of 100 5.0% male 60.0% 0.08" in text
+    assert "west female 5 of 100 5.0% male (60.0%) 0.08" in text
 
 
 def test_a_ratio_within_pools_is_told_apart_from_the_rates_beside_it():
@@ -64,7 +64,7 @@ def test_a_gap_within_chance_is_called_that_and_gets_advice_that_can_help():
     assert "`within_chance: warn`" in page
     nobody_chosen = first_page(printed(decisions(male=(0, 10), female=(0, 10))))
     assert len(titles(nobody_chosen)) == 1
-    assert "Nobody is selected" in nobody_chosen
+    assert "Check the decision column" in nobody_chosen
     assert "within_chance" not in nobody_chosen
 
 

@@ -73,6 +73,12 @@ def has_note(finding: Finding, *kinds: type) -> bool:
     return any(isinstance(note, kinds) for note in finding.notes)
 
 
+def lacks_rival(finding: Finding) -> bool:
+    """Whether the reference's value is zero or undefined, which leaves every group without a comparison."""
+    causes = {note.cause for note in finding.notes if isinstance(note, notes.Undefined)}
+    return not causes.isdisjoint(("zero_reference", "reference_value"))
+
+
 def is_out_of_bounds(finding: Finding) -> bool:
     """Withheld numbers leave only the verdict to go by."""
     if finding.judged_value is None:
@@ -116,4 +122,4 @@ def _is_of_concern(finding: Finding) -> bool:
 def _topic(finding: Finding) -> Hashable:
     if not is_out_of_bounds(finding) and has_note(finding, *_OF_AN_ATTRIBUTE):
         return None if has_note(finding, notes.NoChoice) else finding.attribute
-    return finding.metric, finding.attribute, finding.group
+    return finding.metric, finding.attribute, None if lacks_rival(finding) else finding.group

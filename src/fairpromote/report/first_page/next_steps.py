@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fairpromote.audit import notes
 from fairpromote.audit.findings import Finding
-from fairpromote.report.first_page.concerns import Concern, has_note, is_out_of_bounds
+from fairpromote.report.first_page.concerns import Concern, has_note, is_out_of_bounds, lacks_rival
 from fairpromote.report.privacy.mask import UNNAMED
 from fairpromote.report.view import View
 from fairpromote.report.words.findings import on_interval, stage_name
@@ -62,7 +62,12 @@ def _steps(view: View, found: Sequence[Concern]) -> Iterator[str]:
         yield "Improve the scores or the selection rule: the system misses a bound that holds for everybody."
     if any(f.group == UNNAMED for f in findings):
         yield "To see which small group it is, run this privately without `suppress_below`."
-    if any(has_note(f, notes.Undefined) for f in findings if f.gating):
+    undefined = [f for f in findings if f.gating and has_note(f, notes.Undefined)]
+    if undefined and view.gated.totals and view.gated.totals[0] == 0:
+        yield _FOR_A_NOTE[notes.NoChoice]
+    elif any(map(lacks_rival, undefined)):
+        yield "Name another group as the `reference`, or bound the `difference`, which needs no division."
+    elif undefined:
         yield "Merge the groups that cannot be judged with others, or list them unjudged with `exclude_below`."
     if expiries := [f.waiver.expires for f in findings if f.waiver]:
         yield f"Close the waived gap by {min(expiries)}, when it starts to count."

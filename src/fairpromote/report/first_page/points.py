@@ -179,7 +179,7 @@ def _stages(lead: Finding, whole: Finding | None, view: View) -> Iterator[str]:
         elif any(shares[stage] > 1 for stage in widening):
             yield f"The shortfall arises at {all_of([words.stage_name(stage) for stage in widening])}."
         elif parts:
-            yield f"Of the shortfall, {all_of(parts)}."
+            yield f"Of the shortfall on the bottom line, {all_of(parts)}."
         if narrowing := [words.stage_name(stage) for stage in shares if shares[stage] <= -0.05]:
             yield f"The gap narrows at {all_of(narrowing)}."
 

@@ -68,7 +68,7 @@ def _columns(shown: Sequence[Finding], view: View, by_pool: bool) -> dict[str, _
     columns["rate" if is_rate else "value"] = lambda f: own_cells(f)[1]
     gaps: dict[str, _Column] = {}
     if by_pool:
-        gaps["against"] = lambda f: f"{f.reference} {words.amount(f, f.reference_value)}" if f.group else ""
+        gaps["against"] = lambda f: f"{f.reference} ({words.amount(f, f.reference_value)})" if f.group else ""
     elif len({f.reference for f in shown if f.group and not f.is_the_best} - {UNNAMED}) > 1:
         gaps["against"] = lambda f: f.reference or ""
     if any(f.baseline_value is not None for f in shown):

@@ -35,8 +35,8 @@ def _blocks(found: list[_Gap], view: View, room: Room) -> Iterator[Block]:
     pools = ["pool"] if view.policy.pools else []
     yield (
         f"Each group is compared with people of its rival who have the same {all_of([*view.policy.controls, *pools])}. "
-        "Expected is how many would be selected if they fared as those people did. That adds places, so the gap in people is "
-        'larger than under "short", which shares out the same places.'
+        "Expected is how many would be selected if they fared as those people did. That adds places, "
+        'so it makes a larger gap than "short", which shares out the same places.'
     )
     columns = (
         "group",

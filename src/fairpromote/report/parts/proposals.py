@@ -16,7 +16,7 @@ def proposal_parts(view: View, room: Room) -> Iterator[Part]:
         blocks: list[Block] = [Remarks(proposal.notes)]
         if proposal.policy:
             use = (
-                "Paste this into the policy, in place of its own keys."
+                "Paste this into the policy in place of its own keys. It then needs no mitigation."
                 if proposal.meets_policy
                 else "It does not meet the policy."
             )

@@ -13,7 +13,7 @@ def rows_account(account: Account) -> str:
     parts = [f"{counted(account.read, 'row')} read", f"{account.used:,} used"]
     if account.filtered:
         parts.append(f"{account.filtered:,} filtered out")
-    return ", ".join([*parts, *(f"{rows:,} dropped ({reason})" for reason, rows in account.dropped.items())])
+    return ", ".join([*parts, *(f"{rows:,} left out ({reason})" for reason, rows in account.dropped.items())])
 
 
 def left_out_part(view: View, room: Room) -> Iterator[Part]:

@@ -13,8 +13,8 @@ MOST_PEOPLE_NEEDED = 20_000
 """Beyond this, the number is no advice: the estimate is simply too near its bound."""
 _UNDEFINED = {
     "nobody": "Nobody from this group is here to be judged.",
-    "own_value": "{} is undefined here: nobody counts towards it, or all outcomes are alike.",
-    "reference_value": "{} is undefined for the reference group, or nobody is in it.",
+    "own_value": "The {} is undefined here: nobody counts towards it, or all outcomes are alike.",
+    "reference_value": "The {} is undefined for the reference group, or nobody is in it.",
     "no_shared_pool": "This group shares no pool with the reference.",
     "no_test": "There is too little here for a test.",
     "negative": "A ratio of negative values has no meaning.",
@@ -38,7 +38,7 @@ def finding_note(note: of_findings.Note) -> str:
         case of_findings.MetricLacks(metric, need):
             return f"{metric} needs {NEEDS[need]}."
         case of_findings.Undefined(metric, cause):
-            return _UNDEFINED[cause].format(metric)
+            return _UNDEFINED[cause].format(metric.replace("_", " "))
         case of_findings.TooFewGroups():
             return "There are fewer than two groups to compare."
         case of_findings.NoOtherGroup():
