@@ -56,9 +56,9 @@ class _Cleaner:
         for name, fitted in self._groups.items():
             positions = {group: at for at, group in enumerate(fitted.names)}
             code = by_group(people.attributes[name].groups, positions, "correlation_remover")[:, None]
-            parts.append(
-                np.where(np.isnan(code), self._shares[name], code == np.arange(len(positions)))[:, 1:]
-            )
+            # Centred here, since fairlearn 0.13 takes one mean for all the columns.
+            centred = (code == np.arange(len(positions))) - self._shares[name]
+            parts.append(np.where(np.isnan(code), 0, centred)[:, 1:])
         return np.hstack(parts)
 
     def cleaned(self, people: _People) -> _People:
