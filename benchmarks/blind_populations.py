@@ -65,6 +65,7 @@ def populations():
     """By name: everybody, the policy, and the mitigation's options."""
     both = [FOUR_FIFTHS, {"metric": "tpr", "ratio": {"min": 0.8}}]
     staff = pd.read_csv(validation_data() / "hr_promotion.csv").dropna(subset="previous_year_rating")
+    adult = pd.read_csv(validation_data() / "adult.csv")
     return {
         "simulated, sex and race": (company(50_000), COMPANY, {}),
         "simulated, in 4 pools, with TPR": (
@@ -72,6 +73,11 @@ def populations():
             COMPANY | {"pools": ["unit"], "checks": both},
             {},
         ),
-        "adult.csv, logistic": (pd.read_csv(validation_data() / "adult.csv"), ADULT, {"max_cost": 0.2}),
-        "hr_promotion.csv, points": (staff, SCORECARD, {"may_add": MAY_ADD, "max_cost": 0.2}),
+        "adult.csv, logistic": (adult, ADULT, {}),
+        "the same, `max_cost: 0.2`": (adult, ADULT, {"max_cost": 0.2}),
+        "hr_promotion.csv, points, `max_cost: 0.2`": (
+            staff,
+            SCORECARD,
+            {"may_add": MAY_ADD, "max_cost": 0.2},
+        ),
     }
