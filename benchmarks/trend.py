@@ -57,4 +57,4 @@ def rows(rounds):
 
 if __name__ == "__main__":
     columns = ("Periods", "People in each", "Group's share", "With", "Errs, ratio 1", "Errs, ratio 0.6")
-    print_table((*columns, "Covers a doubling", "Finds it"), rows(int(sys.argv[1]) if sys.argv[1:] else 2000))
+    print_table((*columns, "Covers a doubling", "Finds it"), rows(int(sys.argv[1]) if sys.argv[1:] else 1000))
