@@ -104,6 +104,8 @@ def protecting(**keys):
         ({"pools": "site"}, {"pools"}),
         ({"controls": "site", "checks": [{**FOUR_FIFTHS, "adjusted": True}]}, {"controls", "adjusted"}),
         ({"waivers": [WAIVER]}, {"waiver"}),
+        ({"known_beforehand": "site", "allowed_proxies": "site"}, {"known_beforehand", "allowed_proxies"}),
+        ({"group_aware_basis": "A court order"}, {"group_aware_basis"}),
         ({"predictor": {"name": "column", "decision": "chosen", "missing": "drop"}}, {"reading"}),
     ],
 )

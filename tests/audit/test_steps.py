@@ -218,10 +218,11 @@ def test_too_little_overlap_decides_nothing(protected, chosen):
     assert report.verdict == "inconclusive"
 
 
-def test_a_control_that_gives_the_decision_away_lets_no_gap_pass():
+@pytest.mark.parametrize(("protected", "noise"), [(NAMED, 1), ({"group": {}}, 0.1)])
+def test_a_control_that_gives_the_decision_away_lets_no_gap_pass(protected, noise):
     random, table = np.random.default_rng(0), decisions(a=(60, 400), b=(160, 400))
-    table["rise"] = table.chosen * 8 + random.normal(size=800)
-    keys = {"data": {}, "controls": "rise", "checks": ADJUSTED}
+    table["rise"] = table.chosen * 8 + noise * random.normal(size=800)
+    keys = {"data": {}, "controls": "rise", "checks": ADJUSTED, "protected": protected}
     report = run(table, **keys)
     assert (report.verdict, notes_of(report, notes.ControlsGiveDecision)[0].controls) == (
         "inconclusive",

@@ -11,7 +11,7 @@ from fairpromote.audit.comparisons.adjusted import AdjustedComparison
 from fairpromote.audit.comparisons.plain import Comparison
 from fairpromote.audit.comparisons.pooled import PairwiseComparison, PooledComparison
 from fairpromote.audit.evidence import strays
-from fairpromote.audit.judging import Remark, cells_of, marking
+from fairpromote.audit.judging import Remark, marking
 from fairpromote.audit.requirements import Parties, too_small
 from fairpromote.audit.stats import significance
 from fairpromote.audit.stats.estimates import Estimates
@@ -124,12 +124,13 @@ def about_deciding_pools(comparison: Comparison, parties: Parties) -> Iterator[R
 def about_deciding_controls(comparison: Comparison, policy: Policy) -> Iterator[Remark]:
     if not isinstance(comparison, AdjustedComparison):
         return
-    found = {}
-    for cell in cells_of(~np.isnan(comparison["ratio"]) & ~comparison.is_reference):
-        named = comparison.pair(*cell, int(comparison.reference[cell])).deciding_controls
-        if unexplained := tuple(name for name in named if not find_name(name, policy.known_beforehand)):
-            found[cell] = unexplained
-    yield marking(found, comparison.sizes.shape), lambda at: notes.ControlsGiveDecision(found[at])
+    # Against every rival: where a control gives the decision exactly, no group trails any other.
+    found: dict[tuple[int, int], dict[str, None]] = {}
+    for row, group, rival in np.argwhere(~np.isnan(comparison.paired[0].value)).tolist():
+        for name in comparison.pair(row, group, rival).deciding_controls if group != rival else ():
+            if not find_name(name, policy.known_beforehand):
+                found.setdefault((row, group), {})[name] = None
+    yield marking(found, comparison.sizes.shape), lambda at: notes.ControlsGiveDecision(tuple(found[at]))
 
 
 def about_the_unknown(comparison: Comparison, parties: Parties, alpha: float) -> Iterator[Remark]:

@@ -14,12 +14,24 @@ Setting = Literal[
     "gone", "bounds", "severity", "against", "decide_on", "per_pool", "max_drop", "exclude_below", "adjusted",
     "reference", "groups_merged", "unknown", "max_unknown", "bins", "column", "where", "within_chance",
     "confidence", "pools", "controls", "stages", "period", "waiver", "outcome", "reading", "group_gone",
+    "known_beforehand", "allowed_proxies", "group_aware_basis",
 ]  # fmt: skip
 _Change = tuple[Setting, Any, Any]
 _GONE: list[_Change] = [("gone", None, None)]
 _LOOSER_DECISIONS = {("interval", "estimate"), ("interval", "evidence"), ("estimate", "evidence")}
 _READING = ("id", "count", "duplicates", "blank", "totals", "sheet")
-_PREDICTOR_READING = ("missing", "positive", "negative", "decision", "ignore", "step", "order")
+_PREDICTOR_READING = (
+    "missing",
+    "positive",
+    "negative",
+    "decision",
+    "ignore",
+    "step",
+    "order",
+    "held_out",
+    "lower_is_better",
+    "selected_count",
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,9 @@ def terms_of(requirements: Requirements) -> dict[str, Any]:
         "period_length",
         "within_chance",
         "outcome",
+        "known_beforehand",
+        "allowed_proxies",
+        "group_aware_basis",
     }
     data, predictor = policy.data.model_dump(mode="json"), policy.predictor.model_dump(mode="json")
     return policy.model_dump(mode="json", include=whole) | {
@@ -166,6 +181,12 @@ def _of_terms(was: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[Loosen
             yield Loosening("stages", attribute=stage["name"], was=stage, now=stages.get(stage["name"]))
     if was.get("watches_pools") and now["pools"] and not now["watches_pools"] and not now["gates_pools"]:
         yield Loosening("per_pool", now=False)
+    exempting: tuple[Setting, ...] = ("known_beforehand", "allowed_proxies")
+    for setting in exempting:
+        if set(map(key, now[setting])) - set(map(key, was.get(setting, ()))):
+            yield Loosening(setting, was=was.get(setting) or None, now=now[setting])
+    if now["group_aware_basis"] and not was.get("group_aware_basis"):
+        yield Loosening("group_aware_basis", now=now["group_aware_basis"])
     if now["within_chance"] == "warn" != was.get("within_chance"):
         yield Loosening("within_chance", was="inconclusive", now="warn")
 
