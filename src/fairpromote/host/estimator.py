@@ -116,14 +116,14 @@ def _thread_pools() -> Any:
 
 
 @cache
-def _look_for_pools(kind: type) -> None:
+def _look_for_pools(kind: str) -> None:
     """Once for each kind of estimator, whose library may have a pool of its own. The search is slow."""
     _thread_pools.cache_clear()
 
 
 def _threads_to_fit(estimator: Any, cells: int) -> AbstractContextManager[Any]:
     """A forest grows the same trees on any number of threads. Its predictions, summed in turn, stay serial."""
-    _look_for_pools(type(estimator))
+    _look_for_pools(type(estimator).__name__)
     if type(estimator).__module__.startswith("sklearn.linear_model"):
         return threads_for(
             cells // 40
