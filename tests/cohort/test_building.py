@@ -209,3 +209,9 @@ def test_ordinal_and_numeric_outcomes():
     assert positives({"column": "value", "above_quantile": 0.5}, where={"keep": 1}) == 3
     with pytest.raises(InputError, match="'iii' is not among the levels"):
         positives({"column": "level", "order": ["i", "ii"], "positive": "ii"})
+
+
+def test_a_column_of_categories_is_refused_as_the_id():
+    table = decisions(a=(60, 400), b=(160, 400)).assign(unit=lambda rows: rows.group, line=range(800))
+    with pytest.raises(InputError, match="2 different values in 800 rows"):
+        evaluate(decision_policy(data={"id": "unit"}, within_chance="warn"), table)

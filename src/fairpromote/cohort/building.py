@@ -20,6 +20,7 @@ from fairpromote.tables.periods import Periods, read_periods
 from fairpromote.tables.table import Table
 
 MAX_PEOPLE = 50_000_000
+_FEW_IDS, _MANY_ROWS_EACH = 30, 100
 
 
 def build_cohort(table: Table, policy: Policy, merges_rows: bool = False) -> Cohort:
@@ -77,7 +78,14 @@ def _entries(table: Table, name: str, counts: Floats) -> Ints:
 
 
 def _number_people(table: Table, name: str) -> Ints:
-    return pc.rank(pa.array(table.ids(name)), tiebreaker="dense").to_numpy().astype(np.intp) - 1
+    person = pc.rank(pa.array(table.ids(name)), tiebreaker="dense").to_numpy().astype(np.intp) - 1
+    # Taken for a few people, the rows would seem to be no evidence of anything.
+    if (people := int(person.max()) + 1) <= _FEW_IDS and len(person) > _MANY_ROWS_EACH * people:
+        raise DataError(
+            f"{table.sheet.name}, column {name!r}: {people} different values in {len(person):,} rows are "
+            "categories, not ids of people. Change or remove `data.id`."
+        )
+    return person
 
 
 def _number_copies(person: Ints, entries: Ints) -> Ints:

@@ -19,7 +19,7 @@ MIN_OVERLAP = 0.5
 """With a smaller share of the group compared, an adjusted ratio decides nothing."""
 _MAX_ODDS = 10
 """Somebody has no counterpart where their group outnumbers the rival by this much, beyond its usual lead."""
-_FEW_ERRORS, _FEWEST_TO_TELL = 0.08, 20
+_FEW_ERRORS, _FEWEST_TO_TELL = 0.15, 20
 """Wrong guesses, as a share of the rarer decision; and how often that must occur for so few not to be luck."""
 
 
