@@ -103,7 +103,7 @@ def gate():
             np.random.default_rng([people, 1]),
             policy_for(CONTROLS, pools=["pool"], data={"id": "id"}),
         )
-        tables = (draw(random, people, shape, ratio) for _ in range(200))
+        tables = (draw(random, people, shape, ratio) for _ in range(1000 if people == 300 else 200))
         return f"{np.mean([fairpromote.evaluate(policy, table).verdict == 'fail' for table in tables]):.1%}"
 
     print_table(
