@@ -189,6 +189,11 @@ def test_doubts_are_settled_by_spelling_paper_or_orcid(papers_of):
     assert papers_of(wos_tagged, teams, roster) == {"jane": [0, 1], "other": [4, 6], "wei": [3, 5]}
 
 
+def test_an_orcid_alone_also_finds_the_papers_that_lack_it(papers_of):
+    teams = teams_of(f"Ames, Ann/{ORCID}", "Ames, Ann", f"Bell, A/{ORCID}", "Bell, Adam")
+    assert papers_of(wos_tagged, teams, f"id,orcid\nx,{ORCID}\n") == {"x": [0, 1, 2]}
+
+
 def test_an_orcid_follows_a_change_of_name(features, office):
     colleague = Author(2, "Cole, Cy")
     teams = [

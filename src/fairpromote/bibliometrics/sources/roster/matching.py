@@ -156,6 +156,8 @@ class _Matcher:
                 self._owners[profile.id] |= people_with[alias]
                 if self._source.id_pattern:
                     self._settled |= people_with[alias]
+                else:
+                    self._learn_names(profile, *people_with[alias])
         if self._source.id_pattern:
             return set()
         told = set()
@@ -174,6 +176,13 @@ class _Matcher:
                 }
                 told |= people
         return told
+
+    def _learn_names(self, profile: _Profile, person: int) -> None:
+        """Many of a person's papers lack their ORCID, so the full name on those that have it must find the rest."""
+        for written in profile.written:
+            name, is_spelt_out = parse_name(written), any(map(str.islower, written.partition(",")[2]))
+            if is_spelt_out and not fits(name, self._names[person]):
+                self._names[person] += name
 
     def _author_on(self, paper: str, authors: list[_Profile], person: int) -> _Profile:
         for test in (fits, nearly_fits):
