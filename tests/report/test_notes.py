@@ -22,7 +22,8 @@ def example(kind):
         return EXAMPLES[kind]
     if dataclasses.is_dataclass(kind):
         hints = typing.get_type_hints(kind)
-        return kind(**{field.name: example(hints[field.name]) for field in dataclasses.fields(kind)})
+        values = {field.name: example(hints[field.name]) for field in dataclasses.fields(kind)}
+        return kind(**values | {name: 0.2 for name in ("max_unknown", "max_drop") if name in values})
     first = typing.get_args(kind)[0]
     if typing.get_origin(kind) is typing.Literal:
         return first

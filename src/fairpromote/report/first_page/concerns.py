@@ -16,6 +16,9 @@ _BEYOND_CHANCE = (notes.GapTheOtherWay, notes.LatestPeriodOutOfBounds, notes.Poo
 _OF_AN_ATTRIBUTE = (
     notes.NoChoice,
     notes.TooManyUnknown,
+    notes.LittleOverlap,
+    notes.NeverCompared,
+    notes.PoolsGiveDecision,
     notes.GroupLost,
     notes.TooFewGroups,
     notes.NoOtherGroup,

@@ -37,8 +37,9 @@ def concern_point(concern: Concern, view: View) -> Point:
     others = [
         n for n in lead.notes if not isinstance(n, (*_OF_CHANCE, *_OF_POOLS, notes.IntervalCrossesBound))
     ]
-    text = " ".join([words.sentence(lead, view.voice), *map(finding_note, others)])
+    text = words.sentence(lead, view.voice)
     details = {
+        "Why" if lead.verdict == "inconclusive" else "Note": list(map(finding_note, others)),
         "How sure": list(_how_sure(lead, view)),
         "Where": [*_stages(lead, whole, view), *_pools(lead, whole, view)],
         "Over time": [trend(whole)] if whole and whole.trend else [],

@@ -28,6 +28,7 @@ _OF_THE_PAIR = (
     "mid_p", "z", "shortfall", "flip_flop", "comparable_share", "breslow_day_p", "consistency_p",
     "moved_beyond_chance",
 )  # fmt: skip
+_OF_THE_POLICY = ("max_unknown", "max_drop")
 _BLANK = {field.name: None for field in fields(Finding)}
 
 
@@ -173,7 +174,7 @@ def without_numbers(note: Note) -> Note:
         for name, value in vars(note).items()
         if isinstance(value, float | int) and not isinstance(value, bool)
     ]
-    return replace(note, **dict.fromkeys(numbers, HIDDEN))
+    return replace(note, **{name: HIDDEN for name in numbers if name not in _OF_THE_POLICY})
 
 
 def _own_holm(finding: Finding) -> float | None:

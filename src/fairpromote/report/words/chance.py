@@ -25,12 +25,12 @@ def chance_sentences(chance: Chance, policy: Policy, is_coarse: bool) -> Iterato
     if _is_hopeless(easiest):
         yield "This round is too small to catch a gap reliably, unless a group is all but shut out."
         return
-    mildest = f"a ratio of {number(easiest.ratio, 2)} ({_pair(easiest)})"
+    mildest = f"a ratio of {number(easiest.ratio, 2)} ({_pair(easiest, policy)})"
     yield f"The mildest gap that this round would catch, four times in five, is {mildest}."
     if hardest and _is_hopeless(hardest):
-        yield f"For {_pair(hardest)} there are too few people to catch one reliably."
+        yield f"For {_pair(hardest, policy)} there are too few people to catch one reliably."
     elif hardest and abs(hardest.mildness - easiest.mildness) >= 0.05:
-        yield f"For {_pair(hardest)}, it takes {number(hardest.ratio, 2)}."
+        yield f"For {_pair(hardest, policy)}, it takes {number(hardest.ratio, 2)}."
 
 
 def _is_hopeless(gap: Detectable) -> bool:
@@ -43,7 +43,7 @@ def _often(share: float) -> str:
     return "nearly all rounds" if share > 0.995 else f"about {share * 100:.0f} in 100 rounds"
 
 
-def _pair(gap: Detectable) -> str:
+def _pair(gap: Detectable, policy: Policy) -> str:
     metric = "" if gap.metric == "selection_rate" else f"{metric_name(gap.metric)}, "
-    where = f" {at_stage(gap.stage)}" if gap.stage else ""
+    where = f" {at_stage(gap.stage)}" if policy.stages else ""
     return f"{metric}{gap.attribute} {gap.group} against {gap.rival}{where}"
