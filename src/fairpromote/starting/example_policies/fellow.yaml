@@ -14,6 +14,6 @@ predictor:
   as_of: 2019
   horizon: 5
 selection: {seats: 80}
-alternatives: [group_cutoffs]
+alternatives: [reweighing, group_cutoffs]
 checks:
   - {metric: selection_rate, ratio: {min: 0.8}}

@@ -9,7 +9,7 @@ protected:
   gender: {reference: male}
 predictor: {name: impact}
 selection: {rule: youden}
-alternatives: [group_cutoffs]
+alternatives: [reweighing, group_cutoffs]
 checks:
   - {metric: selection_rate, ratio: {min: 0.8, max: 1.25}}
   - {metric: tpr, ratio: {min: 0.9, max: 1.11}}

@@ -11,7 +11,7 @@ selection: {share: 0.3}
 mitigation: reweighing
 alternatives:
   - {label: without the exam, predictor: {name: tabular, model: logistic, features: [rating, years, projects]}}
-  - group_cutoffs
+  - blind_optimization
 checks:
   - {metric: selection_rate, ratio: {min: 0.8}}
   - {metric: tpr, ratio: {min: 0.8}, severity: warn}

@@ -11,6 +11,7 @@ predictor: {name: column, score: exam}
 selection: {cutoff: 70}
 alternatives:
   - {label: exam and rating, predictor: {name: column, score: {exam: 0.4, rating: 12}}}
+  - {name: blind_optimization, may_add: [rating, projects]}
   - group_cutoffs            # for study only: US law bars different cutoffs by race or sex on such tests
 checks:
   - {metric: selection_rate, ratio: {min: 0.8}}
