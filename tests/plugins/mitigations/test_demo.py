@@ -1,3 +1,4 @@
+import json
 import runpy
 import shutil
 
@@ -8,10 +9,10 @@ from tests.helpers import POLICIES
 
 
 def test_the_points_scheme_fails_and_the_blind_repair_passes(cli, tmp_path):
-    ran = cli("evaluate", POLICIES / "company.yaml", "--report", tmp_path / "demo.html")
+    ran = cli("evaluate", POLICIES / "company.yaml", "--report", tmp_path / "demo.html", "--format", "json")
     assert ran.code == 0
     assert "synthetic" in (tmp_path / "demo.html").read_text(encoding="utf-8")
-    gated, baseline = fairpromote.evaluate(POLICIES / "company.yaml").to_dict()["systems"]
+    gated, baseline = json.loads(ran.out)["systems"]
     assert (gated["verdict"], gated["group_aware"], baseline["verdict"]) == ("pass", False, "fail")
     pasted = {"extends": str(POLICIES / "company.yaml"), **gated["proposal"]["policy"]}
     assert fairpromote.evaluate(pasted).verdict == "pass"

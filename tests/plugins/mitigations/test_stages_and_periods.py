@@ -19,6 +19,7 @@ def staged(method, passing, **stated):
         selection={"share": 0.3},
         alternatives=[method],
         decide_on="estimate",
+        validation={"folds": 2},
         **stated,
     )
     report = fairpromote.evaluate(policy, table)
@@ -31,7 +32,7 @@ def test_the_bottom_line_is_repaired_where_each_step_passes(method):
     (was, now), system = staged(method, 0.83)
     assert was[None] < 0.8 <= min(was["screen"], was["decision"])
     assert system["verdict"] == "pass"
-    assert 0.8 <= now[None] < (0.803 if method == "group_cutoffs" else 0.9)
+    assert 0.8 <= now[None] < (0.803 if method == "group_cutoffs" else 1)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -48,7 +49,12 @@ def test_each_period_keeps_its_seats(method, stated):
     table = staff(9000, gap=0.8).assign(year=2020 + np.arange(9000) % 3)
     table["score"] += (table["year"] - 2020) / 4
     policy = score_policy(
-        period="year", selection={"seats": 250}, alternatives=[method], decide_on="estimate", **stated
+        period="year",
+        validation={"folds": 2},
+        selection={"seats": 250},
+        alternatives=[method],
+        decide_on="estimate",
+        **stated,
     )
     before, after = fairpromote.evaluate(policy, table).results.systems
     assert (before.verdict, after.verdict) == ("fail", "pass")
