@@ -247,7 +247,7 @@ def _masks(results: Results) -> list[Mask]:
     from fairpromote.report.privacy.small_cells import find_mask
 
     rows: Any = gated.rows
-    same = [system.rows is rows or np.array_equal(system.rows, rows) for system in results.systems]  # type: ignore[arg-type]
+    same = [system.rows is rows or np.array_equal(system.rows, rows) for system in results.systems]
     audits: list[Audit] = [system.audit for system, alike in zip(results.systems, same, strict=True) if alike]
     mask = find_mask(audits, least)
     # A system that judges other people would give away, by subtraction, the few in which the two differ.

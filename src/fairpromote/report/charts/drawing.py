@@ -58,8 +58,11 @@ def line_style(at: int) -> dict[str, Any]:
 
 
 def add_legend(axes: Any, handles: Sequence[Any], names: Sequence[str]) -> None:
-    shown = [label(name) for name in names[:MAX_LEGEND]]
-    axes.figure.legend(handles[:MAX_LEGEND], shown, loc="outside lower center", ncols=2)
+    shown = handles[:MAX_LEGEND]
+    legend = axes.figure.legend(shown, ["-"] * len(shown), loc="outside lower center", ncols=2)
+    # Named afterwards, since matplotlib before 3.10 drops a name that starts with an underscore.
+    for text, name in zip(legend.get_texts(), names, strict=False):
+        text.set_text(label(name))
 
 
 def legend_height(entries: int) -> float:

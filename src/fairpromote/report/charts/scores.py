@@ -47,15 +47,13 @@ def _largest(shown: int, groups: int) -> str:
 
 
 def _draw_scores(spreads: dict[str, Any], cutoff: float | None, axes: Any) -> None:
-    boxes = [
-        dict(zip(("whislo", "q1", "med", "q3", "whishi"), spread, strict=True)) for spread in spreads.values()
-    ]
-    look = {
-        "boxprops": {"facecolor": "#cfe4f3", "edgecolor": COLOURS[0]},
-        "medianprops": {"color": INK, "linewidth": 2},
-    }
-    axes.bxp(boxes, orientation="horizontal", showfliers=False, patch_artist=True, widths=0.55, **look)
-    axes.set_yticks(range(1, len(boxes) + 1), [label(name) for name in spreads])
+    low, first, median, third, high = np.array(list(spreads.values())).T
+    rows = np.arange(len(spreads))
+    axes.use_sticky_edges = False
+    axes.hlines(rows, low, high, color=INK, linewidth=1)
+    axes.barh(rows, third - first, 0.55, left=first, color="#cfe4f3", edgecolor=COLOURS[0], zorder=2)
+    axes.vlines(median, rows - 0.275, rows + 0.275, color=INK, linewidth=2, zorder=3)
+    axes.set_yticks(rows, [label(name) for name in spreads])
     axes.invert_yaxis()
     axes.grid(axis="x")
     if cutoff is not None:

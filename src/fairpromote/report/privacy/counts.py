@@ -64,7 +64,7 @@ class Counts:
         real = (group >= 0) & (group < self.width)
         rows = np.broadcast_to(flags.row[:, None], group.shape)[real]
         columns = (group * self._flags.shape[1] + flags.col[:, None])[real]
-        return incidence(rows, columns, (len(traits), len(self.cell))), (groups >= 0).all(axis=1)
+        return incidence(rows, columns, (len(traits), len(self.cell))), groups.min(axis=1) >= 0
 
     def _states(self, traits: Ints) -> Ints:
         return traits[:, -2] * self._fates + traits[:, -1]
