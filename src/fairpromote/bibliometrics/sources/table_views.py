@@ -66,17 +66,12 @@ def _relation(database: Database, path: Path, wanted: Sequence[str]) -> tuple[Re
     if path.suffix.lower() in PARQUET:
         relation = database.read_parquet(pattern, hive_partitioning=False)
         return relation, relation.columns
-    if top := _top_of_large_text(path):
-        try:
-            separator, line, header = find_layout(top, set(expected))
-        except csv.Error as error:
-            raise DataError(
-                f"{path}: not a readable table: {error}. Is a quotation mark left open?"
-            ) from None
+    if layout := _layout_to_stream(path, expected):
+        separator, header = layout
         relation = database.read_csv(
             pattern,
             sep=separator,
-            skiprows=line,
+            skiprows=1,
             header=False,
             columns={f"c{at}": "VARCHAR" for at in range(len(header))},
             quotechar='"',
@@ -91,16 +86,20 @@ def _relation(database: Database, path: Path, wanted: Sequence[str]) -> tuple[Re
     return database.from_arrow(pa.table(cells or {"none": pd.Series(dtype=TEXT)})), list(cells)
 
 
-def _top_of_large_text(path: Path) -> bytes | None:
-    """The first lines of a large UTF-8 table. DuckDB streams no other encoding."""
+def _layout_to_stream(path: Path, expected: Sequence[str]) -> tuple[str, list[str]] | None:
+    """The separator and header of a large table that DuckDB can read: UTF-8, with its header on the first line.
+
+    Its releases disagree on whether an empty line above a header counts as a line to skip.
+    """
     if path.suffix.lower() not in DELIMITED or not path.is_file() or path.stat().st_size < STREAM_FROM_BYTES:
         return None
     with path.open("rb") as file:
         top = b"".join(file.readlines(_TOP_BYTES))
     try:
-        return top.decode("utf-8-sig").encode()
-    except UnicodeDecodeError:
+        separator, line, header = find_layout(top.decode("utf-8-sig").encode(), set(expected))
+    except (UnicodeDecodeError, csv.Error):
         return None
+    return (separator, header) if line == 1 else None
 
 
 def _positions(path: Path, header: Sequence[str], wanted: Sequence[str]) -> dict[str, int]:
