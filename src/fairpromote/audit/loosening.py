@@ -138,7 +138,7 @@ def _of_groups(stored: StoredReport, attributes: Mapping[str, Attribute]) -> Ite
         if group and group != WITHHELD and size != 0
     )
     for name, group in dict.fromkeys(had_people):
-        if name in attributes:
+        if name and name in attributes:
             groups = attributes[name].groups
             if (code := groups.find(group)) is None or not groups.sizes[code]:
                 yield Loosening("group_gone", attribute=name, was=group)
