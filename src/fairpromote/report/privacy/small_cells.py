@@ -115,11 +115,18 @@ class _Tables:
         ]:
             for secret in (secret for secret in exposed if not rearranger.protects(secret)):
                 changed = rearranger.cheapest(secret, np.where(hidden, 0, worth))
-                if changed is None:  # it is the same for everybody, as when nobody is selected
+                if changed is None:
                     hopeless.add(secret)
-                else:
-                    hidden[changed] |= worth[changed] > 0
+                    changed = self._last_resort(secret)
+                hidden[changed] |= worth[changed] > 0
         return hidden
+
+    def _last_resort(self, secret: Secret) -> Ints:
+        """Every group of its table; or none, if the count is alike for everybody, as when nobody is selected."""
+        counts = self._counts
+        everybody, measure = counts.cell[secret[0]] // self.width * self.width, counts.measure[secret[0]]
+        size, count = counts.values[counts.size_of[everybody] + [0, measure]]
+        return everybody + np.arange(1, 1 if measure and count in (0, size) else self.width)
 
     def _is_evident(self, hidden: Bools) -> Bools:
         """Selections that the bottom line gives: they are the final decision's, and none there is none in a period."""
