@@ -35,9 +35,9 @@ def test_ricci(cli):
     }
 
 
-def test_the_demo_passes_only_with_its_mitigation():
-    systems = evaluate(POLICIES / "salaries.yaml").to_dict()["systems"]
-    assert [(s["role"], s["verdict"]) for s in systems[:2]] == [("gated", "pass"), ("baseline", "fail")]
+def test_the_shortlist_of_real_faculty_fails_and_cutoffs_by_sex_would_pass():
+    verdicts = {s["label"]: s["verdict"] for s in evaluate(POLICIES / "salaries.yaml").to_dict()["systems"]}
+    assert (verdicts["tabular"], verdicts["group_cutoffs"]) == ("fail", "pass")
 
 
 def test_ricci_by_position(acceptance):
