@@ -137,6 +137,12 @@ def test_the_output_may_lie_beside_the_batches_but_never_replace_one(cli, tmp_pa
     assert [ran.code for ran in runs] == [0, 0, 2]
 
 
+@pytest.mark.parametrize("write", [wos_tagged, wos_tabs])
+def test_batches_joined_into_one_file(write, features, tmp_path):
+    text = "".join(f"\ufeff{write(papers).rstrip(chr(10))}\n" for papers in (PAPERS[:20], PAPERS[20:]))
+    assert_as_the_reference(features(saved(tmp_path, "all.txt", text), as_of=2008))
+
+
 def test_two_databases_are_not_mixed(refusal, tmp_path):
     saved(tmp_path / "in", "a.csv", scopus(GOOD))
     assert "could count twice" in refusal(

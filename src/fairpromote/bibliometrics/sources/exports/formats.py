@@ -110,7 +110,7 @@ WEB_OF_SCIENCE = Format(
     signs=("UT", "UT (Unique WOS ID)", "PY", "Times Cited, WoS Core"),
     id_pattern=None,
     left_out="regexp_matches(kind, '(?i)retract|withdraw|^correction')",
-    authors="string_split(replace(nfc_normalize(authors), '; ', ';'), ';')",
+    authors="string_split(replace(replace(nfc_normalize(authors), chr(160), ' '), '; ', ';'), ';')",
     profiles="""
         SELECT author_id, split_part(author_id, chr(31), 1) AS name,
             unnest(string_split(author_id, chr(31))[2:] || [NULL]) AS alias

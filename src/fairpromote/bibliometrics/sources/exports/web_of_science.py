@@ -16,7 +16,8 @@ from fairpromote.files import read_utf8
 SUFFIXES = (".txt", ".tsv", ".ciw")
 _LISTS = ("AU", "AF")  # in these a new line is a new entry, and elsewhere it goes on with the last
 _GOES_ON = b"\x1e"
-_TAG = re.compile(rb"[A-Z][A-Z0-9][ \x1e]?|[\s\x1e]*")
+# Batches that were joined into one file each start with a byte order mark.
+_TAG = re.compile(rb"[A-Z][A-Z0-9][ \x1e]?|\xef\xbb\xbf|[\s\x1e]*")
 _TAB_HEADER = re.compile(rb'(?im)^(?:[ "]*[A-Z][A-Z0-9][ "]*\t){3,}[ "]*[A-Z][A-Z0-9][\t "]*$')
 _HEADER_WITHIN = 20_000
 _AGAIN = "Export these records again."
@@ -26,7 +27,7 @@ def read_text_export(path: Path, tags: Collection[str]) -> dict[str, pa.Array] |
     """The columns under these tags, or None if the file is neither tagged nor Web of Science's tab-delimited."""
     if path.suffix.lower() not in SUFFIXES:
         return None
-    text = read_utf8(path).replace("\ufeff".encode(), b"").replace("\xa0".encode(), b" ")
+    text = read_utf8(path)
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if header := _TAB_HEADER.search(text, 0, _HEADER_WITHIN):
@@ -70,7 +71,9 @@ def _tab_delimited(path: Path, text: bytes, skipped: int, tags: Collection[str])
     lines = _lines(text).cast(pa.large_string())
     header = [tag.strip(' "').upper() for tag in lines[0].as_py().rstrip('\t "').split("\t")]
     # Batches that were joined into one file repeat the header.
-    is_record = pc.and_(pc.not_equal(lines, lines[0]), pc.match_substring_regex(lines, r"\S"))
+    is_record = pc.and_(
+        pc.invert(pc.ends_with(lines, lines[0].as_py())), pc.match_substring_regex(lines, r"\S")
+    )
     records = lines.filter(is_record)
     rows = pc.split_pattern(records, "\t")
     widths = pc.list_value_length(rows).to_numpy()
