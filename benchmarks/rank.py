@@ -161,7 +161,17 @@ def clocks():
             *(f"{verdicts[v] / rounds:.1%}" for v in ("pass", "inconclusive", "fail")),
         )
 
-    systems = [("rank", UNDER_RANKED, pd.DataFrame), ("promotions", PROMOTIONS, partial(by_year, years=10))]
+    def dated(staff):
+        rows = with_rank(by_year(staff, 10))
+        served = rows.years - np.choose(rows["rank"], [0, rows["first"], rows.second])
+        return rows.assign(since=rows.year - np.floor(served))
+
+    with_since = PROMOTIONS | {"predictor": PROMOTIONS["predictor"] | {"rank_since": "since"}}
+    systems = [
+        ("rank", UNDER_RANKED, pd.DataFrame),
+        ("promotions", PROMOTIONS, partial(by_year, years=10)),
+        ("promotions, with rank_since", with_since, dated),
+    ]
     rows = (row(*system, people, delay) for system in systems for people in (400, 2000) for delay in (0, 2))
     print_table(("predictor", "people", "delay", "rounds", "pass", "inconclusive", "fail"), rows)
 
