@@ -103,11 +103,11 @@ def test_a_group_that_is_held_back_fails_and_every_view_agrees():
     assert section(found, "Ranks by group").tables[0].rows[1][1:] == pytest.approx(expected)
 
 
-def test_the_cases_are_mostly_under_ranked_and_of_the_group_held_back():
+def test_the_leading_cases_are_under_ranked_and_of_the_group_held_back():
     table = ladder(400, held_back=4)
     predicted = np.array(GRADES)[results(policy(), table).gated.audit.observed.rank]
-    listed = fairpromote.evaluate(policy(), table).cases()
-    assert listed["id"].isin(table.id[table.grade < predicted]).mean() > 0.8
+    listed = fairpromote.evaluate(policy(), table).cases().head(20)
+    assert listed["id"].isin(table.id[table.grade < predicted]).all()
     assert (listed["group"] == "b").mean() > 0.8
 
 
