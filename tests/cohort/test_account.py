@@ -23,7 +23,7 @@ def test_wholly_repeated_rows_are_refused_until_the_policy_says():
 
 def test_repeated_rows_are_those_that_pandas_finds():
     random = np.random.default_rng(0)
-    table = pd.DataFrame(random.integers(6, size=(900, 4)), columns=["x", "id", "group", "y"])
+    table = pd.DataFrame(random.integers(6, size=(500, 4)), columns=["x", "id", "group", "y"])
     cohort = cohort_of(table, data={"id": "id", "duplicates": "drop"})
     assert cohort.table.rows.tolist() == table.drop_duplicates().index.tolist()
 

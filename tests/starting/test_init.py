@@ -254,7 +254,8 @@ def test_the_table_is_found_from_wherever_the_policy_is(cli):
 def test_each_example_runs_and_is_labelled_synthetic(cli, name):
     assert cli("init", "--example", name).code == 0
     ran = cli("evaluate", f"{name}-example/policy.yaml", "--format=json")
-    assert ran.code in (0, 1), ran.err
+    # Each has a planted gap. Eighty Fellows are too few to put it beyond chance.
+    assert ran.code == (3 if name == "fellow" else 1), ran.err
     assert "(synthetic data)" in json.loads(ran.out)["name"]
     assert cli("init", "--example", name).code == 2
     assert [path.name for path in Path().iterdir()] == [f"{name}-example"]
