@@ -45,6 +45,7 @@ def peers():
         )
 
     def rows():
+        ours("so that no row pays for imports", BLIND)
         plain = call("unmitigated")
         yield "none", f"{plain['ratio']:.3f}", 0, plain["seconds"]
         yield ours(BLIND, BLIND)
