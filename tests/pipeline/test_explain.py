@@ -64,3 +64,11 @@ def test_decisions_are_explained_by_their_controls():
     counted = pd.crosstab(table.team, table.group, table.chosen, aggfunc="sum").stack()
     assert {(row[0], row[1]): row[3] for row in found["Selection by team"]} == counted.to_dict()
     assert found["Proxies for group"][0][0] == "skill"
+
+
+def test_bands_with_a_small_cell_are_withheld():
+    table = staff(600).assign(chosen=lambda people: people.promoted)
+    table.loc[:2, "team"] = "east"
+    found = tables(decision_policy(controls=["team", "effort"], suppress_below=10), table)
+    assert ("Selection by team" in found, "Selection by effort" in found) == (False, True)
+    assert "Outcome by band of score" not in tables(score_policy(suppress_below=30), staff(200))

@@ -57,7 +57,17 @@ class _Explanation:
         if features.shape[1] and not is_the_score:
             yield self._of_scores(features, rows)
         if observed.outcome is not None:
-            yield calibration(self.audit, self.attribute, rows)
+            section = calibration(self.audit, self.attribute, rows)
+            if all(map(self._may_show, section.tables)):
+                yield section
+
+    def _may_show(self, table: SectionTable) -> bool:
+        """Bands part a group into cells of their own, which `suppress_below` covers too."""
+        least = self.audit.policy.suppress_below
+        if least is None or "people" not in table.columns[1:]:
+            return bool(table.rows)
+        people: list[Any] = [row[table.columns.index("people", 1)] for row in table.rows]
+        return min(people, default=0) >= least
 
     def _findings(self) -> list[Finding]:
         """For each group, the finding on the system's own step that names its rival in the verdict."""
@@ -96,7 +106,9 @@ class _Explanation:
             f"association, not cause, and a control may carry a bias of its own. {ABOUT_PROXIES}{sampled}"
         )
         return Section(
-            f"What the controls say of the gap by {self.attribute}", text, [t for t in tables if t.rows]
+            f"What the controls say of the gap by {self.attribute}",
+            text,
+            list(filter(self._may_show, tables)),
         )
 
     def _of_scores(self, features: pd.DataFrame, rows: Ints) -> Section:

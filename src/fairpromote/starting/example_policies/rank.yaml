@@ -1,4 +1,4 @@
-# The rank that each record points to. Add --under-ranked FILE to list who stands below it.
+# The rank that each record points to. Add --cases FILE to list who stands below it.
 # The data is synthetic: no person in it is real, and its gaps were put there on purpose.
 version: 1
 name: Seniority (synthetic data)
