@@ -42,6 +42,7 @@ CONTROLLED = DECIDED | {"controls": ["tenure", "review", "track"]}
 ADJUSTED = CONTROLLED | {"checks": [AUDIT["checks"][0] | {"adjusted": True}]}
 STAGES = {"stages": [{"name": "nominated"}, {"name": "shortlisted"}]}
 FEATURES = ["tenure", "review", "interview", "track"]
+ANSWERS = ["--protected", "origin", "--ignore", "round", "--ignore", "office", "--ignore", "track"]
 MODEL = AUDIT | {"predictor": {"name": "tabular", "features": FEATURES}}
 # Two groups, a cutoff and one bound: what every mitigation can take.
 PLAIN = MODEL | {
@@ -160,7 +161,7 @@ def decide(rows):
 
 def init(rows):
     (FOLDER / "new.yaml").unlink(missing_ok=True)
-    return ["init", table(rows), "--out", FOLDER / "new.yaml"], None
+    return ["init", table(rows), "--out", FOLDER / "new.yaml", *ANSWERS], None
 
 
 def features(*options):

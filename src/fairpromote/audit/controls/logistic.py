@@ -48,6 +48,20 @@ class Rows:
         """The weighted sum of each column, and of each stratum."""
         return np.r_[self.matrix.T @ weights, np.bincount(self.stratum, weights, strata)]
 
+    def by_stratum(self, weights: Floats, strata: int) -> Any:
+        """The weighted sum of each column in each stratum: dense, unless it is nearly all zeros."""
+        from scipy import sparse
+
+        if strata == 1:
+            return (self.matrix.T @ weights)[None]
+        members = sparse.csc_array((weights, self.stratum, np.arange(len(self) + 1)), (strata, len(self)))
+        totals = members @ self.matrix
+        return (
+            totals.toarray()
+            if sparse.issparse(totals) and np.prod(totals.shape) <= 10 * totals.nnz
+            else totals
+        )
+
 
 @dataclass(frozen=True)
 class Prior:
@@ -65,14 +79,9 @@ class Curvature:
     """The Hessian. The strata's block is diagonal and is eliminated first, so that many strata cost little."""
 
     def __init__(self, rows: Rows, variance: Floats, prior: Prior) -> None:
-        from scipy import sparse
-
-        by_stratum = sparse.csc_array(
-            (variance, rows.stratum, np.arange(len(rows) + 1)), shape=(prior.strata, len(rows))
-        )
         self.information = np.bincount(rows.stratum, variance, prior.strata)
         self._diagonal = self.information + 1 / prior.spread
-        self._cross = by_stratum @ rows.matrix
+        self._cross = rows.by_stratum(variance, prior.strata)
         within = _gram(rows.matrix, variance) - _gram(self._cross, 1 / self._diagonal)
         self._reduced = within + prior.precision
 
@@ -110,7 +119,7 @@ def fit_logistic(rows: Rows, target: Bools, precision: Floats, strata: int) -> F
         step = curvature.solve(rows.totals(target - chance, strata) - prior.times(coefficients))
         longest = np.abs(rows.times(step)).max()
         coefficients = coefficients + step / max(longest / _LONGEST_STEP, 1)
-        if longest < 1e-2:  # the next step would be about its square
+        if longest < 0.1:  # the next step would be under its square
             break
         if done < _SPREAD_STEPS:
             # MacKay's update, as if one more stratum had been seen with a variance of 1.
