@@ -279,3 +279,16 @@ def test_adjusted_figures_give_no_counts_beside_hidden_cells():
     assert found["d"] is None
     assert {shown[name] for name in ("selected", "compared", "expected", "p_value")} == {None}
     assert (shown["ratio"], shown["shortfall"]) == (round(shown["ratio"], 2), round(shown["shortfall"]))
+
+
+def test_who_is_best_off_does_not_tell_that_nobody_in_a_tiny_group_was_selected():
+    def shown(tiny, other):
+        table = decisions(a=(40, 400), b=(38, 400), other=(other, 60), tiny=(tiny, 3))
+        report = fairpromote.evaluate(decision_policy(suppress_below=5), table)
+        return (
+            report.verdict,
+            report.to_dict()["systems"][0]["findings"],
+            report.to_markdown().splitlines()[:30],
+        )
+
+    assert shown(tiny=0, other=6) == shown(tiny=1, other=5)

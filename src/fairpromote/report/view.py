@@ -18,7 +18,14 @@ from fairpromote.pipeline.results import Results, SystemResult
 from fairpromote.policy.checks import DECISION
 from fairpromote.policy.data import ExcludeBelow
 from fairpromote.report.privacy.comparison import masked_comparison
-from fairpromote.report.privacy.mask import Cell, Mask, coarse_chance, masked_drops, stand_in
+from fairpromote.report.privacy.mask import (
+    Cell,
+    Mask,
+    coarse_chance,
+    is_one_from_the_best,
+    masked_drops,
+    stand_in,
+)
 from fairpromote.report.words.findings import Voice
 from fairpromote.report.words.notes import run_note
 from fairpromote.report.words.numbers import all_of
@@ -39,6 +46,7 @@ class SystemView:
     """What is costly is worked out only when it is read."""
 
     def __init__(self, result: SystemResult, mask: Mask) -> None:
+        mask = mask.beside(result.audit.findings)
         self._audit, self.mask = result.audit, mask
         self.label, self.role, self.verdict = result.label, result.role, result.verdict
         self.predictor, self.mitigation = result.predictor, result.mitigation
@@ -161,6 +169,8 @@ class SystemView:
         shown = np.array([not self.hides(attribute, name) for name in names], dtype=bool)
         highest = rates[~excluded].max(initial=0)
         usable = highest > 0 and (rates[: len(names)] == highest)[shown].any()
+        for at in np.flatnonzero(~shown & ~excluded[: len(names)]):
+            usable &= not is_one_from_the_best(counts.selected[at], counts.size[at], highest)
         rows = []
         for at, name in enumerate(names):
             row = {
@@ -219,7 +229,8 @@ class View:
         if self._outcome is None:
             return None
         stage, mask = self.gated.own_stage, self.gated.mask
-        return [mask.finding(replace(f, stage=stage)) for f in self._outcome.findings if f.group]
+        findings = [replace(f, stage=stage) for f in self._outcome.findings if f.group]
+        return mask.beside(findings).findings(findings)
 
     @property
     def outcome_totals(self) -> tuple[int, int] | None:

@@ -61,8 +61,9 @@ def finding_parts(view: View, room: Room) -> list[Part]:
 
 def _worst(findings: Iterable[Finding]) -> str:
     """Groups that are listed without a verdict do not speak for a table."""
-    judged = {words.status(finding) for finding in findings} - {"excluded", NO_VERDICT}
-    return min(judged, key=words.STATUSES.index, default="excluded")
+    statuses = {words.status(finding) for finding in findings}
+    judged = statuses - {"excluded", NO_VERDICT}
+    return min(judged or statuses, key=words.STATUSES.index, default="excluded")
 
 
 def _demand(block: Sequence[Finding], view: View) -> str:

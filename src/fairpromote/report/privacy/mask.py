@@ -75,6 +75,8 @@ class Mask:
     periods: bool = False
     """Whether every single period is hidden."""
     everything: bool = False
+    unranked: frozenset[tuple[Any, ...]] = frozenset()
+    """The comparisons, by `_scope`, whose best-off group is not named."""
 
     def __bool__(self) -> bool:
         return bool(self.cells or self.pools or self.periods or self.everything)
@@ -90,6 +92,17 @@ class Mask:
     @cached_property
     def _hidden_in_a_period(self) -> set[Cell]:
         return {cell._replace(period=None) for cell in self.cells if cell.period is not None}
+
+    def beside(self, findings: Iterable[Finding]) -> "Mask":
+        """Where one success would make a tiny group the best-off, naming another would say that it has none."""
+        telling = (
+            _scope(f)
+            for f in (findings if self.unjudged else ())
+            if f.against == "best" and f.verdict != "excluded"
+            if Cell(f.attribute, f.group, f.stage) in self.unjudged
+            if f.is_the_best or is_one_from_the_best(f.numerator, f.denominator, f.reference_value)
+        )
+        return replace(self, unranked=frozenset(telling))
 
     def findings(self, findings: Iterable[Finding]) -> list[Finding]:
         return list(findings if self.least is None else map(self.finding, findings))
@@ -110,8 +123,11 @@ class Mask:
         if finding.group is None:
             return _only(finding, (), "group", notes=_masked_notes(finding))
         is_tiny = not self.unjudged.isdisjoint((rival, rival._replace(period=None)))
-        if finding.against == "best" and (is_tiny or finding.pool in self.pools):
+        is_unranked = not in_pool and _scope(finding) in self.unranked
+        if finding.against == "best" and (is_tiny or is_unranked or finding.pool in self.pools):
             finding = replace(finding, reference=UNNAMED)
+        if is_unranked and finding.verdict in ("pass", "inconclusive"):  # that would tell the two cases apart
+            finding = replace(finding, **_no_verdict(finding))
         if self.everything or finding.pool in self.pools or (not in_pool and self.hides(own)):
             return self._hidden(finding, own)
         if not in_pool and (self.hides(rival) or finding.reference == UNNAMED):
@@ -122,8 +138,7 @@ class Mask:
         tiny = own in self.unjudged or finding.size < 2 * (self.least or 0) or finding.period is not None
         stated: dict[str, Any] = {}
         if tiny:
-            stated = {"verdict": NO_VERDICT, "gating": False, "severity": finding.requirement.severity}
-            stated |= {"beyond_chance": None, "waiver": None}
+            stated = _no_verdict(finding)
             stated |= {"reference": UNNAMED} if finding.against == "best" else {}
         counted = finding.metric == "selection_rate" and finding.pool is None
         return _only(finding, ["numerator"] * (counted and own in self.evident), "group", **stated)
@@ -146,6 +161,19 @@ class Mask:
             *(("shortfall_share",) if self._partly_hidden.isdisjoint((own[:2], rival[:2])) else ()),
         )
         return _only(finding, kept, "adjustments", p_holm=_own_holm(finding) if is_test else None, **coarse)
+
+
+def is_one_from_the_best(hits: int | None, people: int | None, best: float | None) -> bool:
+    return hits == 0 and bool(people) and (people or 0) * (best or 0) < 1
+
+
+def _scope(finding: Finding) -> tuple[Any, ...]:
+    return finding.metric, finding.attribute, finding.stage, finding.against
+
+
+def _no_verdict(finding: Finding) -> dict[str, Any]:
+    unjudged = {"verdict": NO_VERDICT, "gating": False, "severity": finding.requirement.severity}
+    return unjudged | {"beyond_chance": None, "waiver": None}
 
 
 def stand_in(findings: Sequence[Finding], shown: Sequence[Finding]) -> list[Finding]:
