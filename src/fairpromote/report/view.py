@@ -169,7 +169,7 @@ class SystemView:
         shown = np.array([not self.hides(attribute, name) for name in names], dtype=bool)
         highest = rates[~excluded].max(initial=0)
         usable = highest > 0 and (rates[: len(names)] == highest)[shown].any()
-        for at in np.flatnonzero(~shown & ~excluded[: len(names)]):
+        for at in np.flatnonzero(~shown & ~excluded[: len(names)]).tolist():
             usable &= not is_one_from_the_best(counts.selected[at], counts.size[at], highest)
         rows = []
         for at, name in enumerate(names):
