@@ -1,6 +1,7 @@
 import io
 import json
 import shlex
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +86,9 @@ BY_SEX = pd.DataFrame({"sex": ["f", "m"], "Antall": [200, 200], "Opprykk": [20, 
 MISLEADING = {
     "counts under any header": TALLY.rename(columns={"count": "Anzahl"}),
     "two counts under any headers": BY_SEX,
+    "counts whose departments are gone": pd.concat([TALLY.assign(Anzahl=TALLY["count"] // 2)] * 2).drop(
+        columns="count"
+    ),
     "counts beside row numbers": TALLY.assign(id=range(4)),
     "an earlier step under the decision's header": UNEVEN.assign(
         promoted=UNEVEN.promoted.map({"yes": "Nominated", "no": "Not nominated"})
@@ -126,6 +130,50 @@ def test_an_unused_column_is_put_to_the_user_only_if_selection_differs_across_it
     said, document = drafted(cli, table, *flags)
     assert (document["verdict"], list(written()["protected"])) == ("fail", ["kategori", "sex"])
     assert "no more than by chance" in said
+
+
+AGES = np.where(EVEN.index % 200 < 90, 22 + EVEN.index % 18, 40 + EVEN.index % 25)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"Alter": AGES},
+        {"years": AGES},
+        {"band": np.where(AGES < 40, "22-39", "40 and over")},
+        {"Jahrgang": date.today().year - AGES},
+        {"Geboren": [f"{date.today().year - age}-01-01" for age in AGES]},
+    ],
+    ids=lambda column: next(iter(column)),
+)
+def test_age_is_known_by_its_values(cli, column):
+    table, as_of = EVEN.assign(**column), f"--as-of={date.today()}"
+    flags = asked(cli, table, as_of)[1]
+    assert flags[-2:] == ["--protected", *column]
+    document = drafted(cli, table, *flags)[1]
+    assert document["verdict"] == "fail"
+    assert {(120, 180), (0, 220)} < set(counts(document).values())
+
+
+def test_codes_in_the_range_of_ages_stay_groups(cli):
+    codes = [21, 22, 29, 31, 32, 33, 34, 39, 41, 42, 43, 49, 50, 80]
+    drafted(cli, EVEN.assign(herkunft=np.resize(codes, 400)), "--protected=herkunft")
+    assert written()["protected"]["herkunft"] == {}
+
+
+def test_what_could_be_age_is_left_out_where_selection_does_not_differ_by_it(cli):
+    assert drafted(cli, EVEN.assign(hours=20 + EVEN.index % 30))[1]["verdict"] == "pass"
+
+
+def test_a_decision_that_may_be_of_another_process_is_set_beside_one_that_parts_the_groups(cli):
+    table = EVEN.rename(columns={"promoted": "hired"}).assign(moved_up=UNEVEN.promoted)
+    assert "--decision moved_up" in asked(cli, table)[0]
+    assert drafted(cli, table.assign(moved_up=["yes", "no"] * 200))[1]["verdict"] == "pass"
+
+
+def test_a_header_with_a_strange_word_may_be_read_either_way(cli):
+    table = UNEVEN.assign(promotion_vetoed=(UNEVEN.promoted == "no") * 1).drop(columns="promoted")
+    assert "--decision promotion_vetoed --positive 0" in asked(cli, table)[0]
 
 
 def test_a_header_that_only_sounds_like_a_control_is_asked_about(cli):

@@ -10,7 +10,7 @@ from fairpromote.starting import words
 from fairpromote.starting.draft import Draft
 from fairpromote.starting.hints import Answer
 from fairpromote.tables.kinds import header_words
-from fairpromote.tables.labels import cross
+from fairpromote.tables.labels import Labels, cross
 
 _MOST_COMBINATIONS = 100_000
 
@@ -57,7 +57,7 @@ def _find_size(draft: Draft) -> str | None:
         if name in grids and headed == [name] and not may_be_a_score and "id" not in draft.data:
             return name
         if name in grids or not may_be_a_score:
-            reason = "No two rows have the same categories. " if name in grids else ""
+            reason = "There is a row for each combination of categories. " if name in grids else ""
             draft.ask(
                 f"{reason}Is {name!r} the number of people that a row stands for?",
                 Answer("yes", {"count": name}),
@@ -87,7 +87,16 @@ def _is_grid(draft: Draft, measures: list[str]) -> bool:
         return False
     parts = [table.labels(name) for name in categories]
     combinations = math.prod(len(part.names) + (not part.known.all()) for part in parts)
-    return combinations <= 4 * len(table) and cross(parts).sizes.max(initial=0) == 1
+    if combinations > 4 * len(table):
+        return False
+    return cross(parts).sizes.max(initial=0) == 1 or any(_comes_in_pairs(part, parts) for part in parts)
+
+
+def _comes_in_pairs(answer: Labels, parts: list[Labels]) -> bool:
+    """Whether each yes has its no. A summary's rows do, even once a column that told them apart is gone."""
+    others = [part for part in parts if part is not answer]
+    lead = answer.having(words.says_yes) * 1 - answer.having(words.says_no)
+    return bool(others and lead.all()) and not np.bincount(cross(others).codes + 1, lead).any()
 
 
 def _find_selected(draft: Draft, size: str) -> str | None:

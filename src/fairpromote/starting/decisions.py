@@ -7,6 +7,7 @@ from fairpromote.errors import DataError, listing
 from fairpromote.names import NOT_AVAILABLE, key, meaning
 from fairpromote.starting import words
 from fairpromote.starting.draft import Draft, Rule
+from fairpromote.starting.gaps import BEYOND_CHANCE, chance_of_gap
 from fairpromote.starting.hints import Answer
 from fairpromote.tables.kinds import header_words
 from fairpromote.tables.yes_no import holding
@@ -74,23 +75,55 @@ def _guess_column(draft: Draft) -> str | None:
         return float(draft.table.labels(name).having(words.says_yes).sum()) or np.inf
 
     fits = {name: fit(name) for name in draft.free}
-    if list(fits.values()).count(3) == 1:
-        return max(fits, key=fits.__getitem__)
     # Of several steps, the last is the one that fewest pass.
     likely = sorted(filter(fits.get, fits), key=lambda name: (-fits[name], passes(name)))
+    if list(fits.values()).count(3) == 1:
+        # "Hired" or "selected" may be about another process than the one to audit.
+        is_sure = header_words(likely[0]) & words.PROMOTION
+        if is_sure or not (
+            rivals := [name for name in fits if not fits[name] and _parts_groups(draft, name)]
+        ):
+            return likely[0]
+        likely[1:1] = rivals
     if (
         not likely
         and not draft.headed(words.SCORE)
         and not (draft.period and "id" in draft.data and draft.headed(words.LADDER))
     ):
-        likely = [
-            name for name in draft.free[::-1] if set(map(meaning, draft.values(name, 5))) == {"yes", "no"}
-        ]
+        likely = [name for name in draft.free[::-1] if _is_yes_no(draft, name)]
     if likely:
         draft.is_wild = not fits[likely[0]]
-        answers = (Answer(repr(name), {"decision": name}) for name in likely[:4])
+        answers = (answer for name in likely[:4] for answer in _as_the_decision(draft, name))
         draft.ask("Which column says who was selected in this round?", *answers, *_SOMETHING_ELSE)
     return next(iter(likely), None)
+
+
+def _is_yes_no(draft: Draft, name: str) -> bool:
+    return set(map(meaning, draft.values(name, 5))) == {"yes", "no"}
+
+
+def _parts_groups(draft: Draft, name: str) -> bool:
+    """Whether it says yes or no, and says so to some protected group more often than chance would."""
+    if not _is_yes_no(draft, name):
+        return False
+    yes = draft.people * holding(draft.table, name, ["yes"])
+    columns = [column for column, rule in draft.protected.items() if "bins" not in rule]
+    return any(
+        chance_of_gap(draft.table.labels(column), draft.people, yes)[0] * len(columns) < BEYOND_CHANCE
+        for column in columns
+    )
+
+
+def _as_the_decision(draft: Draft, name: str) -> list[Answer]:
+    """A word that we do not know may turn a header round, as in "Promotion blocked"."""
+    unknown = header_words(name) - words.FILLER - words.DECISION
+    if not (unknown and _is_yes_no(draft, name)) or words.is_negated(name) or draft.hints.positive:
+        return [Answer(repr(name), {"decision": name})]
+    spelt = {meaning(value): value for value in draft.values(name, 5)}
+    return [
+        Answer(f"{name!r}, where {spelt['yes']!r} means selected", {"decision": name}),
+        Answer(f"{name!r}, where {spelt['no']!r} does", {"decision": name, "positive": [spelt["no"]]}),
+    ]
 
 
 def _guess_positive(draft: Draft, name: str, values: list[str]) -> list[str]:

@@ -63,12 +63,17 @@ class Draft:
         return holds_amounts(self.table, column)
 
     def numbers(self, column: str) -> Floats:
-        """Those of its cells that are numbers. A stray word is no fault until the column is used."""
+        """Those of its cells that are numbers."""
         if not self.holds_amounts(column):
             return np.empty(0)
+        own = self.every_number(column)
+        return own[~np.isnan(own)]
+
+    def every_number(self, column: str) -> Floats:
+        """NaN for any other cell. A stray word is no fault until the column is used."""
         values = self.table.column(column).numbers
         own = values[self.table.rows] if isinstance(values, np.ndarray) else self.table.numbers(column)
-        return own[np.isfinite(own)]
+        return np.where(np.isfinite(own), own, np.nan)
 
     def account(self) -> list[tuple[str, str]]:
         """Every column, with what became of it."""

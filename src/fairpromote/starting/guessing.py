@@ -9,6 +9,7 @@ from fairpromote.cohort.rows import drop_non_records, repeated_rows
 from fairpromote.errors import DataError, listing
 from fairpromote.names import key
 from fairpromote.starting import words
+from fairpromote.starting.ages import ask_about_ages
 from fairpromote.starting.careers import find_promotions
 from fairpromote.starting.counts import find_counts
 from fairpromote.starting.decisions import find_decision, find_stages
@@ -56,6 +57,7 @@ def draft_policy(table: Table, hints: Hints) -> Draft:
         return draft
     _settle_repeats(draft)
     find_stages(draft)
+    ask_about_ages(draft)
     find_controls(draft)
     ask_about_the_rest(draft)
     return draft

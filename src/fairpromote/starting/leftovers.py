@@ -1,7 +1,5 @@
 """The columns that nothing has claimed: likely controls, and any other across which selection differs."""
 
-import math
-
 import numpy as np
 
 from fairpromote.arrays import Bools, Ints
@@ -10,6 +8,7 @@ from fairpromote.errors import DataError, listing
 from fairpromote.names import key
 from fairpromote.starting import words
 from fairpromote.starting.draft import Draft
+from fairpromote.starting.gaps import BEYOND_CHANCE, chance_of_gap
 from fairpromote.starting.hints import Answer
 from fairpromote.tables.kinds import header_words, names_people
 
@@ -17,7 +16,6 @@ _MOST_CATEGORIES = 50
 _MOST_CODES = 20
 """More different numbers than this are amounts."""
 _MOST_CONTROLS = 10
-_BEYOND_CHANCE = 0.05
 
 
 def find_controls(draft: Draft) -> None:
@@ -32,7 +30,7 @@ def find_controls(draft: Draft) -> None:
         for name in draft.controls
         if header_words(name) & (words.LADDER | words.POOL) and _is_few(draft, name)
     ]
-    draft.gates_adjusted = any(_chance_of_gap(draft, name)[0] < _BEYOND_CHANCE for name in places)
+    draft.gates_adjusted = any(_chance_of_gap(draft, name)[0] < BEYOND_CHANCE for name in places)
 
 
 def _can_be_control(draft: Draft, name: str) -> bool:
@@ -66,20 +64,7 @@ def _is_few(draft: Draft, name: str) -> bool:
 
 
 def _chance_of_gap(draft: Draft, name: str) -> tuple[float, str]:
-    """How often seats drawn by lot would leave some category this far from the rest; and the gap in words."""
-    labels = draft.table.labels(name)
-    sizes = np.bincount(labels.codes + 1, draft.people, len(labels.names) + 1)
-    seats = np.bincount(labels.codes + 1, draft.selected, len(sizes))
-    everybody, rate, present = sizes.sum(), seats.sum() / max(sizes.sum(), 1), np.flatnonzero(sizes)
-    if len(present) < 2 or not 0 < rate < 1:
-        return 1, ""
-    sizes, seats, names = sizes[present], seats[present], [["(blank)", *labels.names][at] for at in present]
-    spread = np.sqrt(sizes * rate * (1 - rate) * (everybody - sizes) / (everybody - 1))
-    away = np.maximum(np.abs(seats - sizes * rate) - 0.5, 0) / spread
-    furthest = int(away.argmax())
-    rest = (seats.sum() - seats[furthest]) / (everybody - sizes[furthest])
-    gap = f"{seats[furthest] / sizes[furthest]:.0%} of {names[furthest]!r} are selected, and {rest:.0%} of the others"
-    return math.erfc(away[furthest] / math.sqrt(2)) * (len(present) if len(present) > 2 else 1), gap
+    return chance_of_gap(draft.table.labels(name), draft.people, draft.selected)
 
 
 def ask_about_the_rest(draft: Draft) -> None:
@@ -90,10 +75,10 @@ def ask_about_the_rest(draft: Draft) -> None:
             name,
             "left out: selection differs across it no more than by chance" if name in few else "left out",
         )
-    protects = bool(draft.protected)
+    protects = bool(draft.protected) or any("protected" in each.answers[0].flags for each in draft.questions)
     for name in few:
         chance, gap = _chance_of_gap(draft, name)
-        if chance * len(few) < _BEYOND_CHANCE:
+        if chance * len(few) < BEYOND_CHANCE:
             answers = _roles(draft, name)
             draft.ask(f"Selection differs by {name!r} beyond chance: {gap}. What is it?", *answers)
             draft.use(name, "in question")

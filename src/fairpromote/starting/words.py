@@ -20,9 +20,8 @@ BIRTH = _set("born birth dob birthdate birthday yob")
 SEXES = ({"male", "female"}, {"man", "woman"}, {"men", "women"}, {"m", "f"})
 PERSON = _set("employee emp person staff candidate applicant author worker personnel associate")
 
-FINAL_STEP = _set(
-    "promoted promotion promote selected selection hired chosen advanced admit admitted appointed"
-)
+PROMOTION = _set("promoted promotion promote advanced")
+FINAL_STEP = PROMOTION | _set("selected selection hired chosen admit admitted appointed")
 VERDICT = _set("decision outcome result")
 EARLIER_STEP = _set(
     "eligible eligibility applied nominated nomination recommended endorsed shortlisted screened tested interviewed "
@@ -35,7 +34,7 @@ FILLER = _set(
 )
 NEGATION = _set(
     "not non no never without deny denied reject rejected rejection refused declined failed fail unsuccessful ineligible "
-    "unpromoted unselected over"
+    "unpromoted unselected over blocked deferred withheld layoff redundancy"
 )
 _MEANS_YES = (DECISION - VERDICT) | {"success", "successful"}
 
