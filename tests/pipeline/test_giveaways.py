@@ -20,8 +20,9 @@ def reading(feature, **overrides):
         lambda t: np.where(t["promoted"] == 1, t["team"], "unchanged"),
         lambda t: t["effort"].where(t["promoted"] == 1),
         lambda t: t["promoted"].mask(t.index < 3, 1 - t["promoted"]),
+        lambda t: t["effort"] + np.where(t["promoted"] == 1, 0, np.where(t.index % 2, 20, -20)),
     ],
-    ids=["grade", "pay", "category", "filled in afterwards", "with typing errors"],
+    ids=["grade", "pay", "category", "filled in afterwards", "with typing errors", "a range in the middle"],
 )
 def test_a_feature_that_gives_the_outcome_is_refused_until_vouched_for(leak):
     table = staff().assign(later=leak)
@@ -48,6 +49,21 @@ def test_a_feature_that_gives_a_group_makes_the_system_group_aware(people):
         False,
         True,
     ]
+
+
+@pytest.mark.parametrize("people", [600, 20_000])
+def test_titles_give_the_group_though_most_people_are_doctors(people):
+    table = staff(people)
+    table["title"] = table["group"].map({"a": "Mr", "b": "Ms"}).mask(table.index % 10 < 6, "Dr")
+    with pytest.raises(InputError, match="'title' by itself gives a person's group"):
+        evaluate(reading("title"), table)
+
+
+def test_jobs_that_one_group_mostly_holds_do_not_give_it():
+    table, random = staff(600), np.random.default_rng(0)
+    side = (table["group"] == "a") ^ (random.random(600) < 0.15)
+    table["job"] = [f"job {number}" for number in side * 20 + random.integers(20, size=600)]
+    assert not evaluate(reading("job"), table).to_dict()["systems"][0]["group_aware"]
 
 
 def test_a_part_of_a_points_scheme_and_an_added_column_are_held_to_it_too():
@@ -82,11 +98,13 @@ def test_chance_and_merely_strong_features_give_nothing():
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_best_cut_agrees_with_trying_each(seed):
+def test_the_best_range_agrees_with_trying_each(seed):
     random = np.random.default_rng(seed)
     member = random.random(200) < random.uniform(0.2, 0.8)
     values = random.normal(size=200) + random.normal(scale=2) * member
-    fewest = min(min(wrong, 200 - wrong) for wrong in [((values >= cut) != member).sum() for cut in values])
+    inside = (values >= values[:, None, None]) & (values <= values[None, :, None])
+    wrong = (inside != member).sum(axis=2)
+    fewest = np.minimum(wrong, 200 - wrong).min()
     blind = min(member.sum(), (~member).sum())
     assert errors_removed(pd.Series(values), Labels(member * 1, ("no", "yes"))) == pytest.approx(
         1 - fewest / blind
