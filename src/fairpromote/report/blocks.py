@@ -112,4 +112,6 @@ def fitted(table: Table, room: Room) -> Iterator[Block]:
 def section_part(section: Section, room: Room) -> Part:
     paragraphs = [paragraph for paragraph in section.text.split("\n") if paragraph.strip()]
     tables = [block for table in section.tables for block in fitted(table, room)]
+    if section.charts and not (tables or room.pictures):
+        paragraphs.append("The HTML report draws this.")
     return Part(section.title, [*paragraphs, *tables, *section.charts])
