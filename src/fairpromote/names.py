@@ -9,6 +9,8 @@ CROSS = " × "
 YES = frozenset({"yes", "y", "true", "1"})
 NO = frozenset({"no", "n", "false", "0"})
 NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "-", "--", "?"})
+STAND_INS = (NOT_AVAILABLE - {"na", "nat", "nan"}) | {"unknown", "tbd", "tbc"}
+"""Text in place of a missing id or category. Not Na, Nat or Nan, which are names."""
 
 _WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0{1,2}")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))

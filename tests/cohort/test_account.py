@@ -28,6 +28,20 @@ def test_repeated_rows_are_those_that_pandas_finds():
     assert cohort.table.rows.tolist() == table.drop_duplicates().index.tolist()
 
 
+@pytest.mark.parametrize("header", ["", "Unnamed: 0", "Row number", "#"])
+def test_the_numbers_of_the_rows_do_not_tell_repeats_apart(header):
+    cohort = cohort_of(REPEATS.assign(**{header: range(6)}), data={"id": "id", "duplicates": "drop"})
+    assert cohort.table.rows.tolist() == [0, 2, 3, 5]
+
+
+def test_a_stand_in_under_a_filter_is_a_loss_as_a_blank_is():
+    table = pd.DataFrame(
+        {"group": list("abaaabb"), "region": ["EU", "EU", "N/A", "-", "Unknown", "NA", "None"]}
+    )
+    assert cohort_of(table, data={"where": {"region": "EU"}}).account.losses == {"group": {"a": 3}}
+    assert cohort_of(table, data={"where": {"region": ["EU", "N/A"]}}).account.used == 3
+
+
 def test_a_blank_under_a_filter_is_a_loss_and_a_value_outside_it_is_not():
     table = pd.DataFrame(
         [

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairpromote.arrays import Bools, Ints
 from fairpromote.errors import DataError, suggest
-from fairpromote.names import key, meaning
+from fairpromote.names import STAND_INS, key, meaning
 from fairpromote.policy.data import Data, Range
 from fairpromote.tables.table import Table
 from fairpromote.tables.text import as_text
@@ -16,6 +16,8 @@ from fairpromote.tables.yes_no import holding
 
 # Not "Total Rewards", which is a department.
 _TOTAL = re.compile(r"(.+ |sub-?)?totals?( ?[:(].*| (all|for|of) .*)?|(sum|average|mean):?")
+# What pandas, R and spreadsheets head the numbers of their rows.
+_ROW_NUMBER = re.compile(r"|#|index|unnamed: \d+|\.\.\.\d+|row[ _]?(no\.?|num|number|id)?")
 
 
 def drop_non_records(table: Table, categories: list[str]) -> tuple[Table, dict[str, int]]:
@@ -83,12 +85,18 @@ def filter_rows(table: Table, data: Data) -> tuple[Table, Table]:
         if isinstance(wanted, Range):
             keep, unstated = _within(table, name, wanted, blank)
         else:
-            keep, unstated = _among(table, name, wanted, whole.labels(name).names), ~table.labels(name).known
+            keep = _among(table, name, wanted, whole.labels(name).names)
+            unstated = ~keep & ~table.labels(name).having(_is_stated)
         if not (keep & ~blank).any():
             raise DataError(f"{table.sheet.name}: `data.where.{name}` leaves no rows.")
         rows = np.flatnonzero(keep | unstated)
         table, blank = table.take(rows), (blank | unstated)[rows]
     return table.take(np.flatnonzero(~blank)), table.take(np.flatnonzero(blank))
+
+
+def _is_stated(value: str) -> bool:
+    """Under a header such as "warnings", "None" is an answer."""
+    return key(value) == "none" or key(value) not in STAND_INS
 
 
 def _within(table: Table, name: str, wanted: Range, out_already: Bools) -> tuple[Bools, Bools]:
@@ -118,14 +126,16 @@ def _among(table: Table, name: str, wanted: list[str], occurring: tuple[str, ...
 
 
 def repeated_rows(table: Table, person: Ints) -> Bools:
-    """The rows that repeat an earlier one in every column."""
+    """The rows that repeat an earlier one in every column, the rows' own numbers aside."""
     rows, alike = np.arange(len(table)), person.astype(np.int64)
-    for position in range(len(table.sheet.header)):
+    for position, header in enumerate(table.sheet.header):
         shared = np.bincount(alike)[alike] > 1
         rows, alike = rows[shared], alike[shared]
         if not len(rows):
             break
         codes, texts = table.column_at(position).distinct
+        if _ROW_NUMBER.fullmatch(key(header)) and len(texts) == table.sheet.length:
+            continue
         same = np.append(as_text(texts).str.strip().str.lower().replace("", None).factorize()[0], -1) + 1
         alike = pd.factorize(alike * (len(texts) + 1) + same[codes[table.rows[rows]]])[0]
     repeated = np.zeros(len(table), dtype=bool)

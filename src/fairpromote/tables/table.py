@@ -11,7 +11,7 @@ import pandas as pd
 
 from fairpromote.arrays import Bools, Floats, Ints, PerPerson
 from fairpromote.errors import DataError, suggest
-from fairpromote.names import NO, NOT_AVAILABLE, YES, key, meaning, spelling
+from fairpromote.names import NO, STAND_INS, YES, key, meaning, spelling
 from fairpromote.policy.data import Reading
 from fairpromote.tables.column import Column
 from fairpromote.tables.labels import Labels
@@ -20,12 +20,7 @@ from fairpromote.tables.sheet import Sheet
 from fairpromote.tables.text import TEXT, as_text
 
 _EPOCH = date(1970, 1, 1)
-_NO_IDS = [
-    spell(word)
-    for word in (NOT_AVAILABLE - {"na", "nat", "nan"}) | {"unknown", "tbd", "tbc"}
-    for spell in (str.lower, str.upper, str.title)
-]
-"""Not Na, Nat or Nan, which are names."""
+_NO_IDS = [spell(word) for word in STAND_INS for spell in (str.lower, str.upper, str.title)]
 _LARGEST = 1e30  # beyond it lie only placeholders, whose squares would overflow
 
 
