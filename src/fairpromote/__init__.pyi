@@ -46,6 +46,7 @@ from .files import read_utf8 as read_utf8
 from .host.columns import columns_as_given as columns_as_given
 from .host.encoder import Encoder as Encoder
 from .host.encoder import Term as Term
+from .host.encoder import signed_log as signed_log
 from .host.estimator import EstimatorPredictor as EstimatorPredictor
 from .host.estimator import FeatureOptions as FeatureOptions
 from .host.estimator import FittedEstimator as FittedEstimator

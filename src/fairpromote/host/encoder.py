@@ -89,7 +89,7 @@ class Encoder:
     def _numeric_columns(self, numbers: dict[str, Floats]) -> Any:
         for name, values in numbers.items():
             filled = np.where(np.isnan(values), self.medians[name], values)
-            yield _signed_log(filled) if name in self._logged else filled
+            yield signed_log(filled) if name in self._logged else filled
         for name in self._gapped:
             yield np.isnan(numbers[name]).astype(float)
 
@@ -106,12 +106,13 @@ def _has_three_values(values: Floats) -> bool:
     return bool(len(values) and ((values > values.min()) & (values < values.max())).any())
 
 
-def _signed_log(values: Floats) -> Floats:
+def signed_log(values: Any) -> Any:
+    """log(1 + x), mirrored for negative numbers. It takes an array or a data frame."""
     return np.sign(values) * np.log1p(np.abs(values))
 
 
 def _is_evener_logged(values: Floats) -> bool:
-    logged, plain = (abs(np.mean(((x - x.mean()) / x.std()) ** 3)) for x in (_signed_log(values), values))
+    logged, plain = (abs(np.mean(((x - x.mean()) / x.std()) ** 3)) for x in (signed_log(values), values))
     return bool(logged < plain - 0.1)  # the margin spares calendar years, which a logarithm hardly bends
 
 

@@ -1,13 +1,12 @@
 """What every model learns from, and how its output becomes a score and the years still to go."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from fairpromote import Bools, Floats, Ints, Scores, Training
+from fairpromote import Bools, Floats, Ints, Scores, Training, signed_log
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
 
 YEARS_TO_GO = "years_to_go"
@@ -38,10 +37,6 @@ class FollowUp:
         # Elections are few, and even those beyond the lookahead show what a future Fellow looks like.
         longest = 2 * options.longest_wait
         return cls(np.minimum(wait, longest), elected & (wait <= longest))
-
-
-def signed_log(values: Any) -> Any:
-    return np.sign(values) * np.log1p(np.abs(values))
 
 
 def compressed(features: pd.DataFrame) -> pd.DataFrame:

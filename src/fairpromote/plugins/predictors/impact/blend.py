@@ -1,16 +1,18 @@
 """The default forecast: today's count plus the gain, which more papers or citations never lower."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from fairpromote import Bools, Encoder, Floats, People, Training, fit_estimator, key, threads_for
+from fairpromote import Bools, Encoder, Floats, People, Training, fit_estimator, key, signed_log, threads_for
 
-_RATIOS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
+_RATIOS: dict[str, Callable[[SimpleNamespace], Floats]] = {
     "(papers beyond h)": lambda x: x.papers - x.h_index,
     "(recent papers for h)": lambda x: x.recent_papers / (x.h_index + 1),
     "(recent citations for h)": lambda x: (
@@ -109,15 +111,14 @@ def _standard(name: str) -> str:
     return key(name).replace(" ", "_")
 
 
+@np.errstate(divide="ignore", invalid="ignore")
 def _inputs(features: pd.DataFrame) -> pd.DataFrame:
     """The features with ratios that trees cannot form, and counts on a log scale."""
-    numbers = features.select_dtypes("number")
-    named, ratios = numbers.rename(columns=_standard), {}
+    counts = features.select_dtypes("number")
+    numbers = dict(zip(counts, counts.to_numpy(float, na_value=np.nan).T, strict=True))
+    named = SimpleNamespace(**{_standard(name): values for name, values in numbers.items()})
     for name, ratio in _RATIOS.items():
-        try:
-            ratios[name] = ratio(named).replace([np.inf, -np.inf], np.nan)
-        except AttributeError:  # the table lacks a column that it needs
-            continue
-    numbers = numbers.assign(**ratios).astype(float)
-    logged = np.sign(numbers) * np.log1p(numbers.abs())
-    return pd.concat([logged, features.select_dtypes(exclude="number")], axis=1)
+        with suppress(AttributeError):  # the table lacks a column that it needs
+            numbers[name] = np.nan_to_num(ratio(named), nan=np.nan, posinf=np.nan, neginf=np.nan)
+    logged = {name: signed_log(values) for name, values in numbers.items()}
+    return pd.concat([pd.DataFrame(logged, features.index), features.select_dtypes(exclude="number")], axis=1)

@@ -12,8 +12,8 @@ from fairpromote.plugins.predictors.impact.options import Grid, ModelName
 _FRIEDMAN = {"max_leaves": 8, "max_depth": 0, "grow_policy": "lossguide", "reg_lambda": 0}
 _XGBOOST = {"n_estimators": 500, "subsample": 0.6}
 _SHALLOW = {
-    "n_estimators": 300,
-    "learning_rate": 0.04,
+    "n_estimators": 150,
+    "learning_rate": 0.08,
     "max_depth": 4,
     "min_child_weight": 10,
     "subsample": 0.6,
@@ -41,7 +41,7 @@ _SETTINGS: dict[ModelName, tuple[ModelFamily, dict[str, Any], dict[str, Any]]] =
     ),
 }
 GRIDS: dict[ModelName, Grid] = {
-    "blend": {"max_depth": [2, 4, 6], "learning_rate": [0.02, 0.04]},
+    "blend": {"max_depth": [2, 4, 6], "learning_rate": [0.04, 0.08]},
     "random_forest": {"max_features": [10, 15, 25], "min_samples_leaf": [1, 5]},
     "gradient_boosting": {"max_leaves": [3, 8, 16], "learning_rate": [0.01, 0.025]},
     "xgboost": {"max_depth": [3, 7, 9], "learning_rate": [0.01, 0.025]},

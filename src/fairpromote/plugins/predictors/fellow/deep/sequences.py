@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from fairpromote import Floats, Ints, People
-from fairpromote.plugins.predictors.fellow.answers import compressed, signed_log
+from fairpromote import Floats, Ints, People, signed_log
+from fairpromote.plugins.predictors.fellow.answers import compressed
 from fairpromote.plugins.predictors.fellow.deep.networks import Batch
 from fairpromote.plugins.predictors.fellow.options import FellowOptions
 from fairpromote.plugins.predictors.fellow.panel import GENDER, Snapshots
