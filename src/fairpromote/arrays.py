@@ -1,5 +1,6 @@
-"""Array types, and slicing of records that hold one array entry for each person."""
+"""Array types, and records and codes that hold one array entry for each person."""
 
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any, Self
 
@@ -29,3 +30,17 @@ def take_rows(value: Any, rows: Ints) -> Any:
     if isinstance(value, np.ndarray):
         return value[rows]
     return value.take(rows) if isinstance(value, PerPerson) else value
+
+
+def joint_codes(columns: Sequence[Any]) -> Ints:
+    """A number for each combination of codes that occurs, in the order of the first column. -1 is a code too."""
+    joint, count = np.zeros(len(columns[0]), dtype=np.intp), 1
+    for codes in columns:
+        width = int(codes.max(initial=0)) + 2
+        joint = joint * width + codes + 1
+        if count * width <= 4 * len(joint):
+            joint = (np.cumsum(np.bincount(joint) > 0) - 1)[joint]
+        else:
+            joint = np.unique(joint, return_inverse=True)[1]
+        count = int(joint.max(initial=0)) + 1
+    return joint

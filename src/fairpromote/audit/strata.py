@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fairpromote.arrays import Floats, Ints
+from fairpromote.arrays import Floats, Ints, joint_codes
 from fairpromote.tables.labels import Labels
 
 
@@ -51,13 +51,5 @@ def combinations(parts: Sequence[Labels]) -> Labels:
     """The combinations that occur, nameless, in the order of the first part. Unknown counts as a value."""
     if len(parts) == 1 and parts[0].known.all():
         return parts[0]
-    codes, count = np.zeros(len(parts[0].codes), dtype=np.intp), 1
-    for part in parts:
-        width = len(part.names) + 1
-        codes = codes * width + part.codes + 1
-        if count * width <= 4 * len(codes):
-            codes = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
-        else:
-            codes = np.unique(codes, return_inverse=True)[1]
-        count = int(codes.max(initial=0)) + 1
-    return Labels(codes, ("",) * count)
+    codes = joint_codes([part.codes for part in parts])
+    return Labels(codes, ("",) * (int(codes.max(initial=0)) + 1))

@@ -1,7 +1,7 @@
 """What a system gives up against another, and whether that rules it out as advice."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -9,15 +9,16 @@ from fairpromote.arrays import Bools, Floats
 from fairpromote.audit.observed import Observed
 
 DEFAULT_MAX_COST = 0.1
-MOST_BY_LOTTERY = 0.1
-ALMOST = 0.2
-"""Selecting under this share of the usual number is selecting almost nobody; and likewise for rejecting."""
 SAME_SEATS = 0.2
 """The share by which the number selected may differ and still be about the same."""
 
 
 @dataclass(frozen=True)
 class Cost:
+    MOST_BY_LOTTERY: ClassVar[float] = 0.1
+    ALMOST: ClassVar[float] = 0.2
+    """Selecting under this share of the usual number is selecting almost nobody; and likewise for rejecting."""
+
     selected: int
     seats_differ: bool
     selects_almost: Literal["nobody", "everybody"] | None
@@ -37,12 +38,12 @@ class Cost:
             theirs = _chances(other, now)[other.outcome.positive]
             lost = theirs - system.selected[other.outcome.positive]
             success_cost = float(lost.sum() / max(theirs.sum(), 1))
-        is_few, is_most = now < ALMOST * was, people - now < ALMOST * (people - was)
+        is_few, is_most = now < cls.ALMOST * was, people - now < cls.ALMOST * (people - was)
         return cls(
             selected=now,
             seats_differ=abs(now - was) > SAME_SEATS * was,
             selects_almost="nobody" if is_few else "everybody" if is_most else None,
-            adds_lottery=lottery_shares[0] > MOST_BY_LOTTERY >= lottery_shares[1],
+            adds_lottery=lottery_shares[0] > cls.MOST_BY_LOTTERY >= lottery_shares[1],
             lost=lost,
             success_cost=success_cost,
         )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fairpromote.arrays import Floats, Ints
+from fairpromote.arrays import Floats, Ints, joint_codes
 from fairpromote.audit.auditor import Audit
 from fairpromote.cohort.groups import Attribute
 
@@ -16,13 +16,8 @@ def incidence(rows: Ints, columns: Ints, shape: tuple[int, int] | None = None) -
 
 
 def combinations(columns: Sequence[Any]) -> tuple[Ints, Ints]:
-    """A number for each combination of codes that occurs, the unknown included; and a person who has each."""
-    joint = np.zeros(len(columns[0]), dtype=np.int64)
-    for codes in columns:
-        joint = joint * (int(codes.max()) + 2) + codes + 1
-        if joint.max() > 4 * len(joint):
-            joint = np.unique(joint, return_inverse=True)[1]
-    joint = (np.cumsum(np.bincount(joint) > 0) - 1)[joint]
+    """Each person's combination of codes, and a person who has each."""
+    joint = joint_codes(columns)
     examples = np.empty(joint.max() + 1, dtype=np.int64)
     examples[joint] = np.arange(len(joint))
     return joint, examples

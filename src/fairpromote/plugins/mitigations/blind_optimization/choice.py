@@ -6,13 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from fairpromote import Floats, Scores, Setting, Training
+from fairpromote import Cost, Floats, Scores, Setting, Training
 from fairpromote.plugins.mitigations.blind_optimization.entrants import can_aim_at
 from fairpromote.plugins.mitigations.blind_optimization.limits import Limits
 from fairpromote.plugins.mitigations.blind_optimization.path import FOCUSES, Path, Stop
 from fairpromote.plugins.mitigations.blind_optimization.seats import Seats
 
-MOST_BY_LOTTERY = 0.1
 SPENT_ON_PART = 0.85
 HALVINGS = 4
 FEW_COLUMNS = 6
@@ -75,7 +74,7 @@ class Judge:
         slack, cost = self.limits.slack(taken.chance), float(self.merit @ (self._taken.even - taken.even))
         is_allowed = (
             cost <= self.max_cost + 1e-9
-            and taken.tied_share <= max(MOST_BY_LOTTERY, self._taken.tied_share)
+            and taken.tied_share <= max(Cost.MOST_BY_LOTTERY, self._taken.tied_share)
             and (not self._others or not self._stated_meets_others or self._meets_others(rescaled(score)))
         )
         short = _below(self.limits.margin, path.slacks(stop, slack)[1])

@@ -11,14 +11,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fairpromote import Floats, Ints
+from fairpromote import Cost, Floats, Ints
 from fairpromote.plugins.mitigations.cutoffs.limits import Limits
 from fairpromote.plugins.mitigations.cutoffs.moves import Moves
 from fairpromote.plugins.mitigations.cutoffs.options import Objective
 from fairpromote.plugins.mitigations.cutoffs.tallies import Tallies, Tally
 
-ALMOST = 0.2
-"""Selecting under this share of the usual number is selecting almost nobody; and likewise for rejecting."""
 _TRY_ALL_UP_TO, _LATTICE = 30_000, 1500
 _STIFFNESS = (0.2, 1, 5, 50, 1e9)
 """The price of missing a bound by one standard error, in decisions, over the square root of the people."""
@@ -80,8 +78,8 @@ class Search:
         normal = [count for count in (self.positives, self.usual) if 0 < count < self.people] or [
             self.people // 2
         ]
-        spared = max(ALMOST * (self.people - max(normal)), 1)
-        self._moderate = max(ALMOST * min(normal), 1), self.people - spared
+        spared = max(Cost.ALMOST * (self.people - max(normal)), 1)
+        self._moderate = max(Cost.ALMOST * min(normal), 1), self.people - spared
 
     def extreme(self, found: Judged) -> Literal["nobody", "everybody"] | None:
         least, most = self._moderate
