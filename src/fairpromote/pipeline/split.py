@@ -149,6 +149,9 @@ class Study:
         keys["period"] = cohort.period and cohort.period.codes
         if cohort.controls is not None and cohort.person is None:
             keys["controls"] = _hashed(cohort.controls)
+        if cohort.person is None and (self.policy.mitigation or self.policy.alternatives):
+            # People who are alike to an audit may still fall into different folds.
+            keys["features"] = self._content
         return Lottery({name: known for name, known in keys.items() if known is not None}, self.policy.seed)
 
     @cached_property
@@ -157,7 +160,11 @@ class Study:
         keys = list(self.lottery.keys.values())
         first = keys[:1] if self.cohort.person is not None else []
         last = [] if self.added is None else [_hashed(self.added)]
-        return np.lexsort([*last, *reversed(keys), _hashed(self.features), *first])
+        return np.lexsort([*last, *reversed(keys), self._content, *first])
+
+    @cached_property
+    def _content(self) -> Ints:
+        return _hashed(self.features)
 
     def _strata(self, rows: Ints) -> tuple[Ints, Ints | None]:
         return strata_of(self.cohort)[rows], take_rows(self.cohort.person, rows)

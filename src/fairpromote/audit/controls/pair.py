@@ -19,6 +19,7 @@ MIN_OVERLAP = 0.5
 """With a smaller share of the group compared, an adjusted ratio decides nothing."""
 _MAX_ODDS = 10
 """Somebody has no counterpart where their group outnumbers the rival by this much, beyond its usual lead."""
+_ROUNDING = 1e-12
 _FEW_ERRORS, _FEWEST_TO_TELL = 0.15, 20
 """Wrong guesses, as a share of the rarer decision; and how often that must occur for so few not to be luck."""
 
@@ -98,6 +99,8 @@ class AdjustedPair:
         expected = float(np.clip(modelled + weight @ residual / people, 0, 1))
         if rival.rows.selected.all() or not rival.rows.selected.any():
             expected = float(rival.rows.selected[0])
+        elif expected < _ROUNDING:  # what is left of a sum that cancels would make 0/0 a ratio of 0
+            expected = 0.0
 
         # Each of the rival's people moves the expected number by their weight, and again through the fit.
         imbalance = group.rows.totals(own_variance, group.strata)
