@@ -187,3 +187,9 @@ def test_a_policy_that_can_give_no_cases_is_refused_before_anything_is_fitted(cl
     monkeypatch.delattr("fairpromote.pipeline.score.fit_model")
     ran = cli("evaluate", policy, "--cases", tmp_path / "cases.csv")
     assert (ran.code, "Add `controls`" in ran.err) == (2, True)
+
+
+def test_a_feature_that_a_repair_may_also_add_is_one_reason():
+    table = planted(400)[0]
+    policy = model_policy(data={"id": "id"}, mitigation={"name": "blind_optimization", "may_add": ["effort"]})
+    assert evaluate(policy, table).cases()["reasons"].str.count("effort is").max() == 1

@@ -120,6 +120,7 @@ def _by_score(scorer: Scorer, standing: Ints) -> Prospects:
         fold[able],
     )
     features = pd.concat(feature_frames(people).values(), axis=1)
+    features = features.loc[:, ~features.columns.duplicated()]  # a mitigation may add what is read already
     typical = {str(name): typical_rows(values, people.pools) for name, values in features.items()}
     pool, usual = pool_codes(people.pools, len(people))[0], _typical_people(people, typical)
     parts: dict[str, Floats] = {}
