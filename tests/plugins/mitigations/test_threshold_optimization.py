@@ -294,3 +294,12 @@ def test_a_combination_unseen_in_fitting_gets_the_mean_of_its_groups_cutoffs():
     expected = (cutoffs[table["group"] == "b"].mean() + cutoffs[table["team"] == "west"].mean()) / 2
     new = pd.DataFrame({"group": "b", "team": ["west"] * 2})
     assert optimizer.predict([expected - 1e-6, expected + 1e-6], groups=new).tolist() == [0, 1]
+
+
+def test_a_margin_that_is_bought_with_many_more_selections_says_so():
+    table = staff(2000, gap=0).assign(score=lambda t: t["score"] ** 5)
+    table["promoted"] = (np.random.default_rng(1).random(2000) < table["score"]) * 1
+    wide, plain = (fitted(table, confidence=confidence) for confidence in (0.95, None))
+    counts = [each.predict(table["score"], groups=table["group"]).sum() for each in (wide, plain)]
+    assert counts[0] > 1.25 * counts[1]
+    assert ["many more people" in " ".join(each.notes_) for each in (wide, plain)] == [True, False]

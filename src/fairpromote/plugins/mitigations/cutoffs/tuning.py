@@ -16,6 +16,7 @@ from fairpromote.plugins.mitigations.cutoffs.tallies import Tallies
 
 WORK, WORK_PER_PERSON = 450e6, 15e3
 """For one fit of five, in steps of about a comparison."""
+_MANY_MORE = 1.25
 
 
 @dataclass
@@ -171,6 +172,11 @@ def _improved(
         rule.notes.append(
             f"{wanted} could not be had at a cost within `max_margin_cost`. These cutoffs keep as much of it as "
             "they can, and may miss the bounds on new people."
+        )
+    if found.selected > _MANY_MORE * plain.selected:
+        rule.notes.append(
+            "The margin is bought by selecting many more people than the bounds alone need. Lower "
+            "`max_margin_cost` to stay nearer the stated rule, or fix the number with `seats` or `share`."
         )
     rule.details |= {
         "margin": kept,
