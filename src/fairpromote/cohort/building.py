@@ -3,8 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from fairpromote.arrays import Floats, Ints
 from fairpromote.cohort.controls import read_controls
@@ -18,6 +16,7 @@ from fairpromote.policy.data import Data
 from fairpromote.policy.model import Policy
 from fairpromote.tables.periods import Periods, read_periods
 from fairpromote.tables.table import Table
+from fairpromote.tables.text import text_ranks
 
 MAX_PEOPLE = 50_000_000
 _FEW_IDS, _MANY_ROWS_EACH = 30, 100
@@ -78,7 +77,7 @@ def _entries(table: Table, name: str, counts: Floats) -> Ints:
 
 
 def _number_people(table: Table, name: str) -> Ints:
-    person = pc.rank(pa.array(table.ids(name)), tiebreaker="dense").to_numpy().astype(np.intp) - 1
+    person = text_ranks(table.ids(name))
     # Taken for a few people, the rows would seem to be no evidence of anything.
     if (people := int(person.max()) + 1) <= _FEW_IDS and len(person) > _MANY_ROWS_EACH * people:
         raise DataError(
