@@ -184,3 +184,12 @@ def test_a_repair_that_passes_says_that_the_plain_system_fails_and_what_to_adopt
     pasted = YAML(typ="safe").load(report.to_markdown().split("```yaml\n")[1].split("```")[0])
     assert pasted == report.to_dict()["systems"][0]["proposal"]["policy"]
     assert fairpromote.evaluate(score_policy(selection={"share": 0.4}) | pasted, table).verdict == "pass"
+
+
+def test_a_protected_attribute_that_no_check_covers_is_named():
+    table = decisions(male=(120, 300), female=(60, 300)).assign(race=["a", "b"] * 300)
+    protected = {"group": {}, "race": {}}
+    page = first_page(printed(table, protected=protected, checks=[FOUR_FIFTHS | {"attributes": ["race"]}]))
+    assert page.startswith("PASS")
+    assert "No check compares groups by group" in page
+    assert "No check compares" not in printed(table, protected=protected)

@@ -83,6 +83,10 @@ def _traits(view: View) -> Iterator[str]:
         yield f"Group-aware: it reads a person's group. Stated basis: {view.policy.group_aware_basis}"
     if gated.randomised:
         yield "Randomised: two equal candidates can get different answers."
+    parts = view.policy.attributes
+    compared = {part for each in view.requirements if each.attribute for part in parts[each.attribute]}
+    if unchecked := [name for name in view.policy.protected if name not in compared]:
+        yield f"No check compares groups by {some(unchecked)}, so the verdict says nothing of them."
     unknown = []
     for attribute in view.policy.protected:
         selected, size = gated.unknown(attribute) or (0, 0)
