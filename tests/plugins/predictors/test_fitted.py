@@ -101,6 +101,14 @@ def test_success_is_found_by_name_and_not_by_position(kind):
     assert np.corrcoef(scores(model, positive="promoted"), NOW.score)[0, 1] > 0.9
 
 
+@pytest.mark.parametrize("kind", [int, float, str])
+def test_of_classes_1_and_2_either_may_be_the_success(kind):
+    model = LogisticRegression().fit(PAST[NUMBERS], (PAST.promoted + 1).astype(kind))
+    with pytest.raises(InputError, match=r"predictor\.positive"):
+        scores(model)
+    assert np.corrcoef(scores(model, positive=2), NOW.score)[0, 1] > 0.9
+
+
 def test_several_classes_add_up():
     model = LogisticRegression().fit(PAST[NUMBERS], np.digitize(PAST.skill, [-1, 0]))
     np.testing.assert_allclose(scores(model, positive=[1, 2]), 1 - model.predict_proba(NOW[NUMBERS])[:, 0])

@@ -94,7 +94,9 @@ class Fitted(Predictor):
             stated = None
             if outcome:
                 stated = outcome.order[outcome.positive_level :] if outcome.order else outcome.positive
-            tried = [stated, ["yes"] if len(classes) == 2 else None]
+            # Beside 2, a 1 is a code, and may as well mean no.
+            are_codes = any(key(name).isdecimal() and int(key(name)) > 1 for name in labels.names)
+            tried = [stated, ["yes"] if len(classes) == 2 and not are_codes else None]
         for wanted in tried:
             found = {labels.find(value) for value in wanted or ()}
             if found and None not in found and len(found) < len(classes):
