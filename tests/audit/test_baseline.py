@@ -4,7 +4,7 @@ import pytest
 
 from fairpromote import InputError, evaluate
 from tests.audit.helpers import WAIVER, table_of
-from tests.helpers import FOUR_FIFTHS, ROOT, decision_policy, decisions, finding
+from tests.helpers import FOUR_FIFTHS, ROOT, decision_policy, decisions, finding, model_policy, staff
 
 GAP = decisions(a=(30, 100), b=(50, 100), c=(50, 100))
 
@@ -86,6 +86,7 @@ def protecting(**keys):
         (protecting(reference="a"), {"reference"}),
         (protecting(groups={"ab": ["a", "b"], "c": ["c"]}), {"groups_merged", "group_gone"}),
         (protecting(unknown=["a"], max_unknown=0.5), {"unknown", "max_unknown", "group_gone"}),
+        (protecting(several="mixed"), {"several"}),
         (protecting(exclude_below={"count": 300}), {"exclude_below"}),
         (protecting(column="site"), {"column", "group_gone"}),
         ({"checks": [{**FOUR_FIFTHS, "exclude_below": {"share": 0.1}}]}, {"exclude_below"}),
@@ -111,6 +112,22 @@ def protecting(**keys):
 )
 def test_every_change_that_could_let_more_through_is_named(tmp_path, changes, settings):
     assert loosened(tmp_path, changes) == settings
+
+
+def test_judging_fewer_people_or_ages_on_another_day_is_named(tmp_path):
+    table = staff().assign(born=lambda t: (1960 + t.index % 40).astype(str) + "-03-01")
+
+    def stated(day, **validation):
+        age = {"born": "born", "as_of": day, "bins": [40]}
+        return model_policy(protected={"age": age}, validation=validation)
+
+    def since(policy):
+        report = evaluate(policy, table, baseline=tmp_path / "before.json")
+        return {each.setting for each in report.results.gated.audit.since_baseline.loosened}
+
+    evaluate(stated("2026-01-01", folds=5), table).save(tmp_path / "before.json")
+    assert since(stated("2026-01-01", folds=3)) == set()
+    assert since(stated("2036-01-01", holdout=0.2)) == {"as_of", "validation"}
 
 
 def test_what_was_already_so_is_no_loosening(tmp_path):

@@ -14,7 +14,7 @@ Setting = Literal[
     "gone", "bounds", "severity", "against", "decide_on", "per_pool", "max_drop", "exclude_below", "adjusted",
     "reference", "groups_merged", "unknown", "max_unknown", "bins", "column", "where", "within_chance",
     "confidence", "pools", "controls", "stages", "period", "waiver", "outcome", "reading", "group_gone",
-    "known_beforehand", "allowed_proxies", "group_aware_basis",
+    "known_beforehand", "allowed_proxies", "group_aware_basis", "validation", "as_of", "several",
 ]  # fmt: skip
 _Change = tuple[Setting, Any, Any]
 _GONE: list[_Change] = [("gone", None, None)]
@@ -60,6 +60,7 @@ def terms_of(requirements: Requirements) -> dict[str, Any]:
         "known_beforehand",
         "allowed_proxies",
         "group_aware_basis",
+        "validation",
     }
     data, predictor = policy.data.model_dump(mode="json"), policy.predictor.model_dump(mode="json")
     return policy.model_dump(mode="json", include=whole) | {
@@ -175,6 +176,8 @@ def _of_terms(was: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[Loosen
     )
     if was.get("period") and was.get("period_length") != now["period_length"]:
         yield Loosening("period", was=was.get("period_length"), now=now["period_length"])
+    if not now["validation"]["folds"] and was.get("validation") != now["validation"]:  # folds judge everybody
+        yield Loosening("validation", was=was.get("validation"), now=now["validation"])
     stages = {stage["name"]: stage for stage in now["stages"]}
     for stage in was.get("stages", ()):
         if stage != stages.get(stage["name"]):
@@ -202,8 +205,8 @@ def _of_attribute(name: str, was: Mapping[str, Any], now: Mapping[str, Any]) -> 
         len({*map(key, values)}) > 1 for values in (now["groups"] or {}).values()
     ):
         yield "groups_merged", was.get("groups"), now["groups"]
-    if now["bins"] != was.get("bins"):
-        yield "bins", was.get("bins"), now["bins"]
+    regrouping: tuple[Setting, ...] = ("bins", "as_of", "several")
+    yield from ((each, was.get(each), now[each]) for each in regrouping if now[each] != was.get(each))
     columns = [rule.get("born") or rule.get("column") or name for rule in (was, now)]
     if key(columns[0]) != key(columns[1]):
         yield "column", columns[0], columns[1]
