@@ -20,6 +20,7 @@ from fairpromote.audit.stats.stratified import Tables
 from fairpromote.cohort.model import Cohort
 from fairpromote.names import find_name
 from fairpromote.policy.model import Policy
+from fairpromote.tables.labels import Labels
 
 _FIRST = np.zeros(1, dtype=np.intp)
 _LEAST_VARIATION_LEFT = 0.1
@@ -111,12 +112,16 @@ def about_deciding_pools(comparison: Comparison, parties: Parties) -> Iterator[R
     tallies, metric = comparison.tallies, comparison.metric
     if not isinstance(comparison, PooledComparison) or comparison.by or not metric.is_rate:
         return
-    if tallies.strata or metric.strata:  # these are made from what came before, and may well settle it
+    if metric.strata:
         return
-    by_stratum = tallies.estimates(metric, parties.attribute.name, comparison.strata.labels)
-    hits, people = by_stratum.numerator.sum(axis=1) * 1.0, by_stratum.denominator.sum(axis=1) * 1.0
-    inside = (hits * (people - hits) / np.maximum(people - 1, 1)).sum()
-    if inside * people.sum() < _LEAST_VARIATION_LEFT * hits.sum() * (people.sum() - hits.sum()):
+
+    def variation_within(rows: Labels | None) -> float:
+        estimates = tallies.estimates(metric, parties.attribute.name, rows)
+        hits, people = estimates.numerator.sum(axis=1) * 1.0, estimates.denominator.sum(axis=1) * 1.0
+        return float((hits * (people - hits) / np.maximum(people - 1, 1)).sum())
+
+    # A predictor's own strata are made from what came before, and may well settle much of it.
+    if variation_within(comparison.strata.labels) < _LEAST_VARIATION_LEFT * variation_within(tallies.strata):
         crude = Comparison.every_pair(comparison, _FIRST)
         yield _overturned(comparison, parties, *crude), notes.PoolsGiveDecision()
 

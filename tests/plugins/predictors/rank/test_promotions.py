@@ -247,3 +247,22 @@ def test_promotions_by_quarter(acceptance):
     assert (counts(women), women["ratio"]) == ((179, 2444), pytest.approx(0.72, abs=0.01))
     assert len(findings(report, group="Woman")) > 20
     assert women["adjusted"]["ratio"] < 0.8
+
+
+def held_back():
+    """Of 100 each, 20 women and 60 men rise; and three of the men fall back."""
+    women = {f"f{at}": "aab" if at < 20 else "aaa" for at in range(100)}
+    men = {f"m{at}": "aba" if at < 3 else "aab" if at < 60 else "aaa" for at in range(100)}
+    return payroll(**women, **men)
+
+
+def test_a_ladder_that_is_upside_down_is_refused():
+    assert fairpromote.evaluate(policy(), held_back()).verdict == "fail"
+    with pytest.raises(fairpromote.DataError, match=r"down 80 times and up 3.*upside down"):
+        fairpromote.evaluate(policy({"order": ["b", "a"]}), held_back())
+
+
+def test_pools_that_follow_the_rise_hide_no_gap():
+    table = held_back().query("id != ['m0', 'm1', 'm2']")
+    table["team"] = table.groupby("id").grade.transform("last")
+    assert fairpromote.evaluate(policy(pools="team"), table).verdict == "inconclusive"

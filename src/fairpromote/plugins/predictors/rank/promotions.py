@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _ROSE = " rose"  # the space keeps it apart from any header
 _FIRST_YEAR = 1800
 """Smaller times are the numbers of rounds."""
+_FEW_FALLS = 10
 
 
 class Promotions(Predictor):
@@ -66,6 +67,7 @@ class Promotions(Predictor):
         fate, level = careers.fate, careers.level
         on_step = np.isin(level, options.steps) & (fate != Fate.OUTRANKED)
         self._check_there_is_a_question(cohort, careers.at_risk & on_step, fate == Fate.ROSE)
+        self._check_which_way_is_up(cohort, int((fate == Fate.ROSE).sum()), int((fate == Fate.FELL).sum()))
         ineligible = {
             "another row stands for the period": fate == Fate.OUTRANKED,
             "off the ladder": (fate == Fate.NO_RANK) & (level == ELSEWHERE),
@@ -100,6 +102,13 @@ class Promotions(Predictor):
             raise DataError(
                 f"{sheet}, column {self.options.rank!r}: nobody rose, so there is nothing to compare. Check that "
                 "`predictor.order` runs from the lowest rank up, and that each row has the rank of its own period."
+            )
+
+    def _check_which_way_is_up(self, cohort: Cohort, rises: int, falls: int) -> None:
+        if falls > max(2 * rises, _FEW_FALLS):
+            raise DataError(
+                f"{cohort.table.sheet.name}, column {self.options.rank!r}: people go down {falls:,} times and up "
+                f"{rises:,}, so the ladder looks upside down. `predictor.order` runs from the lowest rank up."
             )
 
     def fit(self, training: Training) -> Self:
