@@ -181,3 +181,17 @@ def test_thousands_stored_as_text_in_a_workbook_are_not_taken_for_decimals(tmp_p
 def test_padding_with_nul_makes_no_new_category(tmp_path):
     (path := tmp_path / "t.csv").write_bytes(b"team,n\nSales\0\0,1\nSales,2\n")
     assert read_table(path).labels("team").names == ("Sales",)
+
+
+def test_a_formula_gives_the_number_that_the_spreadsheet_shows(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["name", "score"])
+        for row, value in enumerate([1.2 * 3, 0.1 + 0.2, 1 / 3], start=1):
+            sheet.write(row, 0, "somebody")
+            sheet.write_formula(row, 1, "=1", value=value)
+    assert read_table(tmp_path / "t.xlsx", Reading()).numbers("score").tolist() == [
+        3.6,
+        0.3,
+        0.333333333333333,
+    ]

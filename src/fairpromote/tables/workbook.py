@@ -88,7 +88,7 @@ def read_workbook(path: Path, expected: Collection[str], wanted: str | None) -> 
         cells = [row[position] for row in rows]
         cells = [cell / timedelta(days=1) if type(cell) is timedelta else cell for cell in cells]
         if all(type(cell) is float or cell == "" for cell in cells):
-            return pd.Series([None if cell == "" else cell for cell in cells], dtype=float)
+            return pd.Series([None if cell == "" else _as_shown(cell) for cell in cells], dtype=float)
         return pd.Series(_as_text([cells])[0], dtype=TEXT)
 
     def marks(position: int) -> Marks:
@@ -127,6 +127,11 @@ def _sheets_to_try(path: Path, book: CalamineWorkbook, wanted: str | None) -> tu
     if (found := find_name(wanted, names)) is None:
         raise DataError(f"{path}: no sheet {wanted!r}. {suggest(wanted, names)}")
     return [found], []
+
+
+def _as_shown(number: float) -> float:
+    """A formula's 1.2 * 3 is stored a hair under 3.6. Spreadsheets show, compare and export 15 digits."""
+    return number if number.is_integer() else float(f"{number:.15g}")
 
 
 def _as_text(rows: list[list[Any]]) -> list[list[str]]:
