@@ -112,7 +112,7 @@ def about_deciding_pools(comparison: Comparison, parties: Parties) -> Iterator[R
     tallies, metric = comparison.tallies, comparison.metric
     if not isinstance(comparison, PooledComparison) or comparison.by or not metric.is_rate:
         return
-    if metric.strata:
+    if metric.strata:  # these are made from the model's own view, and may well settle it
         return
 
     def variation_within(rows: Labels | None) -> float:

@@ -17,6 +17,7 @@ from fairpromote.plugins.mitigations.cutoffs.tallies import Tallies
 WORK, WORK_PER_PERSON = 450e6, 15e3
 """For one fit of five, in steps of about a comparison."""
 _MANY_MORE = 1.25
+"""A margin that multiplies the number selected by more than this is pointed out."""
 
 
 @dataclass

@@ -29,6 +29,7 @@ _ROSE = " rose"  # the space keeps it apart from any header
 _FIRST_YEAR = 1800
 """Smaller times are the numbers of rounds."""
 _FEW_FALLS = 10
+"""So few demotions can outnumber the rises by chance."""
 
 
 class Promotions(Predictor):
